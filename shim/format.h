@@ -1,0 +1,245 @@
+/* The profile file: what the shim writes and the reporter reads.
+ *
+ * A header, then records back to back up to `used`, little-endian. A record is complete before
+ * `used` moves past it, and it refers to earlier records only, by their offset in the file.
+ * So a profile is consistent at every moment: while its process runs, and after SIGKILL.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define PROFILE_MAGIC "cudaspy"
+#define PROFILE_SUFFIX ".cudaspy"
+
+enum {
+    PROFILE_VERSION = 1,
+    PROFILE_MAX_BYTES = 256 << 20,
+    PROFILE_MAX_FRAMES = 256,
+    RECORD_ALIGNMENT = 64, /* Threads never write to one cache line. */
+};
+
+/* The offset of a record in its file; 0 means none. */
+typedef uint32_t record_ref;
+
+struct clock_pair {
+    uint64_t ticks;
+    uint64_t monotonic_ns;
+};
+
+enum profile_flag {
+    PROFILE_FINISHED = 1 << 0,
+    PROFILE_CACHE_ON = 1 << 1,
+    PROFILE_FULL = 1 << 2,         /* The file could not grow. */
+    PROFILE_OUT_OF_HOOKS = 1 << 3, /* Some function pointers went to the host unwrapped. */
+    PROFILE_SIMULATED = 1 << 4,    /* A stand-in took the place of CUDA. */
+};
+
+enum { CACHED_ATTRIBUTE_COUNT = 5 };
+
+struct profile_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t flags;
+    uint32_t used;
+    int32_t pid;
+    int32_t rank; /* -1 outside a parallel job */
+    uint32_t latest_index;
+    struct clock_pair start;
+    struct clock_pair latest[2]; /* Written in turn, so that one of them is always whole. */
+    uint64_t start_unix_ns;
+    uint64_t dropped_calls; /* Counted, but with no time or stack. */
+    uint64_t slow_path_ns;  /* that the shim spent on new modules, stacks and objects */
+    record_ref command, host, run;
+    record_ref api_names; /* Separated by spaces; an API's number is its place in this list. */
+    struct {
+        uint64_t attribute, served;
+    } cache[CACHED_ATTRIBUTE_COUNT];
+};
+
+enum record_tag {
+    RECORD_STRING = 1,
+    RECORD_MODULE,
+    RECORD_STACK,
+    RECORD_PYTHON_STACK,
+    RECORD_COUNTS,
+    RECORD_KERNEL,
+    RECORD_SITE,
+    RECORD_DETAIL,
+};
+
+struct record {
+    uint32_t size; /* with this header and the padding */
+    uint32_t tag;
+};
+
+struct string_record {
+    struct record head;
+    char text[];
+};
+
+enum module_flag {
+    /* How the module's calls were seen. */
+    MODULE_IMPORTS = 1 << 0,
+    MODULE_PATCHED = 1 << 1,
+    MODULE_LOOKS_UP = 1 << 2,
+    /* Why some were not. */
+    MODULE_STRIPPED_RUNTIME = 1 << 3,
+    MODULE_ODD_PROLOGUE = 1 << 4,
+    MODULE_UNWRITABLE = 1 << 5,
+    MODULE_UNREADABLE = 1 << 6,
+    MODULE_FOUND_LATE = 1 << 7,
+    MODULE_UNKNOWN_PYTHON = 1 << 8,
+    /* What it is. */
+    MODULE_RUNTIME = 1 << 9,
+    MODULE_DRIVER = 1 << 10,
+    MODULE_PYTHON = 1 << 11,
+    MODULE_SHIM = 1 << 12,
+
+    MODULE_UNSEEN_RUNTIME = MODULE_STRIPPED_RUNTIME | MODULE_ODD_PROLOGUE | MODULE_UNWRITABLE |
+                            MODULE_UNREADABLE | MODULE_FOUND_LATE,
+    MODULE_STATIC_RUNTIME = MODULE_PATCHED | MODULE_UNSEEN_RUNTIME,
+};
+
+enum { BUILD_ID_MAX = 32 };
+
+/* Tells a file from a later build of it: by build id, or else by size and time. */
+struct file_identity {
+    uint64_t bytes;
+    uint64_t modified_ns;
+    uint32_t build_id_size;
+    uint8_t build_id[BUILD_ID_MAX];
+};
+
+struct module_record {
+    struct record head;
+    record_ref path;
+    uint32_t flags;
+    uint64_t load_bias;
+    struct file_identity identity;
+};
+
+struct code_address {
+    record_ref module; /* 0 for generated code */
+    uint32_t address;  /* as in the module's ELF file */
+};
+
+enum stack_end {
+    STACK_COMPLETE,
+    STACK_AT_SIGNAL, /* Called from a signal handler; what it interrupted is left out. */
+    STACK_TOO_DEEP,
+    STACK_NO_UNWIND_INFO,
+};
+
+struct stack_record {
+    struct record head;
+    uint32_t count;
+    uint32_t end;
+    struct code_address frames[]; /* return addresses, innermost first */
+};
+
+struct python_frame {
+    record_ref file, function;
+    uint32_t line;
+    uint32_t native_index; /* The native frame of the evaluation loop that runs this one. */
+};
+
+struct python_stack_record {
+    struct record head;
+    uint32_t count;
+    record_ref native;
+    struct python_frame frames[]; /* innermost first */
+};
+
+struct api_count {
+    uint64_t calls; /* Rises before the call, so it includes those that never returned. */
+    uint64_t errors;
+};
+
+/* One for each thread table, and one that all threads share. */
+struct counts_record {
+    struct record head;
+    uint64_t sampled_calls, sampled_ticks; /* the shim's own time in a sample of the timed calls */
+    struct api_count apis[];
+};
+
+struct kernel_record {
+    struct record head;
+    record_ref name;          /* mangled, from the driver */
+    struct code_address stub; /* Without a name: the kernel's host function, if it has one. */
+};
+
+struct launch_shape {
+    uint32_t grid[3], block[3];
+};
+
+/* What tells one site from another. */
+struct site_key {
+    uint16_t api;
+    uint8_t size_class; /* the number of bits in the byte count */
+    uint8_t direction;  /* enum api_direction */
+    record_ref stack;   /* native or Python */
+    int32_t device;
+    /* A query's attribute; a launch's kernel record; the site that created the object that
+     * a call builds or destroys; for a sync, the site of a copy that came just before it. */
+    uint32_t subject;
+};
+
+/* The calls that returned, from one thread table, with one key. */
+struct site_record {
+    struct record head;
+    struct site_key key;
+    uint32_t calls; /* A site that reaches the limit of these counters is continued in another. */
+    uint32_t errors;
+    uint64_t total_ticks, max_ticks, min_ticks;
+    uint64_t last_end;                           /* in ticks since the start */
+    uint64_t amount_sum, amount_min, amount_max; /* bytes, or a launch's blocks */
+    uint64_t last_arguments;                     /* a hash */
+    uint32_t same_arguments;                     /* calls that repeat their predecessor's */
+    uint32_t threads, last_thread;
+    uint32_t interleaved, last_work; /* calls with a launch since their predecessor */
+    uint32_t behind_work;            /* calls with a launch since the thread last waited */
+    uint32_t recreated;              /* objects made after a like one had been destroyed */
+    record_ref table;                /* the thread table's counts */
+    uint64_t first_ticks, first_start;
+    uint16_t sampled, pageable; /* copies whose host memory was examined, and found pageable */
+    uint32_t multiprocessors;
+    struct launch_shape shape; /* of the largest launch */
+};
+
+enum {
+    LATENCY_STEP_BITS = 3, /* eight buckets to each doubling */
+    LATENCY_BUCKETS = 272, /* up to 2^36 ticks */
+    GAP_BUCKETS = 32,
+    TIMELINE_SLOTS = 32,
+};
+
+/* Distributions of a site's calls after its first. Most sites never need one. */
+struct detail_record {
+    struct record head;
+    record_ref site;
+    uint32_t timeline_shift; /* A slot spans 2^shift ticks. */
+    uint32_t timeline[TIMELINE_SLOTS];
+    uint32_t gaps[GAP_BUCKETS]; /* by the bits in the ticks since the site's previous call */
+    uint32_t latencies[LATENCY_BUCKETS];
+};
+
+static inline unsigned bit_length(uint64_t value) {
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+static inline unsigned latency_bucket(uint64_t ticks) {
+    unsigned shift = bit_length(ticks | 1U << LATENCY_STEP_BITS) - 1 - LATENCY_STEP_BITS;
+    uint64_t bucket = ((uint64_t)shift << LATENCY_STEP_BITS) + (ticks >> shift);
+    return bucket < LATENCY_BUCKETS ? (unsigned)bucket : LATENCY_BUCKETS - 1;
+}
+
+/* The smallest latency that falls into a bucket. */
+static inline uint64_t latency_bucket_floor(unsigned bucket) {
+    unsigned octave = bucket >> LATENCY_STEP_BITS;
+    unsigned shift = octave ? octave - 1 : 0;
+    return (uint64_t)(bucket - (shift << LATENCY_STEP_BITS)) << shift;
+}
+
+static inline uint32_t record_size(uint64_t bytes) {
+    return (uint32_t)((bytes + RECORD_ALIGNMENT - 1) & ~(uint64_t)(RECORD_ALIGNMENT - 1));
+}

@@ -1,0 +1,46 @@
+#include "intercept/hooks.h"
+
+#include "record/store.h"
+
+struct hook hooks[THUNK_COUNT];
+
+static size_t high_water;
+
+/* The exports follow the thunks. */
+static size_t stub_number(const void *address) {
+    return ((uintptr_t)address - (uintptr_t)hook_thunks) / THUNK_BYTES;
+}
+
+void *hooks_wrap(const struct api *api, void *target) {
+    if (stub_number(target) < THUNK_COUNT)
+        return target;
+    size_t vacant = high_water;
+    for (size_t i = 0; i < high_water; i++) {
+        if (hooks[i].target == target && hooks[i].api == api)
+            return (void *)hook_thunks[i];
+        if (!hooks[i].target)
+            vacant = i;
+    }
+    if (vacant == THUNK_COUNT) {
+        store_flag(PROFILE_OUT_OF_HOOKS);
+        return target;
+    }
+    hooks[vacant] = (struct hook){api, target};
+    high_water += vacant == high_water;
+    return (void *)hook_thunks[vacant];
+}
+
+const void *hooks_unwrap(const void *address) {
+    size_t number = stub_number(address);
+    return number < THUNK_COUNT && hooks[number].target ? hooks[number].target : address;
+}
+
+bool hooks_is_export(const void *address) {
+    return stub_number(address) - THUNK_COUNT < SYMBOL_COUNT;
+}
+
+void hooks_release(uintptr_t start, uintptr_t end) {
+    for (size_t i = 0; i < high_water; i++)
+        if ((uintptr_t)hooks[i].target >= start && (uintptr_t)hooks[i].target < end)
+            hooks[i].target = NULL;
+}

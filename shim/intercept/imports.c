@@ -1,0 +1,169 @@
+#include "intercept/imports.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/lock.h"
+#include "base/memory.h"
+#include "intercept/lookup.h"
+#include "intercept/next.h"
+#include "modules/scope.h"
+
+struct import {
+    struct module *module;
+    struct reference reference;
+    void **slot;
+    bool is_call, is_weak;
+};
+
+typedef void import_visitor(const struct import *import, void *context);
+
+static void visit_table(struct module *module, struct relocations table, import_visitor *visit,
+                        void *context) {
+    const struct dynamic *dynamic = &module->dynamic;
+    for (const Elf64_Rela *entry = table.entries; entry < table.entries + table.count; entry++) {
+        size_t type = ELF64_R_TYPE(entry->r_info), index = ELF64_R_SYM(entry->r_info);
+        if (type != ARCH_RELOCATION_CALL && type != ARCH_RELOCATION_ADDRESS &&
+            (type != ARCH_RELOCATION_DATA || entry->r_addend))
+            continue;
+        const Elf64_Sym *symbol = &dynamic->symbols[index];
+        const char *name = dynamic->strings + symbol->st_name;
+        if (!api_by_symbol(name) && !lookup_replacement(name))
+            continue;
+        visit(&(struct import){.module = module,
+                               .reference = {name, dynamic_version(dynamic, index)},
+                               .slot = (void **)(module->bias + entry->r_offset),
+                               .is_call = type == ARCH_RELOCATION_CALL,
+                               .is_weak = ELF64_ST_BIND(symbol->st_info) == STB_WEAK},
+              context);
+    }
+}
+
+static void visit_imports(struct module *module, import_visitor *visit, void *context) {
+    visit_table(module, module->dynamic.calls, visit, context);
+    visit_table(module, module->dynamic.data, visit, context);
+}
+
+/* A slot that cannot be written keeps leading to the export, which is slower but right. */
+static void write_slot(const struct import *import, void *value) {
+    const struct module *module = import->module;
+    uintptr_t address = (uintptr_t)import->slot;
+    const Elf64_Phdr *segment = module_segment_at(module, address);
+    if (!segment || !(segment->p_flags & PF_W) || address % sizeof value)
+        return;
+    const Elf64_Phdr *relro = module_segment(module, PT_GNU_RELRO);
+    bool is_sealed = relro && address >= page_floor(module->bias + relro->p_vaddr) &&
+                     address < page_floor(module->bias + relro->p_vaddr + relro->p_memsz);
+    void *page = (void *)page_floor(address);
+    if (is_sealed && mprotect(page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
+        return;
+    __atomic_store_n(import->slot, value, __ATOMIC_RELEASE);
+    if (is_sealed)
+        mprotect(page, PAGE_BYTES, PROT_READ);
+}
+
+static void wrap_slot(const struct import *import, void *target) {
+    write_slot(import, hooks_wrap(api_by_symbol(import->reference.name), target));
+    module_mark(import->module, MODULE_IMPORTS);
+}
+
+static bool is_definition(const void *address, struct reference reference) {
+    const struct module *owner = module_at((uintptr_t)address);
+    return owner && dynamic_address(&owner->dynamic, reference.name, reference.version) == address;
+}
+
+/* Only the loader knows which libraries were opened with RTLD_GLOBAL. Asking it here does not
+ * disturb dlerror(), since the dlopen in progress will set that anew. */
+static void *search_global(struct reference reference) {
+    void *found = next_functions()->libc_dlsym(RTLD_NEXT, reference.name);
+    if (found && reference.version && !is_definition(found, reference))
+        found = dlvsym(RTLD_NEXT, reference.name, reference.version);
+    if (!found)
+        dlerror();
+    return found;
+}
+
+static bool is_defined_before_shim(struct reference reference) {
+    return scope_search_range(0, module_index(module_with_flag(MODULE_SHIM)), reference);
+}
+
+static bool is_unbound(const struct import *import) {
+    return import->is_call && module_at((uintptr_t)*import->slot) == import->module &&
+           !is_definition(*import->slot, import->reference);
+}
+
+static void rebind_loader_function(const struct import *import, void *replacement) {
+    if (*import->slot == replacement || is_defined_before_shim(import->reference))
+        return;
+    if (is_definition(*import->slot, import->reference))
+        import->module->is_deep_bound = true;
+    else if (!is_unbound(import))
+        return;
+    write_slot(import, replacement);
+}
+
+static void rebind(const struct import *import, void *root) {
+    struct reference reference = import->reference;
+    void *replacement = lookup_replacement(reference.name);
+    if (replacement) {
+        rebind_loader_function(import, replacement);
+        return;
+    }
+
+    void *bound = *import->slot;
+    bool reaches_shim = hooks_is_export(bound);
+    if (!reaches_shim && !is_unbound(import)) {
+        if (is_definition(bound, reference) && module_at((uintptr_t)bound) != import->module)
+            wrap_slot(import, bound);
+        return;
+    }
+    if (!reaches_shim && is_defined_before_shim(reference))
+        return;
+
+    void *global = search_global(reference);
+    void *local =
+        global && import->module->is_initial ? global : scope_search_local(root, reference);
+    /* An unbound slot does not show whether RTLD_DEEPBIND applies, so the loader must decide. */
+    if (!reaches_shim && global && local && global != local)
+        return;
+    if (global || local)
+        wrap_slot(import, global ? global : local);
+    else if (import->is_weak && !import->is_call)
+        write_slot(import, NULL); /* The host tests this address to learn whether CUDA is there. */
+}
+
+void imports_rebind(struct module *module, struct module *root) {
+    visit_imports(module, rebind, root);
+}
+
+/* For modules whose loading went unnoticed. Asking the loader now would erase a message that the
+ * host has yet to fetch from dlerror(). */
+static void *search_late(struct module *caller, struct reference reference) {
+    size_t after_shim = module_index(module_with_flag(MODULE_SHIM)) + 1;
+    void *found = scope_search_range(after_shim, scope_initial_count(), reference);
+    if (!found && caller && !caller->is_initial)
+        found = scope_search_local(caller, reference);
+    return found ? found : scope_search_range(after_shim, module_count, reference);
+}
+
+static void rebind_late(const struct import *import, void *context) {
+    struct reference *called = context;
+    if (strcmp(import->reference.name, called->name) != 0)
+        return;
+    called->version = import->reference.version;
+    void *target = search_late(import->module, import->reference);
+    if (target && hooks_is_export(*import->slot))
+        wrap_slot(import, target);
+}
+
+struct hook imports_resolve(enum api_symbol_id symbol, uintptr_t caller) {
+    struct reference reference = {api_symbols[symbol].name, NULL};
+    lock_acquire();
+    modules_sync();
+    struct module *module = module_at(caller);
+    if (module)
+        visit_imports(module, rebind_late, &reference);
+    void *target = search_late(module, reference);
+    lock_release();
+    return (struct hook){&api_table[api_symbols[symbol].api], target};
+}

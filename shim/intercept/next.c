@@ -1,0 +1,19 @@
+#include "intercept/next.h"
+
+#include <stdatomic.h>
+
+#include "x86_64/arch.h"
+
+const struct next_functions *next_functions(void) {
+    static struct next_functions next;
+    static atomic_bool known;
+    if (!known) {
+        next.libc_dlsym = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", ARCH_DLSYM_VERSION);
+        next.dlsym = (dlsym_function *)next.libc_dlsym(RTLD_NEXT, "dlsym");
+        next.dlclose = (int (*)(void *))next.libc_dlsym(RTLD_NEXT, "dlclose");
+        next.dladdr = (int (*)(const void *, Dl_info *))next.libc_dlsym(RTLD_NEXT, "dladdr");
+        next.exit_now = (void (*)(int))next.libc_dlsym(RTLD_NEXT, "_exit");
+        known = true;
+    }
+    return &next;
+}

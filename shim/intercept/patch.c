@@ -1,0 +1,163 @@
+#include "intercept/patch.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "intercept/hooks.h"
+#include "intercept/symtab.h"
+
+enum {
+    MAX_ENTRIES = 2 * SYMBOL_COUNT,
+    SMALL_SYMTAB = 20000, /* Up to here, a search costs less than 0.1 ms. */
+    SEARCH_STEP = 1 << 20,
+};
+
+struct entry {
+    const struct api *api;
+    uint8_t *code;
+    size_t prologue_size;
+};
+
+static struct entry entries[MAX_ENTRIES];
+static size_t entry_count;
+
+bool patch_suspects_runtime(const struct module *module) {
+    return !(module->flags & (MODULE_RUNTIME | MODULE_DRIVER)) &&
+           dynamic_imports(&module->dynamic, "mkfifo") &&
+           dynamic_imports(&module->dynamic, "dlvsym") &&
+           dynamic_imports(&module->dynamic, "shm_open");
+}
+
+/* The file may have been replaced since it was loaded. Its first page holds the build id. */
+static bool is_loaded_image(const struct module *module, const char *image, size_t bytes) {
+    const Elf64_Phdr *first = module_segment(module, PT_LOAD);
+    size_t size = first->p_filesz < PAGE_BYTES ? first->p_filesz : PAGE_BYTES;
+    const Elf64_Phdr *notes = module_segment(module, PT_NOTE);
+    if (notes && notes->p_offset + notes->p_filesz < size)
+        size = notes->p_offset + notes->p_filesz; /* What follows may have been relocated. */
+    return first->p_offset + size <= bytes && (first->p_flags & PF_R) &&
+           memcmp(image + first->p_offset, (const void *)(module->bias + first->p_vaddr), size) ==
+               0;
+}
+
+static void consider(struct module *module, const char *name, const Elf64_Sym *symbol) {
+    const struct api *api = api_by_symbol(name);
+    uint8_t *code = (uint8_t *)(module->bias + symbol->st_value);
+    /* The driver is never linked statically: such a name is a wrapper of the host's. */
+    if (!api || api->layer == LAYER_DRIVER || !symbol->st_size ||
+        (!module->is_executable && dynamic_symbol(&module->dynamic, name, NULL)))
+        return;
+    const Elf64_Phdr *segment = module_segment_at(module, (uintptr_t)code);
+    if (!segment || segment->p_flags != (PF_R | PF_X) ||
+        segment != module_segment_at(module, (uintptr_t)code + symbol->st_size - 1))
+        return;
+    for (size_t i = 0; i < entry_count; i++)
+        if (entries[i].code == code)
+            return;
+    size_t prologue_size = detour_prologue_size(code, symbol->st_size);
+    if (prologue_size && entry_count < MAX_ENTRIES)
+        entries[entry_count++] = (struct entry){api, code, prologue_size};
+    else
+        module_mark(module, MODULE_ODD_PROLOGUE);
+}
+
+static void find_entries(struct module *module, bool is_suspect) {
+    int file = open(module->path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    void *image = MAP_FAILED;
+    if (file >= 0 && fstat(file, &status) == 0)
+        image = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (file >= 0)
+        close(file);
+
+    struct symtab symtab;
+    if (image == MAP_FAILED || !is_loaded_image(module, image, (size_t)status.st_size)) {
+        module_mark(module, is_suspect ? MODULE_UNREADABLE : 0);
+    } else {
+        if (symtab_find(&symtab, image, (size_t)status.st_size) &&
+            (is_suspect || symtab.count <= SMALL_SYMTAB)) {
+            for (size_t i = 0; i < symtab.count; i++) {
+                const char *name = symtab_function_name(&symtab, &symtab.symbols[i]);
+                if (name)
+                    consider(module, name, &symtab.symbols[i]);
+            }
+        }
+        if (is_suspect && !entry_count && !(module->flags & MODULE_ODD_PROLOGUE))
+            module_mark(module, MODULE_STRIPPED_RUNTIME);
+    }
+    if (image != MAP_FAILED)
+        munmap(image, (size_t)status.st_size);
+}
+
+static void *map_within_reach(uintptr_t hint, size_t bytes, uintptr_t low, uintptr_t high) {
+    void *pages =
+        mmap((void *)hint, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    uintptr_t start = (uintptr_t)pages;
+    if ((start < low ? high - start : start + bytes - low) < DETOUR_REACH)
+        return pages;
+    munmap(pages, bytes);
+    return NULL;
+}
+
+/* Below the module if possible: above an executable lies the heap, which must be free to grow. */
+static void *map_near(const struct module *module, size_t bytes, uintptr_t low, uintptr_t high) {
+    void *pages = NULL;
+    for (uintptr_t gap = bytes; !pages && gap < DETOUR_REACH && gap < module->start;
+         gap += SEARCH_STEP)
+        pages = map_within_reach(page_floor(module->start - gap), bytes, low, high);
+    for (uintptr_t gap = DETOUR_REACH; !pages && gap > SEARCH_STEP; gap -= SEARCH_STEP)
+        pages = map_within_reach(page_floor(low + gap - SEARCH_STEP), bytes, low, high);
+    return pages;
+}
+
+static bool set_protection(const struct entry *entry, int protection) {
+    uintptr_t start = page_floor((uintptr_t)entry->code);
+    return mprotect((void *)start, (uintptr_t)entry->code + entry->prologue_size - start,
+                    protection) == 0;
+}
+
+static bool divert_entries(struct module *module) {
+    uintptr_t low = UINTPTR_MAX, high = 0;
+    for (size_t i = 0; i < entry_count; i++) {
+        uintptr_t code = (uintptr_t)entries[i].code;
+        low = code < low ? code : low;
+        high = code + DETOUR_BYTES > high ? code + DETOUR_BYTES : high;
+    }
+    size_t bytes = page_ceiling(entry_count * DETOUR_BYTES);
+    uint8_t *detours = map_near(module, bytes, low, high);
+    if (!detours)
+        return false;
+    module->detours = detours;
+    module->detour_bytes = bytes;
+    for (size_t i = 0; i < entry_count; i++) {
+        uint8_t *detour = detours + i * DETOUR_BYTES;
+        void *original = detour_move_prologue(detour, entries[i].code, entries[i].prologue_size);
+        detour_aim(detour, hooks_wrap(entries[i].api, original));
+    }
+    if (mprotect(detours, bytes, PROT_READ | PROT_EXEC) != 0)
+        return false;
+
+    /* The code stays executable throughout: a policy could refuse to make it so again. */
+    size_t writable = 0;
+    while (writable < entry_count &&
+           set_protection(&entries[writable], PROT_READ | PROT_WRITE | PROT_EXEC))
+        writable++;
+    for (size_t i = 0; i < writable; i++)
+        detour_divert(entries[i].code, detours + i * DETOUR_BYTES);
+    for (size_t i = 0; i < writable; i++)
+        set_protection(&entries[i], PROT_READ | PROT_EXEC);
+    return writable == entry_count;
+}
+
+void patch_module(struct module *module) {
+    entry_count = 0;
+    find_entries(module, patch_suspects_runtime(module));
+    if (entry_count)
+        module_mark(module, divert_entries(module) ? MODULE_PATCHED : MODULE_UNWRITABLE);
+}

@@ -1,0 +1,62 @@
+/* The executable and the libraries that are loaded. Every function here needs the lock. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "format.h"
+#include "modules/dynamic.h"
+
+struct module {
+    uintptr_t bias, start, end;
+    const Elf64_Phdr *segments;
+    size_t segment_count;
+    struct dynamic dynamic;
+    uint64_t loader_name_hash, soname_hash, basename_hash;
+    struct file_identity identity;
+    uint32_t flags;    /* enum module_flag */
+    record_ref record; /* 0 until the profile needs it */
+
+    bool is_executable;
+    bool is_initial;    /* loaded with the program: global, and never unloaded */
+    bool is_examined;   /* patched and rebound */
+    bool is_started;    /* its _init has run */
+    bool is_deep_bound; /* prefers its own dependencies, as under RTLD_DEEPBIND */
+    bool is_listed;     /* scratch for modules_sync() */
+    uint32_t visit;     /* scratch for searches */
+
+    void *detours;
+    size_t detour_bytes;
+    char path[];
+};
+
+enum { MAX_MODULES = 8192 };
+
+/* In the loader's order. */
+extern struct module *modules[MAX_MODULES];
+extern size_t module_count;
+
+/* Changes whenever an address that was code may have become other code. Needs no lock. */
+extern atomic_uint code_generation;
+
+/* Brings the list up to date with the loader's. */
+void modules_sync(void);
+
+/* For a module that was unloaded and loaded again between two syncs. */
+void modules_renew(struct module *module);
+
+struct module *module_at(uintptr_t address);
+struct module *module_with_flag(uint32_t flag);
+size_t module_index(const struct module *module);
+const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
+
+/* The loaded segment that holds the address, or NULL. */
+const Elf64_Phdr *module_segment_at(const struct module *module, uintptr_t address);
+
+/* Adds flags, in the profile too. */
+void module_mark(struct module *module, uint32_t flags);
+
+/* An address as the open profile stores it. Writes its module's record on first use. */
+struct code_address module_code_address(uintptr_t address);
+
+/* Writes all flagged modules into a new profile. */
+void modules_record_flagged(void);

@@ -1,0 +1,23 @@
+/* Finds the definition that the loader would have chosen if the shim were not there.
+ * Every function here needs the lock. */
+#pragma once
+
+#include "modules/modules.h"
+
+/* A name, with the version that its user asks for, if any. */
+struct reference {
+    const char *name, *version;
+};
+
+/* The first definition among the modules numbered `from` up to `to`, the shim aside. */
+void *scope_search_range(size_t from, size_t to, struct reference reference);
+
+/* The first definition in `root` and its dependencies, breadth first: a dlopen's local scope. */
+void *scope_search_local(struct module *root, struct reference reference);
+
+/* The earliest module, from number `from` on, that is or depends on `module`. That is the one
+ * whose dlopen brought it in. */
+struct module *scope_root(struct module *module, size_t from);
+
+/* How many modules were loaded with the program. */
+size_t scope_initial_count(void);

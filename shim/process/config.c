@@ -1,0 +1,47 @@
+#include "process/config.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/files.h"
+#include "base/say.h"
+#include "intercept/next.h"
+#include "process/runs.h"
+
+struct config config;
+
+static bool is_report_misspelt, is_cache_misspelt;
+
+static const char *variable(const char *name) {
+    const char *value = secure_getenv(name);
+    return value ? value : "";
+}
+
+static bool is_either(const char *value, const char *one, const char *other) {
+    return strcasecmp(value, one) == 0 || strcasecmp(value, other) == 0;
+}
+
+void config_read(void) {
+    const char *report = variable("CUDASPY_REPORT"), *cache = variable("CUDASPY_CACHE");
+    config.report = strcasecmp(report, "off") != 0;
+    is_report_misspelt = *report && !is_either(report, "text", "off");
+    config.cache = strcmp(cache, "1") == 0;
+    is_cache_misspelt = *cache && !is_either(cache, "0", "1");
+    snprintf(config.run, sizeof config.run, "%s", variable("CUDASPY_RUN"));
+    Dl_info self;
+    if (next_functions()->dladdr(&config, &self))
+        path_absolute(config.library, self.dli_fname);
+    path_format(config.search_path, "%s", variable("PATH"));
+    path_absolute(config.temporary, runs_temporary_folder());
+    if (*variable("CUDASPY_OUTPUT"))
+        path_absolute(config.output, variable("CUDASPY_OUTPUT"));
+}
+
+void config_complain(void) {
+    if (is_report_misspelt)
+        say("cudaspy: CUDASPY_REPORT must be 'text' or 'off'; using 'text'");
+    if (is_cache_misspelt)
+        say("cudaspy: CUDASPY_CACHE must be 0 or 1; the cache stays off");
+}

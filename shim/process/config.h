@@ -1,0 +1,23 @@
+/* The CUDASPY_* variables, read at start-up: the host may later change its environment or folder.
+ */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct config {
+    bool cache;
+    bool report;
+    char run[128];         /* set by `cudaspy run` */
+    char output[PATH_MAX]; /* empty for the default */
+    char temporary[PATH_MAX];
+    char library[PATH_MAX]; /* the shim itself */
+    char search_path[PATH_MAX];
+};
+
+extern struct config config;
+
+void config_read(void);
+
+/* Warns of values that mean nothing. Only a process that uses CUDA may print. */
+void config_complain(void);

@@ -1,0 +1,119 @@
+#include "process/farewell.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "api/api.h"
+#include "base/files.h"
+#include "base/say.h"
+#include "process/config.h"
+#include "process/spawn.h"
+#include "record/store.h"
+
+enum { PLAIN_ROWS = 12 };
+
+static bool try_reporter(char *path, const char *folder, size_t length, const char *name) {
+    return path_format(path, "%.*s/%s", (int)length, folder, name) && access(path, X_OK) == 0;
+}
+
+static bool find_beside(char *path, const char *library) {
+    size_t length = (size_t)(path_basename(library) - library);
+    return try_reporter(path, library, length, "../bin/cudaspy") ||
+           try_reporter(path, library, length, "cudaspy");
+}
+
+static bool find_reporter(char *path) {
+    static char target[PATH_MAX];
+    if (find_beside(path, config.library) ||
+        (realpath(config.library, target) && find_beside(path, target)))
+        return true;
+    for (const char *folder = config.search_path; *folder;) {
+        size_t length = strcspn(folder, ":");
+        if (*folder == '/' && try_reporter(path, folder, length, "cudaspy"))
+            return true;
+        folder += length + (folder[length] == ':');
+    }
+    return false;
+}
+
+/* For a profile that has no file. */
+static int copy_to_descriptor(void) {
+    struct profile_header header = *store_header; /* Other threads may still be adding records. */
+    struct rlimit size_limit;
+    if (getrlimit(RLIMIT_FSIZE, &size_limit) != 0 || size_limit.rlim_cur < header.used)
+        return -1;
+    int file = memfd_create("cudaspy", MFD_CLOEXEC);
+    if (file >= 0 && (write(file, store_header, header.used) != header.used ||
+                      pwrite(file, &header, sizeof header, 0) != sizeof header)) {
+        close(file);
+        return -1;
+    }
+    return file;
+}
+
+static bool run_reporter(void) {
+    static char reporter[PATH_MAX];
+    if (!find_reporter(reporter))
+        return false;
+    const char *path = store_path();
+    int copy = path ? -1 : copy_to_descriptor();
+    if (!path && copy < 0)
+        return false;
+    const char *arguments[] = {reporter, "report", path ? path : "/dev/stdin", NULL};
+    return spawn_and_wait(arguments, copy) == 0;
+}
+
+static void print_plain_totals(void) {
+    static struct total { uint64_t calls, timed_calls, ticks, max_ticks; } totals[API_COUNT];
+    for (record_ref ref = record_size(sizeof *store_header); ref < store_header->used;) {
+        const struct record *record = store_at(ref);
+        for (int i = 0; record->tag == RECORD_COUNTS && i < API_COUNT; i++)
+            totals[i].calls += ((const struct counts_record *)record)->apis[i].calls;
+        if (record->tag == RECORD_SITE) {
+            const struct site_record *site = (const struct site_record *)record;
+            struct total *total = &totals[site->key.api];
+            total->timed_calls += site->calls;
+            total->ticks += site->total_ticks;
+            total->max_ticks =
+                site->max_ticks > total->max_ticks ? site->max_ticks : total->max_ticks;
+        }
+        ref += record->size;
+    }
+
+    struct clock_pair start = store_header->start;
+    struct clock_pair end = store_header->latest[store_header->latest_index];
+    double us_per_tick =
+        (double)(end.monotonic_ns - start.monotonic_ns) / 1e3 / (double)(end.ticks - start.ticks);
+    say("cudaspy: the reporter is missing or failed; these are the plain totals%s",
+        store_header->flags & PROFILE_SIMULATED ? " (simulated)" : "");
+    say("  %-32s %12s %14s %12s %12s", "API", "calls", "total us", "mean us", "max us");
+    for (int row = 0; row < PLAIN_ROWS; row++) {
+        struct total *top = NULL;
+        for (struct total *total = totals; total < totals + API_COUNT; total++)
+            if (total->calls && (!top || total->ticks > top->ticks))
+                top = total;
+        if (!top)
+            break;
+        double total_us = (double)top->ticks * us_per_tick;
+        const char *name = api_table[top - totals].name;
+        if (top->timed_calls)
+            say("  %-32s %12lu %14.1f %12.2f %12.2f", name, top->calls, total_us,
+                total_us / (double)top->timed_calls, (double)top->max_ticks * us_per_tick);
+        else
+            say("  %-32s %12lu", name, top->calls);
+        top->calls = 0;
+    }
+    if (store_path())
+        say("cudaspy: for the full report, run: cudaspy report '%s'", store_path());
+}
+
+void farewell_report(void) {
+    int saved_errno = errno;
+    if (config.report && say_is_safe() && !run_reporter())
+        print_plain_totals();
+    errno = saved_errno;
+}

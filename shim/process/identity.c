@@ -1,0 +1,72 @@
+#include "process/identity.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "process/config.h"
+#include "process/runs.h"
+#include "record/clock.h"
+#include "record/store.h"
+
+static char run[RUN_NAME_BYTES], host[HOST_NAME_MAX + 1];
+
+bool identity_profile_path(char *path) {
+    static char folder[PATH_MAX];
+    runs_host_name(host, sizeof host);
+    if (*config.run)
+        snprintf(run, sizeof run, "%s", config.run);
+    else
+        runs_name(run, runs_find_leader());
+    bool has_folder = *config.output
+                          ? path_format(folder, "%s", config.output) && folder_create(folder)
+                          : runs_create(folder, config.temporary, run);
+    if (!has_folder) {
+        memcpy(path, folder, PATH_MAX);
+        return false;
+    }
+    /* exec keeps the pid, and containers repeat both pid and host name. */
+    return path_format(path, "%s/%s-%d-%08x-%llx" PROFILE_SUFFIX, folder, host, getpid(),
+                       runs_tag(run), (unsigned long long)clock_ns(CLOCK_REALTIME));
+}
+
+/* Launchers nest, so the innermost comes first: torchrun may run under mpirun or Slurm. */
+static int32_t rank(void) {
+    static const char *const variables[] = {"RANK",     "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
+                                            "PMI_RANK", "MV2_COMM_WORLD_RANK",  "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *text = getenv(variables[i]);
+        char *end;
+        long value = text && *text ? strtol(text, &end, 10) : -1;
+        if (value >= 0 && value <= INT32_MAX && !*end)
+            return (int32_t)value;
+    }
+    return -1;
+}
+
+static record_ref record_command(void) {
+    static char command[4096];
+    size_t length = file_read_start("/proc/self/cmdline", command, sizeof command);
+    for (size_t i = 0; i + 1 < length; i++)
+        if (!command[i])
+            command[i] = ' ';
+    return store_string(command);
+}
+
+void identity_describe(struct profile_header *header) {
+    header->pid = getpid();
+    header->rank = rank();
+    header->command = record_command();
+    header->host = store_string(host);
+    header->run = store_string(run);
+    header->api_names = store_string(
+#define API(name, ...) #name " "
+#include "api/table.def"
+#undef API
+    );
+    if (config.cache)
+        header->flags |= PROFILE_CACHE_ON;
+    config_complain();
+}

@@ -1,0 +1,103 @@
+#include "process/lifetime.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/say.h"
+#include "intercept/cache.h"
+#include "intercept/examine.h"
+#include "intercept/next.h"
+#include "process/farewell.h"
+#include "record/clock.h"
+#include "record/objects.h"
+#include "record/store.h"
+#include "record/thread.h"
+
+/* What pthread_atfork calls; part of the LSB. */
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *dso);
+
+static void after_fork_in_child(void) {
+    store_abandon();
+    thread_abandon_all();
+    objects_abandon_all();
+    cache_reset();
+    clock_start();
+    lock_release();
+}
+
+/* False for a process without a profile, and for a child of vfork, which shares its parent's. */
+static bool finish_profile(void) {
+    if (!store_header || store_header->pid != getpid() || store_header->flags & PROFILE_FINISHED)
+        return false;
+    clock_calibrate(store_header);
+    store_flag(PROFILE_FINISHED);
+    return true;
+}
+
+static void after_destructors(int status, void *unused) {
+    (void)status, (void)unused;
+    if (!finish_profile())
+        return;
+    if (!lock_depth) {
+        lock_acquire();
+        examine_flag_missed();
+        lock_release();
+    }
+    /* exit() is about to flush this anyway; doing it now puts the host's output first. */
+    if (config.report && ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    farewell_report();
+}
+
+/* Workers of Python's multiprocessing end this way, and so do some signal handlers. */
+static _Noreturn void exit_now(int status) {
+    if (finish_profile())
+        farewell_report();
+    next_functions()->exit_now(status);
+    abort();
+}
+
+EXPORTED void _exit(int status) __attribute__((alias("exit_now")));
+EXPORTED void _Exit(int status) __attribute__((alias("exit_now")));
+
+void lifetime_start(void) {
+    static atomic_bool started;
+    /* A library that does not depend on libc can start before there is an environment. */
+    if (started || !environ || atomic_exchange(&started, true))
+        return;
+    int saved_errno = errno;
+    clock_start();
+    say_start();
+    config_read();
+    thread_prepare();
+    /* With no owning library, neither handler is dropped when the shim's destructors run. Exit
+     * handlers run last to first, and this one precedes the handler that runs all destructors. */
+    __register_atfork(lock_acquire, lock_release, after_fork_in_child, NULL);
+    on_exit(after_destructors, NULL);
+    errno = saved_errno;
+}
+
+/* Every module's _init calls this function if anything defines it, before the module's
+ * constructors and with the loader's lock held. It is meant for gprof. Unlike a hook on dlopen,
+ * it leaves the caller's RUNPATH intact. */
+EXPORTED void __gmon_start__(void);
+void __gmon_start__(void) {
+    lifetime_start();
+    examine_starting_module((uintptr_t)__builtin_return_address(0));
+}
+
+/* In a program built with -pg, the function above is gprof's. */
+__attribute__((constructor)) static void start_without_notice(void) {
+    lifetime_start();
+    examine_starting_module((uintptr_t)start_without_notice);
+}
+
+/* GCC's AddressSanitizer otherwise refuses to run behind any preloaded library. */
+EXPORTED const char *__asan_default_options(void);
+const char *__asan_default_options(void) {
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,177 @@
+#include "process/runs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/nanoseconds.h"
+#include "format.h"
+
+const char *runs_temporary_folder(void) {
+    const char *folder = secure_getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+void runs_host_name(char *name, size_t size) {
+    struct utsname system;
+    snprintf(name, size, "%s", uname(&system) == 0 ? system.nodename : "unknown");
+    for (char *c = name; *c; c++)
+        if (*c == '/' || (c == name && *c == '.'))
+            *c = '_';
+}
+
+struct process {
+    pid_t parent, session;
+    bool has_terminal;
+    unsigned long long start_time;
+};
+
+static struct process read_process(pid_t pid) {
+    enum { PARENT = 4, SESSION = 6, TERMINAL = 7, START_TIME = 22 }; /* fields, as in proc(5) */
+    char path[32], text[512];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    file_read_start(path, text, sizeof text);
+    unsigned long long fields[START_TIME + 1] = {0};
+    char *at = strrchr(text, ')');
+    if (at && strlen(at) > sizeof ") S") {
+        at += sizeof ") S";
+        for (int field = PARENT; field <= START_TIME; field++)
+            fields[field] = strtoull(at, &at, 10);
+    }
+    return (struct process){(pid_t)fields[PARENT], (pid_t)fields[SESSION], fields[TERMINAL] != 0,
+                            fields[START_TIME]};
+}
+
+static bool was_started_with_shim(pid_t pid) {
+    enum { ENVIRONMENT_BYTES = 1 << 20 };
+    char path[32], *environment = memory_map(ENVIRONMENT_BYTES);
+    snprintf(path, sizeof path, "/proc/%d/environ", pid);
+    size_t size = environment ? file_read_start(path, environment, ENVIRONMENT_BYTES) : 0;
+    bool found = false;
+    for (size_t at = 0; at < size && !found; at += strlen(environment + at) + 1)
+        found = strncmp(environment + at, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 &&
+                strstr(environment + at, "cudaspy");
+    memory_unmap(environment, ENVIRONMENT_BYTES);
+    return found;
+}
+
+/* A container's first process and a terminal's shell outlive many runs, and lead none. */
+pid_t runs_find_leader(void) {
+    pid_t leader = getpid();
+    for (pid_t pid = getppid(); pid > 1 && was_started_with_shim(pid);) {
+        struct process process = read_process(pid);
+        if (process.session == pid && process.has_terminal)
+            break;
+        leader = pid;
+        pid = process.parent;
+    }
+    return leader;
+}
+
+void runs_name(char name[RUN_NAME_BYTES], pid_t leader) {
+    char host[HOST_NAME_MAX + 1];
+    runs_host_name(host, sizeof host);
+    snprintf(name, RUN_NAME_BYTES, "%d-%llu-%s", leader, read_process(leader).start_time, host);
+}
+
+/* Anyone can plant a link or a folder of this name in a shared temporary folder. */
+static int open_home(char *path, const char *temporary, bool create) {
+    if (!path_format(path, "%s/cudaspy-%u", temporary, geteuid()) ||
+        (create && mkdir(path, 0700) != 0 && errno != EEXIST))
+        return -1;
+    int home = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (home >= 0 &&
+        (fstat(home, &status) != 0 || status.st_uid != geteuid() || status.st_mode & 077)) {
+        close(home);
+        errno = EACCES;
+        return -1;
+    }
+    return home;
+}
+
+struct survey {
+    size_t count;
+    struct dated {
+        char name[RUN_NAME_BYTES];
+        uint64_t time;
+    } latest, oldest_finished;
+};
+
+static void survey_run(int home, const char *name, void *context) {
+    struct survey *survey = context;
+    struct stat status;
+    struct dated run;
+    if (snprintf(run.name, sizeof run.name, "%s", name) >= (int)sizeof run.name ||
+        fstatat(home, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
+        return;
+    run.time = timespec_ns(status.st_mtim);
+    survey->count++;
+    if (run.time >= survey->latest.time)
+        survey->latest = run;
+
+    pid_t leader = (pid_t)strtol(name, NULL, 10);
+    bool is_finished = leader > 0 && kill(leader, 0) != 0;
+    if (is_finished && (!*survey->oldest_finished.name || run.time < survey->oldest_finished.time))
+        survey->oldest_finished = run;
+}
+
+static void remove_profile(int folder, const char *name, void *context) {
+    (void)context;
+    if (strstr(name, PROFILE_SUFFIX))
+        unlinkat(folder, name, 0);
+}
+
+static bool remove_oldest(int home) {
+    struct survey survey = {0};
+    folder_visit(home, survey_run, &survey);
+    const char *name = survey.oldest_finished.name;
+    if (survey.count <= RUNS_KEPT || !*name)
+        return false;
+    int folder = openat(home, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+    folder_visit(folder, remove_profile, NULL);
+    /* A folder that holds something of the user's stays, and goes to the back of the queue. */
+    bool removed = unlinkat(home, name, AT_REMOVEDIR) == 0;
+    if (!removed)
+        futimens(folder, NULL);
+    close(folder);
+    return removed;
+}
+
+static bool append_name(char *path, const char *name) {
+    size_t length = strlen(path);
+    return (size_t)snprintf(path + length, PATH_MAX - length, "/%s", name) < PATH_MAX - length;
+}
+
+bool runs_create(char *path, const char *temporary, const char *name) {
+    int home = open_home(path, temporary, true);
+    if (home < 0)
+        return false;
+    int cause = mkdirat(home, name, 0700) == 0 ? 0 : errno;
+    while (!cause && remove_oldest(home))
+        continue;
+    close(home);
+    errno = cause;
+    return (!cause || cause == EEXIST) && append_name(path, name);
+}
+
+bool runs_find_latest(char *path, const char *temporary) {
+    int home = open_home(path, temporary, false);
+    if (home < 0)
+        return false;
+    struct survey survey = {0};
+    folder_visit(home, survey_run, &survey);
+    close(home);
+    return survey.count && append_name(path, survey.latest.name);
+}

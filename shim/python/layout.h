@@ -1,0 +1,44 @@
+/* Where each version of CPython keeps what a stack walk needs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum line_table_format {
+    LINES_LNOTAB,    /* 3.9 */
+    LINES_RANGES,    /* 3.10 */
+    LINES_LOCATIONS, /* since 3.11 */
+};
+
+/* How a frame is tied to the C frame of the evaluation loop that runs it. */
+enum evaluation_link {
+    LINK_BY_CODE,        /* 3.9: one loop for each frame, known only by its code address */
+    LINK_BY_CFRAME,      /* 3.10: one loop for each frame, each with a record on the C stack */
+    LINK_BY_ENTRY_FLAG,  /* 3.11: as before, but a loop runs frames up to one that is flagged */
+    LINK_BY_ENTRY_FRAME, /* since 3.12: a loop's frames end with a dummy on the C stack */
+};
+
+/* Byte offsets, unless named otherwise. */
+struct python_layout {
+    uint8_t minor_version;
+    enum line_table_format lines;
+    enum evaluation_link link;
+    bool frame_is_in_cframe;
+    uint8_t thread_frame, thread_cframe, cframe_frame, cframe_previous;
+    uint8_t frame_previous, frame_code, frame_position, frame_entry_mark;
+    uint8_t code_file, code_name, code_first_line, code_lines;
+    uint8_t code_instructions, code_first_traceable; /* 0 before 3.11 */
+    uint8_t ascii_text, compact_text;
+};
+
+/* The same in all versions. */
+enum {
+    PYTHON_OBJECT_TYPE = 8,
+    PYTHON_OBJECT_LENGTH = 16,
+    PYTHON_BYTES_DATA = 32,
+    PYTHON_STRING_STATE = 32,
+    PYTHON_FIRST_ENTRY_OWNER = 3, /* Owners from this one on mark the dummy frames. */
+};
+
+/* For a text that begins like sys.version; NULL for an unknown version or a pre-release. */
+const struct python_layout *python_layout_for(const char *version);

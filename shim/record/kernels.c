@@ -1,0 +1,94 @@
+#include "record/kernels.h"
+
+#include <errno.h>
+
+#include "record/store.h"
+
+enum { ATTRIBUTE_MULTIPROCESSOR_COUNT = 16, MAX_DEVICES = 64 };
+
+atomic_uint kernel_generation;
+
+struct launch_shape kernels_shape(const struct api *api, const struct call_frame *call) {
+    struct launch_shape shape = {0};
+    if (api->shape == SHAPE_DIM3)
+        return call_dim3_pair(call);
+    if (api->shape == SHAPE_CONFIG && call_pointer(call, 1))
+        memcpy(&shape, call_pointer(call, 1), sizeof shape);
+    for (unsigned axis = 0; api->shape == SHAPE_NUMBERS && axis < 3; axis++) {
+        shape.grid[axis] = (uint32_t)call_argument(call, 2 + axis);
+        shape.block[axis] = (uint32_t)call_argument(call, 5 + axis);
+    }
+    return shape;
+}
+
+/* Call the result without the lock: the driver loads libraries while it holds locks of its own. */
+static void *driver_function(const char *name) {
+    lock_acquire();
+    const struct module *driver = module_with_flag(MODULE_DRIVER);
+    void *function = driver ? dynamic_address(&driver->dynamic, name, NULL) : NULL;
+    lock_release();
+    return function;
+}
+
+/* A launch takes a CUfunction or a CUkernel, and nothing says which. */
+static const char *ask_name(void *handle) {
+    static const char *const getters[] = {"cuFuncGetName", "cuKernelGetName"};
+    int saved_errno = errno;
+    const char *name = NULL;
+    for (size_t i = 0; i < sizeof getters / sizeof *getters && !name; i++) {
+        int (*get_name)(const char **, void *) = driver_function(getters[i]);
+        if (get_name && get_name(&name, handle) != 0)
+            name = NULL;
+    }
+    errno = saved_errno;
+    return name;
+}
+
+static record_ref record_kernel(const struct thread *thread, void *handle, bool launched) {
+    lock_acquire();
+    struct kernel_record record = {.stub = module_code_address((uintptr_t)handle)};
+    bool is_host_function = module_at((uintptr_t)handle);
+    lock_release();
+
+    struct nested_launch nested = thread->nested_launch;
+    void *driver_handle = nested.api && nested.api->layer == LAYER_DRIVER ? nested.kernel
+                          : is_host_function                              ? NULL
+                                                                          : handle;
+    const char *name = launched && driver_handle ? ask_name(driver_handle) : NULL;
+
+    lock_acquire();
+    if (name)
+        record = (struct kernel_record){.name = store_string(name)};
+    record_ref ref = store_unique(RECORD_KERNEL, &record, sizeof record);
+    lock_release();
+    return ref;
+}
+
+record_ref kernels_identify(struct thread *thread, void *handle, bool launched) {
+    uint32_t generation = kernel_generation + code_generation;
+    if (thread->kernel_generation != generation) {
+        map_clear(&thread->kernels);
+        thread->kernel_generation = generation;
+    }
+    uint64_t key = hash_mix((uintptr_t)handle, launched);
+    record_ref ref = (record_ref)map_get(&thread->kernels, key);
+    if (!ref && !(store_header->flags & PROFILE_FULL)) {
+        ref = record_kernel(thread, handle, launched);
+        map_put(&thread->kernels, key, ref);
+    }
+    return ref;
+}
+
+uint32_t kernels_multiprocessors(void) {
+    static atomic_uint known[MAX_DEVICES];
+    int (*get_device)(int *) = driver_function("cuCtxGetDevice");
+    int (*get_attribute)(int *, int, int) = driver_function("cuDeviceGetAttribute");
+    int saved_errno = errno, device = -1, count = 0;
+    if (get_device && get_attribute && get_device(&device) == 0 && (unsigned)device < MAX_DEVICES) {
+        if (!known[device] && get_attribute(&count, ATTRIBUTE_MULTIPROCESSOR_COUNT, device) == 0)
+            known[device] = (unsigned)count;
+        count = (int)known[device];
+    }
+    errno = saved_errno;
+    return (uint32_t)count;
+}

@@ -1,0 +1,112 @@
+#include "record/objects.h"
+
+#include "base/hash.h"
+#include "base/lock.h"
+#include "base/map.h"
+#include "record/host_memory.h"
+#include "record/likeness.h"
+#include "record/store.h"
+
+enum { STATUS_OUT_OF_MEMORY = 2 };
+
+struct object {
+    record_ref creator;
+    uint32_t likeness; /* equal for objects of which one could have served for the other */
+};
+
+static struct map living; /* handle -> object */
+static struct map spares; /* likeness -> how many were destroyed and not yet made again */
+
+/* Handle 0 stands for an object whose creation failed. On a machine without a GPU they all do,
+ * and a loop that creates and destroys should still be found. */
+static uint64_t handle_key(const struct api *api, uint64_t handle) {
+    /* Memory from one allocator may go back through the other. */
+    unsigned kind = api->object == POOL_MEMORY ? DEVICE_MEMORY : api->object;
+    return hash_mix(kind, handle);
+}
+
+static uint64_t read_handle(const struct api *api, const struct call_frame *call) {
+    size_t size = api->object == FFT_PLAN ? sizeof(int) : sizeof(void *);
+    uint64_t argument = api->handle ? call_argument(call, api->handle) : 0, handle = 0;
+    const void *source = api->out ? call_pointer(call, api->out) : &argument;
+    if (source)
+        memcpy(&handle, source, size);
+    return handle;
+}
+
+static void put(uint64_t key, struct object object) {
+    map_put(&living, key, (uint64_t)object.likeness << 32 | object.creator);
+}
+
+static struct object find(const struct api *api, uint64_t handle, uint64_t *key) {
+    *key = handle_key(api, handle);
+    if (!map_get(&living, *key))
+        *key = handle_key(api, 0);
+    uint64_t packed = map_get(&living, *key);
+    return (struct object){(record_ref)packed, (uint32_t)(packed >> 32)};
+}
+
+static void claim_spare(struct object object) {
+    uint64_t key = hash_mix(object.likeness, 0), count = map_get(&spares, key);
+    if (count) {
+        map_put(&spares, key, count - 1);
+        ((struct site_record *)store_at(object.creator))->recreated++;
+    }
+}
+
+/* Nothing in the arguments says which buffers or graphs are alike, but their site does. */
+static bool is_alike_by_site(const struct api *api) {
+    return api->object == DEVICE_MEMORY || api->object == POOL_MEMORY ||
+           api->object == PINNED_MEMORY || api->object == GRAPH;
+}
+
+void objects_create(const struct api *api, const struct call_frame *call, uint32_t status,
+                    record_ref site, uint64_t bytes) {
+    if (status == STATUS_OUT_OF_MEMORY)
+        return;
+    uint64_t handle = status ? 0 : read_handle(api, call);
+    uint64_t seed = is_alike_by_site(api) ? site : api->object;
+    struct object object = {site, likeness_of(seed, api, call, !status)};
+    lock_acquire();
+    put(handle_key(api, handle), object);
+    if (!api->unbuilt)
+        claim_spare(object);
+    if (api->host_visible && handle)
+        host_memory_add(handle, bytes);
+    lock_release();
+}
+
+record_ref objects_build(const struct api *api, const struct call_frame *call, uint32_t status) {
+    uint32_t likeness = likeness_of(0, api, call, !status);
+    uint64_t key;
+    lock_acquire();
+    struct object object = find(api, read_handle(api, call), &key);
+    if (object.creator) {
+        object.likeness = (uint32_t)hash_mix(object.likeness, likeness);
+        put(key, object);
+        if (!api->unbuilt)
+            claim_spare(object);
+    }
+    lock_release();
+    return object.creator;
+}
+
+record_ref objects_destroy(const struct api *api, const struct call_frame *call) {
+    uint64_t handle = read_handle(api, call), key;
+    lock_acquire();
+    struct object object = find(api, handle, &key);
+    if (object.creator) {
+        map_put(&living, key, 0);
+        uint64_t spare = hash_mix(object.likeness, 0);
+        map_put(&spares, spare, map_get(&spares, spare) + 1);
+        if (api_table[((struct site_record *)store_at(object.creator))->key.api].host_visible)
+            host_memory_remove(handle);
+    }
+    lock_release();
+    return object.creator;
+}
+
+void objects_abandon_all(void) {
+    map_clear(&living);
+    map_clear(&spares);
+}

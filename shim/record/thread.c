@@ -1,0 +1,90 @@
+#include "record/thread.h"
+
+#include <pthread.h>
+
+#include "base/memory.h"
+#include "process/lifetime.h"
+#include "record/store.h"
+
+/* Before glibc 2.34 these are in libpthread. A host without that has no threads. */
+#pragma weak pthread_key_create
+#pragma weak pthread_setspecific
+
+THREAD_LOCAL struct thread *current_thread;
+
+static struct thread *idle;
+static struct counts_record *shared_counts;
+static uint32_t threads_started;
+static pthread_key_t end_key;
+static bool has_end_key;
+
+static void thread_end(void *unused) {
+    (void)unused;
+    lock_acquire();
+    struct thread *thread = current_thread;
+    current_thread = NULL;
+    if (thread && !thread->is_busy) {
+        thread->next_idle = idle;
+        idle = thread;
+    }
+    lock_release();
+}
+
+void thread_prepare(void) {
+    has_end_key = pthread_key_create && pthread_key_create(&end_key, thread_end) == 0;
+}
+
+static struct counts_record *new_counts(void) {
+    record_ref ref = store_append(
+        RECORD_COUNTS, NULL, sizeof(struct counts_record) + API_COUNT * sizeof(struct api_count));
+    return ref ? store_at(ref) : NULL;
+}
+
+static struct thread *take_tables(void) {
+    struct thread *thread = idle;
+    if (thread) {
+        idle = thread->next_idle;
+        return thread;
+    }
+    struct counts_record *counts = new_counts();
+    thread = counts ? memory_map(sizeof *thread) : NULL;
+    if (thread)
+        thread->counts = counts;
+    return thread;
+}
+
+struct thread *thread_start(void) {
+    if (lock_depth)
+        return NULL;
+    lifetime_start();
+    lock_acquire();
+    if (!shared_counts && store_open())
+        shared_counts = new_counts();
+    /* A signal handler may have come here first. */
+    struct thread *thread = current_thread;
+    if (!thread && shared_counts && (thread = take_tables())) {
+        thread->outer = NULL;
+        thread->previous_copy = 0;
+        thread->serial = ++threads_started;
+        if (has_end_key)
+            pthread_setspecific(end_key, thread);
+        current_thread = thread;
+    }
+    lock_release();
+    return thread;
+}
+
+struct api_count *thread_count_dropped(const struct api *api) {
+    if (!shared_counts)
+        return NULL;
+    struct api_count *count = &shared_counts->apis[api_id(api)];
+    __atomic_fetch_add(&count->calls, 1, __ATOMIC_RELAXED);
+    if (api->class != CLASS_GETTER)
+        store_count_dropped();
+    return count;
+}
+
+void thread_abandon_all(void) {
+    current_thread = idle = NULL;
+    shared_counts = NULL;
+}

@@ -1,0 +1,53 @@
+/* A thread's own tables. When a thread ends, the next new one inherits them. */
+#pragma once
+
+#include "base/lock.h"
+#include "stack/stack_cache.h"
+
+struct nested_launch {
+    const struct api *api;
+    void *kernel;
+};
+
+struct thread {
+    const struct call_frame *outer; /* the hooked call in progress; stale after a longjmp */
+    struct counts_record *counts;
+    volatile bool is_busy;
+    uint8_t calls_until_sample;
+    uint32_t serial;             /* differs for each thread that holds these tables */
+    uint32_t work, work_at_wait; /* launches so far, and up to the last wait for the GPU */
+    record_ref previous_copy;
+    struct stack_cache stacks;
+    struct map sites, python_stacks, kernels;
+    uint32_t kernel_generation;
+    struct nested_launch nested_launch;
+    struct thread *next_idle;
+};
+
+extern THREAD_LOCAL struct thread *current_thread;
+
+/* Makes the key whose destructor notices a thread's end. */
+void thread_prepare(void);
+
+/* Gives the calling thread its tables, opening the profile if need be. NULL on failure. */
+struct thread *thread_start(void);
+
+/* Counts a call outside any thread's tables. NULL without a profile. */
+struct api_count *thread_count_dropped(const struct api *api);
+
+/* In a forked child. */
+void thread_abandon_all(void);
+
+/* Guards the tables against a signal handler on the same thread. False if they are in use. */
+static inline bool thread_enter(struct thread *thread) {
+    if (thread->is_busy)
+        return false;
+    thread->is_busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
+static inline void thread_leave(struct thread *thread) {
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->is_busy = false;
+}

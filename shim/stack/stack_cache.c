@@ -1,0 +1,77 @@
+#include "stack/stack_cache.h"
+
+#include "base/lock.h"
+#include "base/memory.h"
+#include "record/store.h"
+
+enum { CHUNK_CHECKS = 4095, MAX_CHUNKS = 128 }; /* 8 MiB at most; then the cache starts afresh. */
+
+struct check_chunk {
+    struct check_chunk *previous;
+    size_t used;
+    struct stack_check checks[CHUNK_CHECKS];
+};
+
+void stack_cache_clear(struct stack_cache *cache) {
+    map_clear(&cache->branches);
+    while (cache->chunks) {
+        struct check_chunk *chunk = cache->chunks;
+        cache->chunks = chunk->previous;
+        memory_unmap(chunk, sizeof *chunk);
+    }
+    cache->chunk_count = 0;
+}
+
+static struct stack_check *allocate_checks(struct stack_cache *cache, size_t count) {
+    if (!cache->chunks || cache->chunks->used + count > CHUNK_CHECKS) {
+        struct check_chunk *chunk = memory_map(sizeof *chunk);
+        if (!chunk)
+            return NULL;
+        chunk->previous = cache->chunks;
+        cache->chunks = chunk;
+        cache->chunk_count++;
+    }
+    cache->chunks->used += count;
+    return &cache->chunks->checks[cache->chunks->used - count];
+}
+
+static record_ref record_stack(const struct unwind *unwind) {
+    static union {
+        struct stack_record record;
+        char room[sizeof(struct stack_record) + PROFILE_MAX_FRAMES * sizeof(struct code_address)];
+    } scratch;
+    struct stack_record *record = &scratch.record;
+    record->count = unwind->frame_count;
+    record->end = unwind->end;
+    for (uint32_t i = 0; i < unwind->frame_count; i++)
+        record->frames[i] = module_code_address(unwind->frames[i].return_address);
+    return store_unique(RECORD_STACK, record,
+                        sizeof *record + record->count * sizeof *record->frames);
+}
+
+static void remember(struct stack_cache *cache, const struct call_frame *call,
+                     const struct unwind *unwind, struct stack stack) {
+    struct stack_match match = stack_cache_match(cache, call);
+    if (match.end || match.checks_done > unwind->check_count)
+        return;
+    size_t count = unwind->check_count - match.checks_done;
+    struct stack_check *checks = allocate_checks(cache, count + 1);
+    if (!checks)
+        return;
+    memcpy(checks, unwind->checks + match.checks_done, count * sizeof *checks);
+    checks[count] = (struct stack_check){.value = (uint64_t)stack.end << 32 | stack.record};
+    map_put(&cache->branches, match.missing_branch, (uintptr_t)checks);
+}
+
+struct stack stack_cache_learn(struct stack_cache *cache, const struct call_frame *call) {
+    lock_acquire();
+    const struct unwind *unwind = unwind_stack(call);
+    if (cache->generation != code_generation || cache->chunk_count >= MAX_CHUNKS) {
+        stack_cache_clear(cache);
+        cache->generation = code_generation;
+    }
+    struct stack stack = {unwind->end == STACK_NESTED ? 0 : record_stack(unwind), unwind->end};
+    remember(cache, call, unwind, stack);
+    lock_release();
+    return stack;
+}

@@ -1,0 +1,68 @@
+/* Recognises a stack that was seen before, without unwinding it.
+ *
+ * A walk leaves a list of checks: "this word had that value". If all of them hold again, the stack
+ * is the same. The lists form a trie: where a check fails, the value that was found there leads to
+ * the rest of another list. No load depends on an earlier one, so a frame costs about a cycle; yet
+ * a word is read only once those before it have matched, so no load leaves the stack.
+ */
+#pragma once
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "modules/modules.h"
+#include "stack/unwind.h"
+
+struct stack {
+    record_ref record; /* 0 if it is nested, or the profile is full */
+    uint32_t end;
+};
+
+struct stack_cache {
+    struct map branches; /* (failed check, value found) -> the checks that follow */
+    struct check_chunk *chunks;
+    uint32_t chunk_count;
+    uint32_t generation;
+};
+
+struct stack stack_cache_learn(struct stack_cache *cache, const struct call_frame *call);
+void stack_cache_clear(struct stack_cache *cache);
+
+static inline uint64_t stack_branch_key(const struct stack_check *failed, uint64_t found) {
+    return hash_mix((uintptr_t)failed, found);
+}
+
+/* How far the trie knows a stack. */
+struct stack_match {
+    const struct stack_check *end; /* A list ends with an offset of 0 and holds the result. */
+    uint64_t missing_branch;
+    uint32_t checks_done;
+};
+
+static inline struct stack_match stack_cache_match(const struct stack_cache *cache,
+                                                   const struct call_frame *call) {
+    struct stack_match match = {NULL, stack_branch_key(NULL, call->return_address), 1};
+    for (;;) {
+        const struct stack_check *first = (void *)map_get(&cache->branches, match.missing_branch);
+        if (!first)
+            return match;
+        const struct stack_check *check = first;
+        while (check->offset && stack_check_read(check, call) == check->value)
+            check++;
+        if (!check->offset) {
+            match.end = check;
+            return match;
+        }
+        match.checks_done += (uint32_t)(check - first) + 1;
+        match.missing_branch = stack_branch_key(check, stack_check_read(check, call));
+    }
+}
+
+static inline struct stack stack_cache_lookup(struct stack_cache *cache,
+                                              const struct call_frame *call) {
+    if (cache->generation == atomic_load_explicit(&code_generation, memory_order_relaxed)) {
+        const struct stack_check *end = stack_cache_match(cache, call).end;
+        if (end)
+            return (struct stack){(record_ref)end->value, (uint32_t)(end->value >> 32)};
+    }
+    return stack_cache_learn(cache, call);
+}

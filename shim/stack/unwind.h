@@ -1,0 +1,36 @@
+/* A full walk of the calling thread's stack, which also notes every word that the walk relied on.
+ */
+#pragma once
+
+#include "x86_64/arch.h"
+
+/* Besides enum stack_end: the walk met a hooked call in progress. */
+enum { STACK_NESTED = STACK_NO_UNWIND_INFO + 1 };
+
+/* One word on the stack and the value that it had, both relative to the call frame. */
+struct stack_check {
+    int32_t offset;
+    int32_t base_mask; /* -1 for a frame pointer, whose value is relative; 0 for a return address */
+    uint64_t value;
+};
+
+static inline uint64_t stack_check_read(const struct stack_check *check,
+                                        const struct call_frame *call) {
+    uintptr_t base = (uintptr_t)call;
+    return *(const uint64_t *)(base + (uintptr_t)(intptr_t)check->offset) -
+           (base & (uintptr_t)(intptr_t)check->base_mask);
+}
+
+struct unwind {
+    uint32_t end;
+    uint32_t frame_count, check_count;
+    struct {
+        uintptr_t return_address;
+        uintptr_t stack_pointer; /* where the frame's own data begins */
+    } frames[PROFILE_MAX_FRAMES];
+    struct stack_check checks[3 * PROFILE_MAX_FRAMES + 1];
+};
+
+/* Needs the lock; the result lasts until the next walk. The first check is always of the call's
+ * return address, and the values so far decide where each later check looks. */
+const struct unwind *unwind_stack(const struct call_frame *call);

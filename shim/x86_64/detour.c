@@ -1,0 +1,79 @@
+/* Diverts a function by overwriting its first instructions.
+ *
+ *      before              after
+ *      f: push %rbp        f: jmp detour      detour:   jmp *thunk
+ *         mov %rsp, %rbp                      original: push %rbp
+ *         push %r15                                     mov %rsp, %rbp
+ *      r: ...              r: ...                       push %r15
+ *                                                       jmp r
+ */
+#include <string.h>
+
+#include "x86_64/arch.h"
+
+enum { JUMP = 0xe9, JUMP_BYTES = 5, ORIGINAL_OFFSET = 16, LONGEST_ACCEPTED = 7 };
+
+/* Decodes the few instructions that prologues consist of and that mean the same at any address.
+ * Returns 0 for all others. */
+static size_t movable_size(const uint8_t *code) {
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    if (memcmp(code, endbr64, sizeof endbr64) == 0)
+        return sizeof endbr64;
+
+    size_t rex = (code[0] & 0xf0) == 0x40;
+    uint8_t opcode = code[rex];
+    bool between_registers = code[rex + 1] >> 6 == 3;
+    if (opcode >= 0x50 && opcode <= 0x5f) /* push, pop */
+        return rex + 1;
+    if ((opcode == 0x89 || opcode == 0x8b || opcode == 0x31) && between_registers) /* mov, xor */
+        return rex + 2;
+    if (code[0] == 0x48 && (opcode == 0x83 || opcode == 0x81) && code[2] == 0xec) /* sub n, %rsp */
+        return opcode == 0x83 ? 4 : 7;
+    return 0;
+}
+
+size_t detour_prologue_size(const uint8_t *entry, size_t function_size) {
+    if (function_size == JUMP_BYTES && entry[0] == JUMP)
+        return JUMP_BYTES;
+    size_t size = 0;
+    while (size < JUMP_BYTES) {
+        uint8_t code[LONGEST_ACCEPTED] = {0};
+        size_t left = function_size - size;
+        memcpy(code, entry + size, left < sizeof code ? left : sizeof code);
+        size_t next = movable_size(code);
+        if (!next || next >= left)
+            return 0;
+        size += next;
+    }
+    return size;
+}
+
+static void write_jump(uint8_t *at, const uint8_t *to) {
+    uint8_t jump[JUMP_BYTES] = {JUMP};
+    int32_t distance = (int32_t)(to - (at + JUMP_BYTES));
+    memcpy(jump + 1, &distance, sizeof distance);
+    memcpy(at, jump, sizeof jump);
+}
+
+void *detour_move_prologue(uint8_t *detour, const uint8_t *entry, size_t prologue_size) {
+    uint8_t *original = detour + ORIGINAL_OFFSET;
+    if (entry[0] == JUMP) {
+        int32_t distance;
+        memcpy(&distance, entry + 1, sizeof distance);
+        write_jump(original, entry + JUMP_BYTES + distance);
+    } else {
+        memcpy(original, entry, prologue_size);
+        write_jump(original + prologue_size, entry + prologue_size);
+    }
+    return original;
+}
+
+void detour_aim(uint8_t *detour, const void *thunk) {
+    static const uint8_t jump_through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
+    memcpy(detour, jump_through_next_word, sizeof jump_through_next_word);
+    memcpy(detour + sizeof jump_through_next_word, &thunk, sizeof thunk);
+}
+
+void detour_divert(uint8_t *entry, const uint8_t *detour) {
+    write_jump(entry, detour);
+}
