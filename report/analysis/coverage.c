@@ -1,0 +1,172 @@
+#include "analysis/coverage.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "code/runtime_code.h"
+#include "rules/facts.h"
+#include "symbols/image.h"
+#include "symbols/origin.h"
+
+struct flag_text {
+    uint32_t flag;
+    const char *text;
+};
+
+static const struct flag_text ways[] = {
+    {MODULE_IMPORTS, "exported hooks"},
+    {MODULE_PATCHED, "entry patching"},
+    {MODULE_LOOKS_UP, "handed-out pointers"},
+};
+
+#define DRIVER_ONLY ", so only the driver calls beneath it are seen"
+
+static const struct flag_text blind_reasons[] = {
+    {MODULE_STRIPPED_RUNTIME, "its static CUDA runtime is stripped" DRIVER_ONLY},
+    {MODULE_UNWRITABLE, "its static CUDA runtime could not be made writable" DRIVER_ONLY},
+    {MODULE_UNREADABLE, "the file with its static CUDA runtime could not be read" DRIVER_ONLY},
+    {MODULE_FOUND_LATE,
+     "its static CUDA runtime was loaded unnoticed (no _init, or -pg)" DRIVER_ONLY},
+    {MODULE_ODD_PROLOGUE, "some functions of its static CUDA runtime begin with instructions that "
+                          "cannot be moved safely, and are not patched"},
+    {MODULE_UNKNOWN_PYTHON, "this version or build of Python is unknown, so stacks show native "
+                            "frames only"},
+};
+
+/* The version in a name such as libcuda.so.580.1, to which the loaded name is a link. */
+static const char *version_in_name(struct binary *binary) {
+    char target[PATH_MAX];
+    bool is_same_file = image_of(binary)->state == IMAGE_USABLE && realpath(binary->path, target);
+    const char *suffix = strstr(path_basename(is_same_file ? target : binary->path), ".so.");
+    return suffix ? arena_string(suffix + strlen(".so.")) : NULL;
+}
+
+static void add_runtime(struct coverage *coverage, struct binary *binary) {
+    bool is_static = !(binary->flags & MODULE_RUNTIME);
+    unsigned number = runtime_code_version(binary);
+    const char *version = number      ? arena_format("%u.%u", number / 1000, number % 1000 / 10)
+                          : is_static ? NULL
+                                      : version_in_name(binary);
+    LIST_ADD(coverage->runtimes, (struct runtime){binary->path, version, is_static});
+}
+
+static void add_binary(struct coverage *coverage, struct binary *binary) {
+    struct seen_module seen = {.path = binary->path};
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (binary->flags & ways[i].flag)
+            LIST_ADD(seen.ways, ways[i].text);
+    if (seen.ways.count)
+        LIST_ADD(coverage->modules, seen);
+    for (size_t i = 0; i < COUNT_OF(blind_reasons); i++)
+        if (binary->flags & blind_reasons[i].flag)
+            LIST_ADD(coverage->blind_spots,
+                     (struct blind_spot){binary->path, blind_reasons[i].text,
+                                         origin_is_nvidia_library(binary) &&
+                                             blind_reasons[i].flag == MODULE_STRIPPED_RUNTIME});
+    if (binary->flags & (MODULE_RUNTIME | MODULE_PATCHED))
+        add_runtime(coverage, binary);
+    if (binary->flags & MODULE_DRIVER) {
+        const char *version = version_in_name(binary);
+        coverage->driver_version = version && strchr(version, '.') ? version : "unknown";
+    }
+}
+
+static void add_losses(struct coverage *coverage, const struct run *run) {
+    if (run->flags & PROFILE_OUT_OF_HOOKS)
+        LIST_ADD(coverage->blind_spots,
+                 (struct blind_spot){
+                     "libcudaspy.so",
+                     "it ran out of hooks, so the calls of later libraries are unseen", false});
+    if (run->dropped_calls)
+        LIST_ADD(coverage->warnings,
+                 arena_format("%s had no time or stack recorded, only a count: %s",
+                              text_amount(run->dropped_calls, "call"),
+                              run->flags & PROFILE_FULL
+                                  ? "the profile could not grow"
+                                  : "a signal handler interrupted the shim, or memory was short"));
+    uint64_t unfinished = 0, cut_stacks = 0;
+    const struct process *example = NULL;
+    FOR_EACH (process, run->processes) {
+        if (!(process->flags & PROFILE_FINISHED))
+            example = process, unfinished++;
+        FOR_EACH (site, process->sites)
+            cut_stacks += site->stack->end >= STACK_TOO_DEEP ? site->calls : 0;
+    }
+    if (example)
+        LIST_ADD(coverage->hints,
+                 arena_format("%s%s did not finish (killed, replaced by exec, or still running); "
+                              "all calls so far are included",
+                              process_label(example),
+                              unfinished > 1
+                                  ? arena_format(" and %s more", text_count(unfinished - 1))
+                                  : ""));
+    if (cut_stacks)
+        LIST_ADD(coverage->hints,
+                 arena_format(
+                     "the stacks of %s end early, at code without unwind tables or after %d frames",
+                     text_amount(cut_stacks, "call"), PROFILE_MAX_FRAMES));
+}
+
+static void add_symbol_notices(struct coverage *coverage, const struct run *run,
+                               finding_list findings) {
+    FOR_EACH (binary, run->binaries) {
+        if (binary->image && binary->image->state != IMAGE_USABLE && binary->addresses.count)
+            LIST_ADD(coverage->warnings,
+                     arena_format("%s %s since the run, so its functions and lines are not shown",
+                                  binary->path,
+                                  binary->image->state == IMAGE_CHANGED ? "has changed"
+                                                                        : "has gone missing"));
+    }
+    struct index hinted = {0};
+    FOR_EACH (finding, findings) {
+        const struct frame *frame = finding->trace->user;
+        if (frame && !frame->line && frame->binary &&
+            image_of(frame->binary)->state == IMAGE_USABLE &&
+            index_add(&hinted, hash_text(0, frame->module)))
+            LIST_ADD(
+                coverage->hints,
+                arena_format("%s has no debug information; build it with -g to get files and lines",
+                             path_basename(frame->module)));
+    }
+}
+
+static void add_cache_notice(struct coverage *coverage, const struct run *run) {
+    const char *served = NULL;
+    FOR_EACH (use, run->cache)
+        served = text_join(
+            served, ", ",
+            arena_format("%s for %s", text_amount(use.served, "answer"),
+                         attribute_name(&api_table[API_cudaDeviceGetAttribute], use.attribute)));
+    LIST_ADD(coverage->hints,
+             served
+                 ? arena_format("the cache was on, and the times are with it. It served %s. Clock "
+                                "rates, the compute mode and the kernel time-out go stale if "
+                                "they are changed during the run",
+                                served)
+                 : "the cache was on, but had nothing to serve");
+}
+
+static uint64_t overhead_ns(const struct process *process) {
+    uint64_t calls = 0;
+    FOR_EACH (site, process->sites)
+        calls += site->calls;
+    double per_call_ns =
+        process->sampled_calls ? (double)process->sampled_ns / (double)process->sampled_calls : 0;
+    double total_ns = (double)process->slow_path_ns + per_call_ns * (double)calls;
+    return total_ns < (double)INT64_MAX ? (uint64_t)total_ns : 0;
+}
+
+struct coverage coverage_of(const struct run *run, finding_list findings) {
+    struct coverage coverage = {0};
+    FOR_EACH (binary, run->binaries)
+        add_binary(&coverage, binary);
+    add_losses(&coverage, run);
+    add_symbol_notices(&coverage, run, findings);
+    if (run->flags & PROFILE_CACHE_ON)
+        add_cache_notice(&coverage, run);
+    FOR_EACH (process, run->processes)
+        coverage.overhead_ns += overhead_ns(process);
+    return coverage;
+}

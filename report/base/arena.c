@@ -1,0 +1,74 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fail.h"
+
+enum { BLOCK_BYTES = 1 << 20, FIRST_ITEMS = 4 };
+
+static struct block {
+    struct block *previous;
+    size_t used, size;
+    _Alignas(max_align_t) char bytes[];
+} * current;
+
+void *arena_allocate(size_t bytes) {
+    bytes = (bytes + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
+    if (!current || bytes > current->size - current->used) {
+        size_t size = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        struct block *block = calloc(1, sizeof *block + size);
+        if (!block)
+            fail("out of memory");
+        block->previous = current;
+        block->size = size;
+        current = block;
+    }
+    current->used += bytes;
+    return current->bytes + current->used - bytes;
+}
+
+char *arena_copy(const char *text, size_t length) {
+    return memcpy(arena_allocate(length + 1), text, length);
+}
+
+char *arena_string(const char *text) {
+    return arena_copy(text, strlen(text));
+}
+
+char *arena_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        fail("out of memory");
+    char *copy = arena_copy(text, (size_t)length);
+    free(text);
+    return copy;
+}
+
+void arena_release(void) {
+    while (current) {
+        struct block *previous = current->previous;
+        free(current);
+        current = previous;
+    }
+}
+
+/* A list is full whenever its count is a power of two. */
+void *list_make_room(void *items, size_t count, size_t item_size) {
+    if (count && (count < FIRST_ITEMS || count & (count - 1)))
+        return items;
+    void *grown = arena_allocate((count ? 2 * count : FIRST_ITEMS) * item_size);
+    return count ? memcpy(grown, items, count * item_size) : grown;
+}
+
+void list_sort(void *items, size_t count, size_t item_size,
+               int (*compare)(const void *, const void *)) {
+    if (count)
+        qsort(items, count, item_size, compare);
+}

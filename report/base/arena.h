@@ -1,0 +1,50 @@
+/* Memory that lasts until the command ends, and lists that live in it. */
+#pragma once
+
+#include <stddef.h>
+
+/* Zeroed. Ends the program when memory runs out. */
+void *arena_allocate(size_t bytes);
+char *arena_copy(const char *text, size_t length);
+char *arena_string(const char *text);
+char *arena_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Frees everything. For tests that run many commands in one process. */
+void arena_release(void);
+
+#define NEW(type) ((type *)arena_allocate(sizeof(type)))
+#define NEW_ARRAY(type, count) ((type *)arena_allocate(sizeof(type) * (count)))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* All zeroes is an empty list. */
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
+#define LIST_ADD(list, ...)                                                                        \
+    do {                                                                                           \
+        (list).items = list_make_room((list).items, (list).count, sizeof *(list).items);           \
+        (list).items[(list).count] = __VA_ARGS__;                                                  \
+        (list).count++;                                                                            \
+    } while (0)
+
+/* `item` is a copy of each element in turn; `break` and `continue` work as usual. */
+#define FOR_EACH(item, list)                                                                       \
+    for (size_t item##_index = 0, item##_done = 0; !item##_done && item##_index < (list).count;    \
+         item##_index++)                                                                           \
+        for (__typeof__(*(list).items) item = (list).items[item##_index];                          \
+             (item##_done = !item##_done);)
+
+#define LIST_SORT(list, compare)                                                                   \
+    list_sort((list).items, (list).count, sizeof *(list).items, compare)
+
+/* For comparison functions. */
+#define ORDER(left, right) (((left) > (right)) - ((left) < (right)))
+
+void *list_make_room(void *items, size_t count, size_t item_size);
+void list_sort(void *items, size_t count, size_t item_size,
+               int (*compare)(const void *, const void *));
+
+typedef LIST(const char *) string_list;

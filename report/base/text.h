@@ -1,0 +1,33 @@
+/* Strings for people to read. All results live in the arena. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+
+/* Each takes a list that ends with NULL. */
+bool starts_with_any(const char *text, const char *const prefixes[]);
+bool contains_any(const char *text, const char *const parts[]);
+bool equals_any(const char *text, const char *const others[]);
+
+const char *text_count(uint64_t count);                        /* 12,345 */
+const char *text_amount(uint64_t count, const char *singular); /* 1 call, 2 calls */
+const char *text_duration(uint64_t ns);                        /* 1.33 ms */
+const char *text_bytes(uint64_t bytes);                        /* 64 MiB */
+const char *text_share(double share);                          /* 94%, 0.3% */
+
+/* Appends to a list in prose. `list` may be NULL. */
+const char *text_join(const char *list, const char *separator, const char *item);
+
+/* Valid UTF-8 in which nothing can steer a terminal or break a line. */
+const char *text_printable(const char *text);
+
+/* In characters, of valid UTF-8. */
+size_t text_width(const char *text);
+const char *text_shorten(const char *text, size_t width);
+
+/* How many edits turn one word into the other, letter case aside. */
+size_t text_distance(const char *left, const char *right);

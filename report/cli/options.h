@@ -1,0 +1,33 @@
+/* The command line. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+enum option_set {
+    TAKES_OUTPUT = 1 << 0,
+    TAKES_FORMAT = 1 << 1,
+    TAKES_ALL = 1 << 2,
+    TAKES_CACHE = 1 << 3,
+    TAKES_COMMAND = 1 << 4, /* The first operand ends the options. */
+};
+
+struct options {
+    const char *output, *format;
+    bool shows_all, uses_cache;
+    string_list operands; /* followed by NULL */
+};
+
+struct verb {
+    const char *name, *usage, *purpose;
+    unsigned takes;
+    int (*run)(const struct options *options);
+};
+
+/* `arguments[0]` is the verb. Ends the command on wrong usage, and after --help. */
+struct options options_parse(const struct verb *verb, int count, char **arguments);
+
+int verb_run(const struct options *options);
+int verb_report(const struct options *options);
+int verb_explain(const struct options *options);

@@ -1,0 +1,93 @@
+/* cudaspy run */
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/child.h"
+#include "cli/options.h"
+#include "process/runs.h"
+#include "profile/load.h"
+#include "render/render.h"
+
+static const char SHIM[] = "libcudaspy.so";
+
+static const char *find_shim(void) {
+    char self[PATH_MAX], shim[PATH_MAX];
+    if (!realpath("/proc/self/exe", self))
+        fail("cannot find my own path: %s", strerror(errno));
+    const char *folder = arena_copy(self, (size_t)(path_basename(self) - self));
+    if (!realpath(arena_format("%s../lib/%s", folder, SHIM), shim) &&
+        !realpath(arena_format("%s%s", folder, SHIM), shim))
+        fail("cannot find %s in %s../lib", SHIM, folder);
+    return arena_string(shim);
+}
+
+static void append_to_variable(const char *name, const char *item) {
+    const char *existing = getenv(name);
+    setenv(name, text_join(existing && *existing ? existing : NULL, ":", item), true);
+}
+
+/* It goes last, since some tools insist on being first. */
+static void preload_shim(void) {
+    const char *existing = getenv("LD_PRELOAD");
+    if (existing && strstr(existing, SHIM))
+        return;
+    const char *shim = find_shim();
+    if (strpbrk(shim, ":;"))
+        fail("the loader cannot preload from a path with a colon or semicolon: %s", shim);
+    if (strchr(shim, ' ')) { /* LD_PRELOAD is split at spaces too, and the search path is not. */
+        append_to_variable("LD_LIBRARY_PATH",
+                           arena_copy(shim, (size_t)(path_basename(shim) - shim - 1)));
+        shim = path_basename(shim);
+    }
+    append_to_variable("LD_PRELOAD", shim);
+}
+
+static const char *prepare_folder(const char *wanted, const char *run_name) {
+    char folder[PATH_MAX], temporary[PATH_MAX];
+    struct stat status;
+    bool is_ready = wanted && *wanted ? path_absolute(folder, wanted) && folder_create(folder)
+                                      : path_absolute(temporary, runs_temporary_folder()) &&
+                                            runs_create(folder, temporary, run_name);
+    if (is_ready && stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
+        fail("cannot write profiles to %s: it is not a folder", folder);
+    if (!is_ready || access(folder, W_OK | X_OK) != 0)
+        fail("cannot write profiles to %s: %s", folder, strerror(errno));
+    return arena_string(folder);
+}
+
+int verb_run(const struct options *options) {
+    if (!options->operands.count)
+        fail("run needs a command, as in 'cudaspy run -- ./app'");
+    char run_name[RUN_NAME_BYTES];
+    runs_name(run_name, getpid());
+    const char *folder =
+        prepare_folder(options->output ? options->output : getenv("CUDASPY_OUTPUT"), run_name);
+    preload_shim();
+    setenv("CUDASPY_OUTPUT", folder, true);
+    setenv("CUDASPY_RUN", run_name, true);
+    setenv("CUDASPY_REPORT", "off", true);
+    if (options->uses_cache)
+        setenv("CUDASPY_CACHE", "1", true);
+
+    bool started;
+    int status = child_run(options->operands.items, &started);
+    if (!started)
+        return status;
+    if (status)
+        fail_with_status(status);
+    signal(SIGPIPE, SIG_IGN);
+    const struct report *report = report_of(load_run(folder, run_name));
+    struct output *out = output_begin(STDERR_FILENO);
+    out->shows_all = options->shows_all;
+    render_text(out, report);
+    fail_with_status(status); /* A closed standard error is no reason to fail. */
+    output_finish(out, STDERR_FILENO, NULL);
+    return status;
+}

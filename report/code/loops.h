@@ -1,0 +1,12 @@
+/* Names the loop that repeats a call. */
+#pragma once
+
+#include "symbols/trace.h"
+
+struct repetition {
+    const struct frame *loop;      /* with the line of the loop statement; NULL if none is found */
+    const struct frame *recursion; /* a function that calls itself on the way there, or NULL */
+};
+
+/* The innermost loop in the user's code, or failing that in a dependency. */
+struct repetition loops_find(const struct trace *trace, const struct process *process);

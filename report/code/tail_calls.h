@@ -1,0 +1,8 @@
+/* Restores the frame that an optimiser removed by turning `return f(x);` into a jump. */
+#pragma once
+
+#include "profile/model.h"
+
+/* If `caller` called a function that is not the one of `callee`, and that function has exactly one
+ * jump that can lead there, gives the jump's address. A `callee` of NULL is the CUDA API. */
+bool tail_call_between(const struct place *caller, const struct place *callee, uint64_t *jump);

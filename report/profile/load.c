@@ -1,0 +1,112 @@
+#include "profile/load.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "process/runs.h"
+#include "profile/parse.h"
+
+struct loader {
+    struct run *run;
+    const char *run_name; /* NULL for all runs */
+    struct index files_seen;
+};
+
+static size_t read_fully(const char *path, int file, void *buffer, size_t size) {
+    size_t done = 0;
+    for (ssize_t got; done < size && (got = read(file, (char *)buffer + done, size - done));) {
+        if (got < 0 && errno != EINTR)
+            fail("%s: %s", path, strerror(errno));
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return done;
+}
+
+/* The header comes first: in a running process, all that it then covers is complete. */
+static const char *read_profile(struct loader *loader, const char *path, int file) {
+    struct profile_header header = {0};
+    size_t got = read_fully(path, file, &header, sizeof header);
+    struct stat status;
+    bool has_size = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    const char *problem = profile_check_header(&header, got < sizeof header ? got
+                                                        : has_size ? (uint64_t)status.st_size
+                                                                   : PROFILE_MAX_BYTES);
+    if (problem)
+        return problem;
+    struct profile_header *whole = malloc(header.used);
+    if (!whole)
+        fail("out of memory");
+    *whole = header;
+    got += read_fully(path, file, whole + 1, header.used - sizeof header);
+    problem = profile_check_header(whole, got);
+    problem = problem ? problem : profile_parse(loader->run, whole);
+    free(whole);
+    return problem;
+}
+
+static void load_file(struct loader *loader, const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (file < 0 || fstat(file, &status) != 0)
+        fail("%s: %s", path, strerror(errno));
+    const char *problem = index_add(&loader->files_seen, hash_mix(status.st_dev, status.st_ino))
+                              ? read_profile(loader, path, file)
+                              : NULL;
+    close(file);
+    if (problem)
+        fail("%s: %s", path, problem);
+}
+
+static void note_profile(int folder, const char *name, void *names) {
+    (void)folder;
+    if (ends_with(name, PROFILE_SUFFIX))
+        LIST_ADD(*(string_list *)names, arena_string(name));
+}
+
+static int alphabetically(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void load_path(struct loader *loader, const char *path) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) {
+        load_file(loader, path);
+        return;
+    }
+    string_list names = {0};
+    folder_visit(folder, note_profile, &names);
+    close(folder);
+    LIST_SORT(names, alphabetically);
+    FOR_EACH (name, names)
+        if (!loader->run_name || strstr(name, arena_format("-%08x-", runs_tag(loader->run_name))))
+            load_file(loader, arena_format("%s/%s", path, name));
+}
+
+struct run *load_profiles(string_list paths) {
+    if (!paths.count) {
+        char latest[PATH_MAX];
+        if (!runs_find_latest(latest, runs_temporary_folder()))
+            fail("no recent run in %s; name a profile or a folder of them", latest);
+        LIST_ADD(paths, arena_string(latest));
+    }
+    struct loader loader = {.run = NEW(struct run)};
+    FOR_EACH (path, paths)
+        load_path(&loader, path);
+    run_complete(loader.run);
+    return loader.run;
+}
+
+struct run *load_run(const char *folder, const char *run_name) {
+    struct loader loader = {.run = NEW(struct run), .run_name = run_name};
+    if (access(folder, F_OK) == 0) /* The command may have removed it. */
+        load_path(&loader, folder);
+    run_complete(loader.run);
+    return loader.run;
+}

@@ -1,0 +1,83 @@
+#include "profile/model.h"
+
+#include "profile/infer.h"
+
+struct api_total *run_api_total(struct run *run, const struct api *api) {
+    uint64_t key = hash_text(RECORD_COUNTS, api->name);
+    struct api_total *total = index_get(&run->known, key);
+    if (!total) {
+        total = index_put(&run->known, key, NEW(struct api_total));
+        total->api = api;
+        LIST_ADD(run->apis, total);
+    }
+    return total;
+}
+
+static int costliest_first(const void *left, const void *right) {
+    const struct api_total *a = *(struct api_total *const *)left;
+    const struct api_total *b = *(struct api_total *const *)right;
+    return a->total_ns != b->total_ns ? ORDER(b->total_ns, a->total_ns)
+                                      : strcmp(a->api->name, b->api->name);
+}
+
+static int earliest_first(const void *left, const void *right) {
+    return ORDER((*(struct process *const *)left)->start_unix_ns,
+                 (*(struct process *const *)right)->start_unix_ns);
+}
+
+static int by_rank(const void *left, const void *right) {
+    int order =
+        ORDER((*(struct process *const *)left)->rank, (*(struct process *const *)right)->rank);
+    return order ? order : earliest_first(left, right);
+}
+
+static void add_to_total(struct run *run, struct site *site) {
+    distribution_settle(&site->latencies);
+    distribution_settle(&site->gaps);
+    struct api_total *total = run_api_total(run, site->api);
+    total->timed_calls += site->calls;
+    total->total_ns += site->total_ns;
+    total->max_ns = site->max_ns > total->max_ns ? site->max_ns : total->max_ns;
+    distribution_add(&total->latencies, site->latencies);
+}
+
+void run_complete(struct run *run) {
+    LIST_SORT(run->processes, by_rank);
+    FOR_EACH (process, run->processes) {
+        infer_property_queries(run, process);
+        FOR_EACH (site, process->sites)
+            add_to_total(run, site);
+    }
+    size_t kept = 0;
+    FOR_EACH (total, run->apis) {
+        distribution_settle(&total->latencies);
+        /* In a running process, a site may have been read later than its thread's counts. */
+        if (total->calls < total->timed_calls)
+            total->calls = total->timed_calls;
+        if (total->calls)
+            run->apis.items[kept++] = total;
+    }
+    run->apis.count = kept;
+    LIST_SORT(run->apis, costliest_first);
+}
+
+uint64_t processes_span_ns(struct process *const processes[], size_t count) {
+    LIST(struct process *) sorted = {0};
+    for (size_t i = 0; i < count; i++)
+        LIST_ADD(sorted, processes[i]);
+    LIST_SORT(sorted, earliest_first);
+    uint64_t span_ns = 0, covered_until = 0;
+    FOR_EACH (process, sorted) {
+        uint64_t start = process->start_unix_ns, end = start + process->wall_ns;
+        if (end > covered_until) {
+            span_ns += end - (start > covered_until ? start : covered_until);
+            covered_until = end;
+        }
+    }
+    return span_ns;
+}
+
+const char *process_label(const struct process *process) {
+    return process->rank >= 0 ? arena_format("rank %d on %s", process->rank, process->host)
+                              : arena_format("pid %d on %s", process->pid, process->host);
+}

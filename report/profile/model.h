@@ -1,0 +1,120 @@
+/* A run as the reporter sees it: the profiles of its processes, merged, with times in nanoseconds.
+ */
+#pragma once
+
+#include "api/api.h"
+#include "base/index.h"
+#include "format.h"
+#include "profile/latency.h"
+
+/* An executable or library, shared by all processes that loaded the same build of it. */
+struct binary {
+    const char *path;
+    struct file_identity identity;
+    uint32_t flags;           /* enum module_flag */
+    LIST(uint64_t) addresses; /* all that any stack or kernel names, with repeats */
+    struct image *image;      /* opened when first needed; see symbols/image.h */
+};
+
+/* A frame as it was recorded: a return address, or a Python line. */
+struct place {
+    struct binary *binary; /* NULL for Python and for generated code */
+    uint64_t address;
+    const char *python_file, *python_function;
+    uint32_t python_line;
+};
+
+struct stack {
+    LIST(struct place) places; /* innermost first, both languages in their true order */
+    enum stack_end end;
+    bool has_python;
+    struct trace *trace; /* resolved when first needed; see symbols/trace.h */
+};
+
+struct kernel {
+    const char *symbol;
+    struct place stub;
+};
+
+struct process {
+    const char *command, *host, *run_name;
+    int pid, rank;
+    uint32_t flags; /* enum profile_flag */
+    uint64_t start_unix_ns, wall_ns, dropped_calls;
+    uint64_t slow_path_ns, sampled_calls, sampled_ns; /* the shim's own time */
+    LIST(struct site *) sites;
+};
+
+/* Time that one thread table spent at a site. */
+struct thread_share {
+    uint32_t table;
+    uint64_t total_ns, first_ns;
+};
+
+/* `calls` that began within `width_ns` from `start_ns` into their process. */
+struct period {
+    uint64_t start_ns, width_ns, calls;
+};
+
+/* All calls in one process with one API, stack and set of key arguments. The counters are those
+ * of struct site_record. */
+struct site {
+    struct process *process;
+    const struct api *api;
+    struct stack *stack;
+    int device; /* -1 if the API names none */
+    uint32_t attribute;
+    enum api_direction direction;
+    const struct kernel *kernel;
+    bool is_inferred; /* recognised by the driver calls beneath it */
+
+    struct site *cause;             /* the creation or the copy that these calls follow up */
+    LIST(struct site *) follow_ups; /* the builds, destructions or syncs that follow these */
+
+    uint64_t calls, errors, threads;
+    uint64_t same_arguments, interleaved, behind_work, recreated, sampled, pageable;
+    uint64_t total_ns, max_ns;
+    uint64_t amount_sum, amount_min, amount_max;
+    struct launch_shape shape;
+    uint32_t multiprocessors;
+    distribution latencies, gaps;
+    LIST(struct thread_share) shares;
+    LIST(struct period) timeline;
+
+    bool is_claimed; /* by a finding */
+};
+
+typedef LIST(struct site *) site_list;
+
+struct api_total {
+    const struct api *api;
+    uint64_t calls, errors;
+    uint64_t timed_calls, inferred_calls, total_ns, max_ns;
+    distribution latencies;
+};
+
+struct cache_use {
+    uint32_t attribute;
+    uint64_t served;
+};
+
+struct run {
+    LIST(struct process *) processes;
+    LIST(struct binary *) binaries;
+    LIST(struct api_total *) apis; /* costliest first, once the run is complete */
+    LIST(struct cache_use) cache;
+    uint32_t flags; /* of any process */
+    uint64_t dropped_calls;
+    struct index known; /* binaries, stacks, kernels and totals */
+};
+
+struct api_total *run_api_total(struct run *run, const struct api *api);
+
+/* Call once, after the last profile has been added. */
+void run_complete(struct run *run);
+
+/* The time during which at least one of these processes ran. */
+uint64_t processes_span_ns(struct process *const processes[], size_t count);
+
+/* "rank 3 on node7", or "pid 4711 on node7". */
+const char *process_label(const struct process *process);

@@ -1,0 +1,177 @@
+/* The report as JSON. docs/json.md describes the keys, none of which may ever go. */
+#include "base/fail.h"
+#include "base/text.h"
+#include "render/json_values.h"
+#include "rules/rule.h"
+
+json_t *json_text(const char *text) {
+    json_t *exact = text ? json_string(text) : json_null();
+    return exact ? exact : json_string(text_printable(text));
+}
+
+json_t *json_count(uint64_t count) {
+    return json_integer(count < INT64_MAX ? (json_int_t)count : INT64_MAX);
+}
+
+json_t *json_text_list(string_list texts) {
+    json_t *array = json_array();
+    FOR_EACH (text, texts)
+        json_array_append_new(array, json_text(text));
+    return array;
+}
+
+void json_write(struct output *out, json_t *document) {
+    if (!document || json_dumpf(document, out->file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0)
+        fail("out of memory");
+    fputc('\n', out->file);
+    json_decref(document);
+}
+
+/* clang-format off */
+
+static json_t *json_frame(const struct frame *frame) {
+    static const char *const origins[] = {"user", "dependency", "cuda"};
+    if (!frame)
+        return json_null();
+    return json_pack("{so so so so ss ss}",
+        "function", json_text(frame->function),
+        "file", json_text(frame->file),
+        "line", frame->line ? json_count(frame->line) : json_null(),
+        "module", json_text(frame->module),
+        "language", frame->is_python ? "python" : "native",
+        "origin", origins[frame->origin]);
+}
+
+static json_t *json_process(const struct process *process) {
+    return json_pack("{si so so sb so so}",
+        "pid", process->pid,
+        "command", json_text(process->command),
+        "wall_ns", json_count(process->wall_ns),
+        "finished", process->flags & PROFILE_FINISHED,
+        "host", json_text(process->host),
+        "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
+}
+
+static json_t *json_api(const struct api_total *api) {
+    return json_pack("{so so so so so so so so so}",
+        "name", json_text(api->api->name),
+        "calls", json_count(api->calls),
+        "errors", json_count(api->errors),
+        "total_ns", json_count(api->total_ns),
+        "median_ns", json_count(distribution_quantile(api->latencies, 0.5)),
+        "p99_ns", json_count(distribution_quantile(api->latencies, 0.99)),
+        "max_ns", json_count(api->max_ns),
+        "timed_calls", json_count(api->timed_calls),
+        "inferred_calls", json_count(api->inferred_calls));
+}
+
+static json_t *json_dimensions(const uint32_t sizes[3]) {
+    return json_pack("[ooo]", json_count(sizes[0]), json_count(sizes[1]), json_count(sizes[2]));
+}
+
+static json_t *json_kernel(const struct kernel_total *kernel) {
+    return json_pack("{so so so so so so so}",
+        "name", json_text(kernel->name),
+        "launches", json_count(kernel->launches),
+        "total_ns", json_count(kernel->total_ns),
+        "grid", json_dimensions(kernel->shape.grid),
+        "block", json_dimensions(kernel->shape.block),
+        "min_blocks", json_count(kernel->least_blocks),
+        "max_blocks", json_count(kernel->most_blocks));
+}
+
+static json_t *json_finding(const struct finding *finding) {
+    json_t *stack = json_array(), *callers = json_array(), *pids = json_array();
+    FOR_EACH (frame, finding->trace->frames)
+        json_array_append_new(stack, json_frame(&frame));
+    FOR_EACH (caller, finding->callers)
+        json_array_append_new(callers, json_pack("{so so so}",
+            "frame", json_frame(caller.frame),
+            "calls", json_count(caller.calls),
+            "total_ns", json_count(caller.total_ns)));
+    FOR_EACH (process, finding->processes)
+        json_array_append_new(pids, json_integer(process->pid));
+    return json_pack("{ss ss so sb so so so so so so sb ss so so so so so so so so so so}",
+        "rule", finding->rule->name,
+        "severity", severity_names[finding->severity],
+        "api", json_text(finding->api->name),
+        "inferred", finding->lead->is_inferred,
+        "message", json_text(finding->headline),
+        "calls", json_count(finding->calls),
+        "total_ns", json_count(finding->total_ns),
+        "median_ns", json_count(finding->median_ns),
+        "avoidable_ns", json_count(finding->avoidable_ns),
+        "saving_ns", finding->has_saving ? json_count(finding->saving_ns) : json_null(),
+        "saving_is_upper_bound", finding->has_saving && finding->is_saving_a_limit,
+        "fingerprint", finding->fingerprint,
+        "evidence", json_text(finding->evidence),
+        "advice", json_text(finding->advice),
+        "site", json_frame(finding->trace->site),
+        "user_site", json_frame(finding->trace->user),
+        "loop", json_frame(finding->repetition.loop),
+        "recursion", json_frame(finding->repetition.recursion),
+        "site_count", json_count(finding->place_count),
+        "pids", pids,
+        "callers", callers,
+        "stack", stack);
+}
+
+static json_t *json_coverage(const struct report *report) {
+    const struct coverage *coverage = &report->coverage;
+    json_t *spots = json_array(), *runtimes = json_array(), *modules = json_array();
+    json_t *served = json_array();
+    FOR_EACH (spot, coverage->blind_spots)
+        json_array_append_new(spots, json_pack("{so ss}",
+            "module", json_text(spot.module),
+            "reason", spot.reason));
+    FOR_EACH (runtime, coverage->runtimes)
+        json_array_append_new(runtimes, json_pack("{so so sb}",
+            "module", json_text(runtime.module),
+            "version", json_text(runtime.version),
+            "static", runtime.is_static));
+    FOR_EACH (module, coverage->modules)
+        json_array_append_new(modules, json_pack("{so so}",
+            "module", json_text(module.path),
+            "seen_by", json_text_list(module.ways)));
+    FOR_EACH (use, report->run->cache)
+        json_array_append_new(served, json_pack("{so so}",
+            "attribute", json_count(use.attribute),
+            "answers", json_count(use.served)));
+    return json_pack("{so so so so so so s{sb so} so so}",
+        "dropped_calls", json_count(report->run->dropped_calls),
+        "blind_spots", spots,
+        "runtimes", runtimes,
+        "driver_version", json_text(coverage->driver_version),
+        "modules", modules,
+        "overhead_ns", json_count(coverage->overhead_ns),
+        "cache", "enabled", report->run->flags & PROFILE_CACHE_ON, "served", served,
+        "warnings", json_text_list(coverage->warnings),
+        "hints", json_text_list(coverage->hints));
+}
+
+json_t *json_report(const struct report *report) {
+    json_t *processes = json_array(), *apis = json_array(), *kernels = json_array();
+    json_t *findings = json_array();
+    FOR_EACH (process, report->run->processes)
+        json_array_append_new(processes, json_process(process));
+    FOR_EACH (api, report->run->apis)
+        json_array_append_new(apis, json_api(api));
+    FOR_EACH (kernel, report->kernels)
+        json_array_append_new(kernels, json_kernel(kernel));
+    FOR_EACH (finding, report->findings)
+        json_array_append_new(findings, json_finding(finding));
+    return json_pack("{si sb so so so so so}",
+        "schema", 1,
+        "simulated", report->is_simulated,
+        "processes", processes,
+        "apis", apis,
+        "kernels", kernels,
+        "findings", findings,
+        "coverage", json_coverage(report));
+}
+
+/* clang-format on */
+
+void render_json(struct output *out, const struct report *report) {
+    json_write(out, json_report(report));
+}

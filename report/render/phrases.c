@@ -1,0 +1,171 @@
+#include "render/phrases.h"
+
+#include <inttypes.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "symbols/names.h"
+#include "symbols/source.h"
+
+enum { NAME_WIDTH = 60, COMMAND_WIDTH = 50 };
+
+/* An installed file is known by its place within its package. */
+static const char *short_file(const char *file) {
+    const char *packages = strstr(file, "-packages/");
+    return packages ? packages + strlen("-packages/") : source_short_path(file);
+}
+
+const char *phrase_frame(const struct frame *frame) {
+    const char *function = NULL;
+    if (frame->function)
+        function = arena_format("%s%s", text_shorten(name_abridged(frame->function), NAME_WIDTH),
+                                frame->function[0] == '<' ? "" : "()");
+    if (frame->file && frame->line)
+        return arena_format("%s:%u%s%s", short_file(frame->file), frame->line,
+                            function ? " in " : "", function ? function : "");
+    const char *module = path_basename(frame->module);
+    return function        ? arena_format("%s in %s", function, module)
+           : frame->binary ? arena_format("%s+0x%" PRIx64, module, frame->address)
+                           : module;
+}
+
+const struct frame *finding_location(const struct finding *finding) {
+    const struct trace *trace = finding->trace;
+    return trace->user && (trace->user->line || !trace->site->line) ? trace->user : trace->site;
+}
+
+const char *phrase_subject(const struct report *report) {
+    const struct run *run = report->run;
+    if (!run->processes.count)
+        return "no process";
+    const struct process *first = run->processes.items[0];
+    const char *command = text_shorten(text_printable(first->command), COMMAND_WIDTH);
+    if (run->processes.count == 1)
+        return arena_format("%s (%s)", command,
+                            first->rank >= 0 ? process_label(first)
+                                             : arena_format("pid %d", first->pid));
+    struct index hosts = {0};
+    FOR_EACH (process, run->processes)
+        index_add(&hosts, hash_text(0, process->host));
+    return arena_format("%s (%s on %s)", command, text_amount(run->processes.count, "process"),
+                        hosts.map.count == 1 ? first->host : text_amount(hosts.map.count, "host"));
+}
+
+const char *phrase_outcome(const struct report *report) {
+    const char *outcome = NULL;
+    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
+        if (report->severity_counts[severity])
+            outcome =
+                text_join(outcome, ", ",
+                          text_amount(report->severity_counts[severity], severity_names[severity]));
+    if (!report->calls)
+        return "no CUDA call was seen";
+    return !outcome ? "no findings"
+           : report->severity_counts[SEVERITY_NOTE] == report->findings.count
+               ? arena_format("nothing to fix, %s", outcome)
+               : outcome;
+}
+
+const char *phrase_cost(const struct finding *finding) {
+    const char *cost = finding->avoidable_ns
+                           ? arena_format("%s, %s of the run", text_duration(finding->avoidable_ns),
+                                          text_share(finding->share))
+                           : arena_format("%s on the host", text_duration(finding->total_ns));
+    cost = arena_format("%s · median %s", cost, text_duration(finding->median_ns));
+    if (finding->avoidable_ns && finding->start_up_ns > finding->avoidable_ns / 10 &&
+        finding->start_up_ns > 1000 * 1000)
+        cost = arena_format("%s · first calls took %s more", cost,
+                            text_duration(finding->start_up_ns));
+    if (finding->place_count > 1)
+        cost = arena_format("%s · at %s", cost, text_amount(finding->place_count, "site"));
+    if (finding->processes.count > 1)
+        cost = arena_format("%s · summed over %s, most in %s", cost,
+                            text_amount(finding->processes.count, "process"),
+                            process_label(finding->lead->process));
+    return cost;
+}
+
+const char *phrase_repetition(const struct finding *finding) {
+    struct repetition repetition = finding->repetition;
+    const char *loop = repetition.loop
+                           ? arena_format("the loop %s %s", repetition.loop->line ? "at" : "in",
+                                          phrase_frame(repetition.loop))
+                           : NULL;
+    if (repetition.recursion)
+        return arena_format("repeated by recursion through %s%s%s",
+                            phrase_frame(repetition.recursion), loop ? ", within " : "",
+                            loop ? loop : "");
+    return loop ? arena_format("repeated by %s", loop)
+                : "the loop is unknown: it is unrolled, spread out, or in code that is not at hand";
+}
+
+const char *phrase_saving(const struct finding *finding) {
+    enum { WORTH_SAYING_NS = 1000 * 1000 };
+    if (!finding->has_saving || finding->saving_ns < WORTH_SAYING_NS)
+        return NULL;
+    return arena_format(finding->is_saving_a_limit
+                            ? "Saves up to %s; less if the GPU is busy meanwhile."
+                            : "Saves about %s.",
+                        text_duration(finding->saving_ns));
+}
+
+const char *phrase_dimensions(const uint32_t sizes[3]) {
+    return sizes[2] != 1   ? arena_format("%ux%ux%u", sizes[0], sizes[1], sizes[2])
+           : sizes[1] != 1 ? arena_format("%ux%u", sizes[0], sizes[1])
+                           : arena_format("%u", sizes[0]);
+}
+
+static const char *runtimes(const struct coverage *coverage) {
+    struct index named = {0};
+    const char *list = NULL;
+    FOR_EACH (runtime, coverage->runtimes) {
+        const char *name =
+            arena_format("%s (%s)", runtime.version ? runtime.version : "of unknown version",
+                         runtime.is_static ? "static" : "shared");
+        if (index_add(&named, hash_text(0, name)))
+            list = text_join(list, ", ", name);
+    }
+    return list ? arena_format("runtime %s", list) : "no runtime by name";
+}
+
+static const char *ways_in(const struct coverage *coverage) {
+    enum { NAMED_MODULES = 2 };
+    const char *list = NULL;
+    for (size_t i = 0; i < coverage->modules.count && coverage->modules.count <= NAMED_MODULES;
+         i++) {
+        const char *ways = NULL;
+        FOR_EACH (way, coverage->modules.items[i].ways)
+            ways = text_join(ways, " and ", way);
+        list = text_join(
+            list, ", ",
+            arena_format("%s by %s", path_basename(coverage->modules.items[i].path), ways));
+    }
+    return list ? list : text_amount(coverage->modules.count, "module");
+}
+
+const char *phrase_observed(const struct report *report) {
+    const struct coverage *coverage = &report->coverage;
+    return arena_format("%s · %s · %s · %s dropped · shim overhead about %s", runtimes(coverage),
+                        coverage->driver_version
+                            ? arena_format("driver %s", coverage->driver_version)
+                            : "no driver",
+                        ways_in(coverage), text_amount(report->run->dropped_calls, "call"),
+                        text_duration(coverage->overhead_ns));
+}
+
+string_list phrase_blind_spots(const struct coverage *coverage, bool in_full) {
+    string_list lines = {0};
+    const char *libraries = NULL;
+    FOR_EACH (spot, coverage->blind_spots) {
+        const char *name = path_basename(spot.module);
+        if (spot.is_nvidia_library && !in_full)
+            libraries = text_join(libraries, ", ", arena_copy(name, strcspn(name, ".")));
+        else
+            LIST_ADD(lines, arena_format("%s: %s", name, spot.reason));
+    }
+    if (libraries)
+        LIST_ADD(lines, arena_format("the stripped runtimes inside NVIDIA's libraries (%s); their "
+                                     "driver calls are seen",
+                                     text_shorten(libraries, 48)));
+    return lines;
+}

@@ -1,0 +1,26 @@
+/* Sentences that read the same in every format. They are plain text, for the caller to escape. */
+#pragma once
+
+#include "analysis/report.h"
+
+/* forest.cu:41 in max_shared_memory(), or without lines: grow_tree() in forest */
+const char *phrase_frame(const struct frame *frame);
+
+/* The frame to send the user to: their own code where there is any. */
+const struct frame *finding_location(const struct finding *finding);
+
+const char *phrase_subject(const struct report *report); /* the command, and how many processes */
+const char *phrase_outcome(const struct report *report); /* 1 error, 2 notes */
+const char *phrase_cost(const struct finding *finding);  /* 5.32 s, 94% of the run · median … */
+const char *phrase_repetition(const struct finding *finding);
+const char *phrase_saving(const struct finding *finding); /* NULL if there is none to speak of */
+const char *phrase_dimensions(const uint32_t sizes[3]);   /* 64x2 */
+
+/* One line each: versions, ways in and overhead. */
+const char *phrase_observed(const struct report *report);
+
+/* One line each for the blind spots. With `in_full`, NVIDIA's libraries are not summed up. */
+string_list phrase_blind_spots(const struct coverage *coverage, bool in_full);
+
+#define SIMULATED_NOTICE                                                                           \
+    "simulated: a stand-in took the place of CUDA, so no time here is a measurement"

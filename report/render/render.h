@@ -1,0 +1,26 @@
+/* The output formats. Each is one file. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/report.h"
+
+struct output {
+    FILE *file;
+    bool has_colour;
+    bool shows_all; /* rather than one screen */
+};
+
+typedef void renderer(struct output *out, const struct report *report);
+
+renderer render_text, render_json;
+
+/* Ends the command if there is no such format. */
+renderer *renderer_named(const char *format);
+
+/* Output is gathered in memory and written in one piece, so that the reports of processes that end
+ * together do not mix. `destination` decides on colour. */
+struct output *output_begin(int destination);
+
+/* To `path` if there is one. Ends the command if it cannot be written. */
+void output_finish(struct output *out, int destination, const char *path);

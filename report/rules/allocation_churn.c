@@ -1,0 +1,51 @@
+#include "rules/facts.h"
+
+static bool selects(const struct site *site) {
+    return site->api->class == CLASS_CREATE && site->api->object == DEVICE_MEMORY &&
+           site->recreated;
+}
+
+static const char *advice(const struct finding *finding) {
+    if (finding->lead->api->class == CLASS_DESTROY)
+        return "do not empty the allocator's cache inside the loop: the next step must allocate it "
+               "all again. The process then holds on to more memory.";
+    switch (finding_framework(finding)) {
+    case THRUST:
+        return "Thrust allocates here. Make its vectors outside the loop, and give its algorithms "
+               "a "
+               "caching allocator through thrust::cuda::par(allocator). Peak memory rises.";
+    case PYTORCH:
+        return "PyTorch's allocator is giving memory back: look for a full device or "
+               "PYTORCH_NO_CUDA_MEMORY_CACHING. Peak memory rises once it keeps it.";
+    case CUPY:
+        return "keep CuPy's memory pool on, and do not free its blocks inside the loop. Peak "
+               "memory rises.";
+    default:
+        return "allocate once outside the loop, at the largest size, or use cudaMallocAsync() with "
+               "a "
+               "pool that keeps its memory. Peak memory rises.";
+    }
+}
+
+static void describe(struct finding *finding) {
+    churn_describe(finding, "buffer");
+    finding->advice = advice(finding);
+}
+
+const struct rule allocation_churn = {
+    .name = "allocation-churn",
+    .summary = "Device memory is allocated and freed in every step.",
+    .why = "cudaMalloc and cudaFree change the GPU's page tables, which takes tens to hundreds of "
+           "microseconds, and cudaFree also waits until the device is idle. The calls often hide "
+           "in Thrust's scratch space, or follow from emptying a framework's cache.",
+    .fires = "A site allocates again after memory of its own, of about that size, was freed. "
+             "Filling a pool with buffers that live on is not flagged.",
+    .fix = "Allocate once outside the loop, or take the memory from a pool.",
+    .caveat = "Peak memory rises. Code that relied on cudaFree to wait for the GPU needs a sync.",
+    .selects = selects,
+    .repeats = churn_repeats,
+    .blame = BLAME_USER,
+    .cost = churn_cost,
+    .has_saving = true,
+    .describe = describe,
+};

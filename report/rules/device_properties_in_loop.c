@@ -1,0 +1,48 @@
+#include "rules/facts.h"
+
+static bool selects(const struct site *site) {
+    return site->api->class == CLASS_PROPERTIES;
+}
+
+static void describe(struct finding *finding) {
+    enum { CHEAP_NS = 20 * 1000 };
+    const struct site *lead = finding->lead;
+    finding->headline = arena_format("%s %s", phrase_ran(finding), phrase_devices(finding));
+    if (lead->is_inferred)
+        finding->evidence = "the runtime is stripped; this call was recognised by the five driver "
+                            "queries that it makes";
+    else if (finding->median_ns < CHEAP_NS)
+        finding->evidence = arena_format("%s, but before CUDA 13 each takes about a millisecond",
+                                         lead->errors == lead->calls ? "these calls failed at once"
+                                                                     : "cheap in this run");
+    if (finding->trace->site->origin != ORIGIN_USER && !finding->trace->python)
+        finding->advice = "the call is inside a dependency: update it, or ask its authors to query "
+                          "once per device. CUDASPY_CACHE=1 removes the cost until then.";
+    else if (finding->trace->python)
+        finding->advice = "read the properties once per device and keep them, for instance with "
+                          "functools.cache. Key them by device.";
+    else
+        finding->advice = "ask for the one value with cudaDeviceGetAttribute(), or query once per "
+                          "device. Clock rates are slow either way: keep those.";
+}
+
+const struct rule device_properties_in_loop = {
+    .name = "device-properties-in-loop",
+    .summary = "cudaGetDeviceProperties is called again and again for one device.",
+    .why = "Before CUDA 13 the call fills in every field, and a few of them, such as the clock "
+           "rates, need a trip to the device. It takes about a millisecond, and far longer when "
+           "processes share a GPU. A launch helper that reads one field on each call can cost more "
+           "than all the kernels. CUDA 13 dropped those fields and is fast, but the same source is "
+           "slow again wherever it is built with CUDA 12.",
+    .fires = "One stack repeats the query for a device, or many stacks do so between them. One "
+             "query for each device, or for each long-lived thread, is not flagged.",
+    .fix = "Ask for the one value with cudaDeviceGetAttribute, or query once per device and keep "
+           "the result.",
+    .caveat = "The clock rates and the kernel time-out are just as slow as attributes, so keep "
+              "those. A kept value must be kept for each device.",
+    .selects = selects,
+    .has_one_answer = true,
+    .spreads = true,
+    .has_saving = true,
+    .describe = describe,
+};

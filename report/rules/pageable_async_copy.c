@@ -1,0 +1,54 @@
+#include "rules/facts.h"
+
+enum { LARGE_COPY_BYTES = 32 << 20 };
+
+static bool selects(const struct site *site) {
+    /* The driver stages a small copy to the device and returns at once. */
+    bool blocks = site->amount_max >= SMALL_COPY_BYTES ||
+                  (site->direction == TO_HOST && !site_is_awaited(site));
+    if (site->api->class != CLASS_ASYNC_COPY || 2 * site->pageable <= site->sampled || !blocks ||
+        site->amount_min >= LARGE_COPY_BYTES)
+        return false;
+    /* Frameworks spell a blocking copy as an asynchronous one and a sync. */
+    return !(site_is_awaited(site) && site_is_in_dependency(site));
+}
+
+/* A blocking copy also waits for the work before it. Time that its bytes cannot explain is that. */
+static struct cost cost(const struct site *site, uint64_t typical_ns) {
+    enum { SLOWEST_BYTES_PER_US = 4000, CALL_NS = 20 * 1000 };
+    uint64_t steady_ns = site_steady_ns(site, typical_ns);
+    uint64_t copying_ns = site->calls * CALL_NS + site->amount_sum / SLOWEST_BYTES_PER_US * 1000;
+    bool waited = site->behind_work && steady_ns > copying_ns;
+    return (struct cost){waited ? copying_ns : steady_ns, waited};
+}
+
+static void describe(struct finding *finding) {
+    finding->headline = arena_format("%s on pageable memory, each time for %s", phrase_ran(finding),
+                                     phrase_sizes(finding));
+    finding->evidence =
+        "with memory that is not pinned, the call blocks while the driver stages it";
+    finding->advice =
+        finding_framework(finding) == PYTORCH
+            ? "pin the source, with pin_memory=True in the DataLoader or Tensor.pin_memory(). Do "
+              "not change it until the copy has ended."
+            : "use a buffer from cudaMallocHost(), allocated once. The copy is then truly "
+              "asynchronous: leave the buffer alone until it has ended.";
+}
+
+const struct rule pageable_async_copy = {
+    .name = "pageable-async-copy",
+    .summary = "An asynchronous copy uses pageable memory, and so blocks.",
+    .why =
+        "The GPU can only reach pinned memory. For any other, the driver copies through a buffer "
+        "of its own while the caller waits, and nothing overlaps.",
+    .fires = "cudaMemcpyAsync repeats on pageable memory with less than 32 MiB. A framework's "
+             "blocking copy is not flagged. No saving is given, because it depends on what the "
+             "copy can overlap with.",
+    .fix = "Copy from or to a pinned buffer that is allocated once.",
+    .caveat = "The buffer must be left alone until the copy has ended. Pinned memory cannot be "
+              "swapped out.",
+    .selects = selects,
+    .blame = BLAME_USER,
+    .cost = cost,
+    .describe = describe,
+};

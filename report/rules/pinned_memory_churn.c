@@ -1,0 +1,31 @@
+#include "rules/facts.h"
+
+static bool selects(const struct site *site) {
+    return site->api->class == CLASS_CREATE && site->api->object == PINNED_MEMORY &&
+           site->recreated;
+}
+
+static void describe(struct finding *finding) {
+    churn_describe(finding, "pinned buffer");
+    finding->advice =
+        "pin one staging buffer of the largest size and keep it. Wait for each copy to "
+        "end before you refill it; pinned memory cannot be swapped out.";
+}
+
+const struct rule pinned_memory_churn = {
+    .name = "pinned-memory-churn",
+    .summary = "Host memory is pinned and released for every copy.",
+    .why = "Pinning locks each page and maps it for the GPU. That takes far longer than the copy "
+           "that it is meant to speed up.",
+    .fires = "A site pins memory again after memory of its own, of about that size, was released. "
+             "Registering a large buffer for one transfer is not flagged.",
+    .fix = "Pin one staging buffer and keep it.",
+    .caveat = "A copy from the buffer must end before the buffer is refilled. Pinned memory cannot "
+              "be swapped out.",
+    .selects = selects,
+    .repeats = churn_repeats,
+    .blame = BLAME_USER,
+    .cost = churn_cost,
+    .has_saving = true,
+    .describe = describe,
+};

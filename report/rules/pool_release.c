@@ -1,0 +1,35 @@
+#include "rules/facts.h"
+
+/* Memory that the pool already holds is handed out in a microsecond or two. */
+enum { POOL_MISS_NS = 20 * 1000 };
+
+static bool selects(const struct site *site) {
+    return site->api->class == CLASS_CREATE && site->api->object == POOL_MEMORY &&
+           site->recreated && site_median_ns(site) >= POOL_MISS_NS;
+}
+
+static void describe(struct finding *finding) {
+    churn_describe(finding, "buffer");
+    finding->evidence = "that is as slow as a fresh allocation, so the pool is giving its memory "
+                        "back at each sync";
+    finding->advice = "raise cudaMemPoolAttrReleaseThreshold with cudaMemPoolSetAttribute(), for "
+                      "instance to UINT64_MAX. Other processes cannot use what the pool keeps.";
+}
+
+const struct rule pool_release = {
+    .name = "pool-release",
+    .summary = "cudaMallocAsync stays slow, because its pool keeps no memory.",
+    .why = "A pool's release threshold is zero unless it is set, so each sync returns all unused "
+           "memory to the system, and the next allocation must map it again.",
+    .fires = "A site allocates from a pool again after freeing, and the median call takes 20 µs or "
+             "more. No saving is given, because the release itself is part of a sync.",
+    .fix = "Raise cudaMemPoolAttrReleaseThreshold to the memory that the loop needs, or to "
+           "UINT64_MAX.",
+    .caveat = "Other processes and allocators cannot use what the pool keeps. cudaMemPoolTrimTo "
+              "gives it back.",
+    .selects = selects,
+    .repeats = churn_repeats,
+    .blame = BLAME_USER,
+    .cost = churn_cost,
+    .describe = describe,
+};

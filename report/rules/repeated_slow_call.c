@@ -1,0 +1,50 @@
+#include "rules/facts.h"
+
+enum { SLOW_NS = 20 * 1000 };
+
+static bool selects(const struct site *site) {
+    enum api_class class = site->api->class;
+    bool has_same_arguments = class == CLASS_ATTRIBUTE || 2 * site->same_arguments >= site->calls;
+    return (class == CLASS_OTHER || class == CLASS_ATTRIBUTE) && has_same_arguments &&
+           site_median_ns(site) >= SLOW_NS;
+}
+
+static uint64_t repeats(const struct site *site) {
+    return site->api->class == CLASS_ATTRIBUTE ? site_calls_beyond_needed(site)
+                                               : site->same_arguments;
+}
+
+/* Any call may turn out to wait for the GPU. */
+static struct cost cost(const struct site *site, uint64_t typical_ns) {
+    return (struct cost){site_steady_ns(site, typical_ns), 2 * site->behind_work > site->calls};
+}
+
+static void describe(struct finding *finding) {
+    finding->headline = arena_format("%s with the same arguments", phrase_ran(finding));
+    if (finding->api->class == CLASS_ATTRIBUTE)
+        finding->evidence =
+            arena_format("it asks for %s", attribute_name(finding->api, finding->lead->attribute));
+    finding->advice =
+        arena_format("call %s once, outside the loop, and keep any result. Check first "
+                     "that nothing in the loop changes or undoes it.",
+                     finding->api->name);
+}
+
+const struct rule repeated_slow_call = {
+    .name = "repeated-slow-call",
+    .summary = "Some other call repeats with the same arguments, and was measured to be slow.",
+    .why = "What a call costs depends on the driver, the device and who else uses it. This rule "
+           "catches the costly calls that no other rule knows by name.",
+    .fires = "A call that is not a launch, copy, sync, poll or allocation mostly repeats its last "
+             "arguments, and its median is 20 µs or more. It is a note unless it is costly enough "
+             "to be an error.",
+    .fix = "Make the call once, outside the loop, and keep any result.",
+    .caveat = "Only the arguments are compared, not what they point to. Something else in the loop "
+              "may change the answer or undo the effect.",
+    .selects = selects,
+    .repeats = repeats,
+    .is_note_when_cheap = true,
+    .cost = cost,
+    .has_saving = true,
+    .describe = describe,
+};

@@ -1,0 +1,54 @@
+#include "rules/facts.h"
+
+/* Any rarer, and it is polling, which is the fix. */
+enum { FREQUENT_GAP_NS = 50 * 1000 * 1000 };
+
+static bool is_nvml_start(const struct api *api) {
+    return api->class == CLASS_CREATE && api->object == NVML_SESSION;
+}
+
+static bool selects(const struct site *site) {
+    if (site->api->class != CLASS_SLOW_QUERY)
+        return is_nvml_start(site->api);
+    return site_gap_ns(site) < FREQUENT_GAP_NS || site_gap_ns(site) / 100 < site_median_ns(site);
+}
+
+static uint64_t repeats(const struct site *site) {
+    return is_nvml_start(site->api) ? churn_repeats(site) : site_calls_beyond_needed(site);
+}
+
+static void describe(struct finding *finding) {
+    if (is_nvml_start(finding->api)) {
+        churn_describe(finding, "NVML session");
+        finding->advice = "call nvmlInit() once at start-up and nvmlShutdown() once at exit. A "
+                          "forked child needs its own.";
+        return;
+    }
+    finding->headline =
+        arena_format("%s, about every %s", phrase_ran(finding),
+                     text_duration(site_gap_ns(finding->lead) + finding->median_ns));
+    finding->advice =
+        finding_framework(finding) == PYTORCH
+            ? "ask once, or every few hundred steps; torch.cuda.memory_allocated() needs no driver "
+              "call. Other processes can change the answer meanwhile."
+            : "ask once and keep the answer, or poll rarely. Other processes can change the answer "
+              "meanwhile, so still handle a failed allocation.";
+}
+
+const struct rule slow_query_in_loop = {
+    .name = "slow-query-in-loop",
+    .summary = "Free memory or NVML's state is polled for every small operation.",
+    .why = "cudaMemGetInfo and NVML's queries go to the kernel driver each time, which takes from "
+           "microseconds to milliseconds. Starting and stopping NVML around a query costs more "
+           "still.",
+    .fires = "cudaMemGetInfo or an NVML query repeats more than about 20 times a second, or so "
+             "often that it takes 1% of the time; or NVML is started again after each shutdown.",
+    .fix = "Keep the answer, or poll rarely. Start NVML once.",
+    .caveat = "Free memory changes under other processes, so a kept figure is only a hint.",
+    .selects = selects,
+    .repeats = repeats,
+    .blame = BLAME_USER,
+    .cost = churn_cost,
+    .has_saving = true,
+    .describe = describe,
+};

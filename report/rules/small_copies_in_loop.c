@@ -1,0 +1,60 @@
+#include "rules/facts.h"
+
+enum {
+    TIGHT_GAP_NS = 100 * 1000,
+    QUICK_COPY_NS = 40 * 1000, /* Any longer, and it is waiting for earlier work. */
+};
+
+static bool selects(const struct site *site) {
+    if (!site_is_copy(site) || !site->amount_max || site->amount_max >= SMALL_COPY_BYTES ||
+        site_gap_ns(site) >= TIGHT_GAP_NS || site_median_ns(site) >= QUICK_COPY_NS)
+        return false;
+    /* A framework that feeds each launch or graph its input has nothing to batch it with. */
+    bool feeds_each_launch = 2 * site->interleaved > site->calls;
+    return !feeds_each_launch || !site_is_in_dependency(site) ||
+           site->total_ns > site->process->wall_ns / 10;
+}
+
+static struct cost cost(const struct site *site, uint64_t typical_ns) {
+    struct cost cost = {site_steady_ns(site, typical_ns), false};
+    FOR_EACH (sync, site->follow_ups)
+        cost.ns += site_median_ns(sync) < QUICK_COPY_NS ? sync->calls * site_median_ns(sync) : 0;
+    /* The odd slow call met a busy GPU or a full queue. */
+    uint64_t waiting_ns =
+        site->behind_work ? distribution_excess_ns(site->latencies, QUICK_COPY_NS) : 0;
+    cost.hides_waiting = 4 * waiting_ns > cost.ns;
+    cost.ns = cost.hides_waiting ? site->calls * typical_ns : cost.ns;
+    return cost;
+}
+
+static void describe(struct finding *finding) {
+    static const char *const directions[] = {"", " to the device", " to the host",
+                                             " on the device"};
+    finding->headline = arena_format("%s, each time for %s%s", phrase_ran(finding),
+                                     phrase_sizes(finding), directions[finding->lead->direction]);
+    finding->evidence = "at this size the time goes to the call, not to the bytes";
+    finding->advice =
+        finding_framework(finding) == PYTORCH
+            ? "torch.stack() or torch.cat() the pieces and move them in one copy. Packing needs a "
+              "buffer of their total size."
+            : "pack the pieces and copy them at once; cudaMemcpy2D() does it for a fixed stride. "
+              "Packing needs a buffer of their total size.";
+}
+
+const struct rule small_copies_in_loop = {
+    .name = "small-copies-in-loop",
+    .summary = "Data moves in many small copies.",
+    .why = "A copy takes several microseconds whatever its size. In that time the bus could move "
+           "about a hundred kilobytes.",
+    .fires = "A copy of less than 64 KiB repeats at least 64 times, and the next follows within "
+             "about 100 µs. One small copy for each long step is not flagged.",
+    .fix = "Pack the pieces and copy them together, or use cudaMemcpy2D, cudaMemcpyBatchAsync or a "
+           "gather kernel.",
+    .caveat = "Packing needs a staging buffer, and costs a pass over the data on the host.",
+    .selects = selects,
+    .min_repeats = 63,
+    .blame = BLAME_USER,
+    .cost = cost,
+    .has_saving = true,
+    .describe = describe,
+};

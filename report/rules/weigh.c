@@ -1,0 +1,107 @@
+#include "rules/weigh.h"
+
+#include "rules/facts.h"
+
+enum {
+    COSTLY_NS = 10 * 1000 * 1000,
+    COSTLY_SHARE_DIVISOR = 100,
+    IDLE_WAIT_NS = 30 * 1000, /* A sync takes less than this when the GPU has nothing to do. */
+};
+
+site_groups sites_group(site_list sites, uint64_t (*hash)(const struct site *, const void *),
+                        const void *context) {
+    struct index by_hash = {0};
+    site_groups groups = {0};
+    FOR_EACH (site, sites) {
+        uint64_t key = hash(site, context);
+        site_list *group = index_get(&by_hash, key);
+        if (!group)
+            LIST_ADD(groups, group = index_put(&by_hash, key, NEW(site_list)));
+        LIST_ADD(*group, site);
+    }
+    return groups;
+}
+
+static uint64_t process_hash(const struct site *site, const void *unused) {
+    (void)unused;
+    return hash_mix(0, (uintptr_t)site->process);
+}
+
+site_groups sites_by_process(site_list sites) {
+    return sites_group(sites, process_hash, NULL);
+}
+
+uint64_t site_question_hash(const struct site *site) {
+    return hash_mix((uintptr_t)site->api + (uintptr_t)site->kernel,
+                    (uint64_t)site->attribute << 32 | (uint32_t)site->device);
+}
+
+uint64_t sites_median_ns(site_list sites) {
+    if (sites.count == 1)
+        return site_median_ns(sites.items[0]);
+    distribution all = {0};
+    FOR_EACH (site, sites)
+        distribution_add(&all, site->latencies);
+    distribution_settle(&all);
+    return distribution_quantile(all, 0.5);
+}
+
+/* Threads run side by side, so a fix gains what it takes off the one that suffers most. */
+static double add_to_threads(struct index *threads, const struct site *site, uint64_t cost_ns) {
+    double busiest_ns = 0;
+    FOR_EACH (share, site->shares) {
+        uint64_t key = hash_mix(0, share.table);
+        double *thread_ns = index_get(threads, key);
+        thread_ns = thread_ns ? thread_ns : index_put(threads, key, NEW(double));
+        *thread_ns +=
+            site->total_ns ? (double)cost_ns * (double)share.total_ns / (double)site->total_ns : 0;
+        busiest_ns = *thread_ns > busiest_ns ? *thread_ns : busiest_ns;
+    }
+    return busiest_ns;
+}
+
+struct weight weigh(const struct rule *rule, site_list sites) {
+    enum { CALLS_FOR_OWN_MEDIAN = 3 };
+    struct weight weight = {0};
+    struct index questions = {0}, threads = {0};
+    uint64_t common_median_ns = sites_median_ns(sites), cost_ns = 0, behind_work = 0;
+    double busiest_ns = 0;
+    FOR_EACH (site, sites) {
+        weight.calls += site->calls;
+        weight.repeats += rule->repeats ? rule->repeats(site) : site_calls_beyond_needed(site);
+        weight.repeats += rule->has_one_answer && !index_add(&questions, site_question_hash(site));
+        behind_work += site->behind_work;
+
+        bool has_own_median = site->calls >= CALLS_FOR_OWN_MEDIAN * site->shares.count;
+        uint64_t typical_ns = has_own_median ? site_median_ns(site) : common_median_ns;
+        uint64_t steady_ns = site_steady_ns(site, typical_ns);
+        struct cost cost =
+            rule->cost ? rule->cost(site, typical_ns) : (struct cost){steady_ns, false};
+        cost_ns += cost.ns;
+        weight.start_up_ns += site->total_ns - steady_ns;
+        weight.hides_waiting |= cost.hides_waiting;
+        double thread_ns = add_to_threads(&threads, site, cost.ns);
+        busiest_ns = thread_ns > busiest_ns ? thread_ns : busiest_ns;
+    }
+    double avoidable =
+        weight.repeats < weight.calls ? (double)weight.repeats / (double)weight.calls : 1;
+    weight.avoidable_ns = (uint64_t)((double)cost_ns * avoidable);
+    weight.wall_ns = (uint64_t)(busiest_ns * avoidable);
+    if (sites.count && weight.wall_ns > sites.items[0]->process->wall_ns)
+        weight.wall_ns = sites.items[0]->process->wall_ns;
+    weight.overlaps_gpu = 4 * behind_work > weight.calls;
+    return weight;
+}
+
+bool weight_is_costly(struct weight weight, const struct process *process) {
+    return weight.avoidable_ns >= COSTLY_NS &&
+           weight.avoidable_ns >= process->wall_ns / COSTLY_SHARE_DIVISOR;
+}
+
+uint64_t process_waiting_ns(const struct process *process) {
+    uint64_t waiting_ns = 0;
+    FOR_EACH (site, process->sites)
+        if (site->behind_work && (site->api->class == CLASS_SYNC || site->api->class == CLASS_COPY))
+            waiting_ns += distribution_excess_ns(site->latencies, IDLE_WAIT_NS);
+    return waiting_ns;
+}

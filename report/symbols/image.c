@@ -1,0 +1,192 @@
+#include "symbols/image.h"
+
+#include <gelf.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/nanoseconds.h"
+
+static bool has_build_id(Dwfl_Module *module, const struct file_identity *identity) {
+    const unsigned char *bytes;
+    GElf_Addr address;
+    return dwfl_module_build_id(module, &bytes, &address) == (int)identity->build_id_size &&
+           memcmp(bytes, identity->build_id, identity->build_id_size) == 0;
+}
+
+static enum image_state open_image(struct image *image, const struct binary *binary) {
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+    unsetenv("DEBUGINFOD_URLS"); /* or libdw would fetch debug files from the network */
+    struct stat status;
+    if (stat(binary->path, &status) != 0 || !S_ISREG(status.st_mode))
+        return IMAGE_MISSING;
+    image->modified_ns = timespec_ns(status.st_mtim);
+
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = dwfl_report_elf(session, binary->path, binary->path, -1, 0, true);
+    dwfl_report_end(session, NULL, NULL);
+    GElf_Addr bias;
+    Elf *elf = module ? dwfl_module_getelf(module, &bias) : NULL;
+    const struct file_identity *ran = &binary->identity;
+    if (elf && (ran->build_id_size ? has_build_id(module, ran)
+                                   : ran->bytes == (uint64_t)status.st_size &&
+                                         ran->modified_ns == image->modified_ns)) {
+        image->module = module;
+        image->elf = elf;
+        return IMAGE_USABLE;
+    }
+    dwfl_end(session);
+    return elf ? IMAGE_CHANGED : IMAGE_MISSING;
+}
+
+struct image *image_of(struct binary *binary) {
+    if (!binary->image) {
+        binary->image = NEW(struct image);
+        binary->image->state = open_image(binary->image, binary);
+    }
+    return binary->image;
+}
+
+/* Steps through the functions of a module. `cursor` starts at 0. */
+static bool next_function(const struct image *image, int *cursor, struct symbol *function) {
+    for (int count = image->module ? dwfl_module_getsymtab(image->module) : 0; ++*cursor < count;) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name =
+            dwfl_module_getsym_info(image->module, *cursor, &symbol, &address, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size) {
+            *function = (struct symbol){name, address, symbol.st_size};
+            return true;
+        }
+    }
+    return false;
+}
+
+static int ascending(const void *left, const void *right) {
+    return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* libdw searches all symbols for each address, and libraries have up to a million. This finds many
+ * addresses in one pass. */
+static void look_up(struct image *image, const uint64_t *sorted, size_t count) {
+    static struct symbol none;
+    for (size_t i = 0; i < count; i++)
+        index_put(&image->symbols, hash_mix(0, sorted[i]), &none);
+    struct symbol function;
+    for (int cursor = 0; next_function(image, &cursor, &function);) {
+        size_t low = 0;
+        for (size_t high = count; low < high;) {
+            size_t middle = low + (high - low) / 2;
+            if (sorted[middle] < function.start)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        for (struct symbol *kept = NULL;
+             low < count && sorted[low] - function.start < function.size; low++) {
+            kept = kept ? kept : memcpy(NEW(struct symbol), &function, sizeof function);
+            index_put(&image->symbols, hash_mix(0, sorted[low]), kept);
+        }
+    }
+}
+
+const struct symbol *image_symbol_at(struct binary *binary, uint64_t address) {
+    struct image *image = image_of(binary);
+    if (!image->has_looked_up_symbols) {
+        image->has_looked_up_symbols = true;
+        LIST_SORT(binary->addresses, ascending);
+        look_up(image, binary->addresses.items, binary->addresses.count);
+    }
+    if (!index_get(&image->symbols, hash_mix(0, address)))
+        look_up(image, &address, 1);
+    const struct symbol *symbol = index_get(&image->symbols, hash_mix(0, address));
+    return symbol->name ? symbol : NULL;
+}
+
+const struct symbol *image_symbol_named(struct binary *binary, const char *name) {
+    struct symbol *function = NEW(struct symbol);
+    for (int cursor = 0; next_function(image_of(binary), &cursor, function);)
+        if (strcmp(function->name, name) == 0)
+            return function;
+    return NULL;
+}
+
+static bool find_segment(const struct image *image, uint32_t type, uint64_t address,
+                         GElf_Phdr *segment) {
+    for (int i = 0; image->elf && gelf_getphdr(image->elf, i, segment); i++)
+        if (segment->p_type == type &&
+            (type != PT_LOAD || address - segment->p_vaddr < segment->p_filesz))
+            return true;
+    return false;
+}
+
+const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *size) {
+    GElf_Phdr segment;
+    size_t file_size = 0;
+    *size = 0;
+    const char *file = find_segment(image, PT_LOAD, address, &segment)
+                           ? elf_rawfile(image->elf, &file_size)
+                           : NULL;
+    if (!file || segment.p_offset > file_size || segment.p_filesz > file_size - segment.p_offset)
+        return NULL;
+    *size = segment.p_filesz - (address - segment.p_vaddr);
+    return (const uint8_t *)file + segment.p_offset + (address - segment.p_vaddr);
+}
+
+/* Stripping leaves .eh_frame_hdr, which lists where every function starts. */
+static bool function_by_unwind_table(const struct image *image, uint64_t address,
+                                     struct symbol *function) {
+    static const uint8_t usual_encodings[] = {1, 0x1b, 0x03, 0x3b};
+    struct table {
+        uint8_t encodings[4];
+        int32_t section;
+        uint32_t count;
+        struct {
+            int32_t start, entry;
+        } rows[];
+    };
+    GElf_Phdr segment;
+    size_t size = 0;
+    const struct table *table = find_segment(image, PT_GNU_EH_FRAME, 0, &segment)
+                                    ? (const void *)image_bytes(image, segment.p_vaddr, &size)
+                                    : NULL;
+    if (size < sizeof *table || memcmp(table, usual_encodings, sizeof usual_encodings) != 0 ||
+        table->count > (size - sizeof *table) / sizeof *table->rows)
+        return false;
+    for (uint32_t i = 0; i < table->count; i++) {
+        uint64_t start = segment.p_vaddr + (uint64_t)(int64_t)table->rows[i].start;
+        uint64_t end = i + 1 < table->count
+                           ? segment.p_vaddr + (uint64_t)(int64_t)table->rows[i + 1].start
+                           : UINT64_MAX;
+        if (address >= start && address < end) {
+            image_bytes(image, start, &size);
+            *function = (struct symbol){NULL, start, end - start < size ? end - start : size};
+            return true;
+        }
+    }
+    return false;
+}
+
+bool image_function_at(struct binary *binary, uint64_t address, struct symbol *function) {
+    const struct symbol *symbol = image_symbol_at(binary, address);
+    if (symbol)
+        *function = *symbol;
+    return symbol || function_by_unwind_table(image_of(binary), address, function);
+}
+
+const char *image_import_at(const struct image *image, uint64_t slot) {
+    GElf_Shdr header, symbols_header;
+    for (Elf_Scn *section = NULL; image->elf && (section = elf_nextscn(image->elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+            continue;
+        Elf_Scn *symbols = elf_getscn(image->elf, header.sh_link);
+        Elf_Data *relocations = elf_getdata(section, NULL);
+        GElf_Rela relocation;
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
+            if (relocation.r_offset == slot && gelf_getshdr(symbols, &symbols_header) &&
+                gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(relocation.r_info),
+                            &symbol))
+                return elf_strptr(image->elf, symbols_header.sh_link, symbol.st_name);
+    }
+    return NULL;
+}

@@ -1,0 +1,39 @@
+/* The ELF file behind a binary, provided that it is still the one that ran. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include "profile/model.h"
+
+enum image_state { IMAGE_USABLE, IMAGE_MISSING, IMAGE_CHANGED };
+
+struct symbol {
+    const char *name; /* mangled */
+    uint64_t start, size;
+};
+
+struct image {
+    enum image_state state;
+    Dwfl_Module *module;
+    Elf *elf;
+    uint64_t modified_ns;
+    bool has_looked_up_symbols;
+    struct index symbols;
+    struct line_index *lines; /* see symbols/lines.c */
+};
+
+/* Opens it on first use. Addresses in it are those of the ELF file. */
+struct image *image_of(struct binary *binary);
+
+/* The function that holds an address, or NULL. */
+const struct symbol *image_symbol_at(struct binary *binary, uint64_t address);
+const struct symbol *image_symbol_named(struct binary *binary, const char *name);
+
+/* The extent of the function at an address, by its symbol or else by the unwind table. */
+bool image_function_at(struct binary *binary, uint64_t address, struct symbol *function);
+
+/* The file's content at an address. `size` gets how much follows; 0 if it maps nothing there. */
+const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *size);
+
+/* The name of the function that the loader puts into a slot, or NULL. */
+const char *image_import_at(const struct image *image, uint64_t slot);
