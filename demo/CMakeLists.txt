@@ -1,0 +1,21 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/demo)
+
+add_library(demo_common OBJECT common.c limits_query.c)
+target_include_directories(demo_common SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+
+# The runtime is linked statically, as nvcc does by default.
+add_executable(forest forest.c)
+target_link_libraries(forest PRIVATE demo_common kernels CUDA::cudart_static)
+
+add_executable(device_query device_query.c)
+target_link_libraries(device_query PRIVATE demo_common CUDA::cudart_static)
+
+if(TARGET CUDA::cublas)
+  add_executable(patterns patterns.cu)
+  target_link_libraries(patterns PRIVATE demo_common CUDA::cudart_static CUDA::cublas)
+endif()
+
+# For machines without a GPU: the same trainer on the stand-in runtime and the CPU reference.
+add_executable(forest_simulated forest.c ../tests/standin/split.c)
+target_link_libraries(forest_simulated PRIVATE demo_common kernel_references standin_runtime)
+target_compile_definitions(forest_simulated PRIVATE "DEMO_LABEL=\" (simulated)\"")

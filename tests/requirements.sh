@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Installs what the build, the demos and the tests need. The other scripts source this one.
+
+# Other versions of CUDA and Python, and the Python tools, are kept here between runs.
+export CUDASPY_TEST_TOOLS=${CUDASPY_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/cudaspy-tests}
+
+die() {
+    echo "$(basename "$0"): $*" >&2
+    exit 2
+}
+
+# Takes Debian package names.
+require_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu. If the build fails, install the equivalents of: $*" >&2
+        return
+    fi
+    local missing=() package as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        as_root=(sudo)
+        if ! command -v sudo >/dev/null || ! { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }; then
+            die "no right to install packages; ask for: apt-get install ${missing[*]}"
+        fi
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${missing[@]}" >/dev/null || die "could not run: apt-get install ${missing[*]}"
+}
+
+require_build_tools() {
+    if ! command -v nvcc >/dev/null; then
+        local toolkit=${CUDA_HOME:-/usr/local/cuda}
+        [[ -x $toolkit/bin/nvcc ]] || die "no CUDA toolkit: install one from" \
+            "https://developer.nvidia.com/cuda-downloads and put nvcc on PATH. No GPU is needed." \
+            "cudaspy itself builds without it: cmake -S . -B build && cmake --build build"
+        export PATH=$PATH:$toolkit/bin
+    fi
+    local packages=(gcc g++ make pkg-config libdw-dev libelf-dev libjansson-dev libcapstone-dev)
+    command -v cmake >/dev/null || packages+=(cmake)
+    require_packages "${packages[@]}"
+}
+
+# quietly LOG COMMAND... shows the command's output only if it fails.
+quietly() {
+    mkdir -p "$(dirname "$1")"
+    "${@:2}" >"$1" 2>&1 || {
+        tail -n 40 "$1" >&2
+        return 1
+    }
+}
+
+# Takes pip requirements. The programs end up in $CUDASPY_TEST_TOOLS/venv/bin.
+require_python_packages() {
+    local venv=$CUDASPY_TEST_TOOLS/venv
+    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+    quietly "$CUDASPY_TEST_TOOLS/pip.log" "$venv/bin/pip" install "$@"
+}
+
+# require_environment NAME PACKAGES... takes them from conda-forge, if a client for it is there.
+# Tests that lack their environment are reported as skipped.
+require_environment() {
+    local prefix=$CUDASPY_TEST_TOOLS/$1 client
+    [[ -e $prefix/.complete ]] && return
+    client=$(command -v micromamba || command -v mamba || command -v conda) || {
+        echo "Skipping the tests of $1: install micromamba, mamba or conda to get them." >&2
+        return 0
+    }
+    echo "Fetching $1" >&2
+    rm -rf "$prefix"
+    quietly "$prefix.log" "$client" create -y -p "$prefix" --override-channels -c conda-forge "${@:2}"
+    touch "$prefix/.complete"
+}

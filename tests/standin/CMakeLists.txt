@@ -1,0 +1,26 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin)
+find_package(Threads REQUIRED)
+
+# Like NVIDIA's libraries, these call their own functions directly.
+add_link_options(LINKER:-Bsymbolic)
+
+add_library(standin_driver SHARED driver.c)
+target_include_directories(standin_driver PUBLIC .)
+set_target_properties(standin_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+
+add_library(standin_runtime SHARED runtime.c)
+add_library(standin_runtime_static STATIC runtime.c)
+foreach(runtime standin_runtime standin_runtime_static)
+  target_include_directories(${runtime} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(${runtime} PUBLIC standin_driver Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+set_target_properties(standin_runtime PROPERTIES OUTPUT_NAME cudart_standin)
+set_target_properties(standin_runtime_static PROPERTIES OUTPUT_NAME cudart_standin_static
+                                                        POSITION_INDEPENDENT_CODE ON)
+# Like the real archive, it has frame pointers and no debug information.
+target_compile_options(standin_runtime_static PRIVATE -g0 -O0)
+
+add_library(standin_libraries SHARED libraries.c)
+target_link_libraries(standin_libraries PUBLIC standin_runtime)
+set_target_properties(standin_libraries PROPERTIES OUTPUT_NAME cublas_standin)

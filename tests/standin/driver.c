@@ -1,0 +1,182 @@
+/* The stand-in libcuda.so.1. */
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "simulation.h"
+
+/* The shim looks for this symbol, and has every report say "simulated". */
+const int cudaspy_simulated = 1;
+
+static _Atomic uint64_t busy_until_ns, kernel_ns = 2 * US;
+static double slowness = 1;
+static void (*_Atomic sync_callback)(void);
+
+static uint64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 * MS + (uint64_t)now.tv_nsec;
+}
+
+static void spin_until(uint64_t deadline_ns) {
+    while (now_ns() < deadline_ns)
+        continue;
+}
+
+void standin_spend_ns(uint64_t ns) {
+    spin_until(now_ns() + ns);
+}
+
+void standin_set_kernel_ns(uint64_t ns) {
+    kernel_ns = ns;
+}
+
+void standin_set_slowness(double factor) {
+    slowness = factor;
+}
+
+void standin_during_next_sync(void (*callback)(void)) {
+    sync_callback = callback;
+}
+
+void simulation_charge(uint64_t ns) {
+    if (slowness > 0)
+        standin_spend_ns((uint64_t)((double)ns * slowness));
+}
+
+void simulation_wait_for_device(void) {
+    spin_until(busy_until_ns);
+}
+
+bool simulation_device_is_busy(void) {
+    return now_ns() < busy_until_ns;
+}
+
+int simulation_create(void **object, uint64_t ns) {
+    simulation_charge(ns);
+    return (*object = malloc(1)) ? 0 : OUT_OF_MEMORY;
+}
+
+int simulation_destroy(void *object, uint64_t ns) {
+    simulation_charge(ns);
+    free(object);
+    return 0;
+}
+
+int cuInit(unsigned flags) {
+    static atomic_bool is_initialised;
+    if (!atomic_exchange(&is_initialised, true))
+        simulation_charge(130 * MS);
+    return flags ? INVALID_VALUE : 0;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+    enum { KERNEL_EXEC_TIMEOUT = 17 };
+    if (device < 0 || device >= STANDIN_DEVICES)
+        return INVALID_DEVICE;
+    if (attribute == CLOCK_RATE || attribute == MEMORY_CLOCK_RATE)
+        simulation_charge(attribute == CLOCK_RATE ? 432 * US : 400 * US);
+    if (attribute == KERNEL_EXEC_TIMEOUT)
+        simulation_charge(6 * US);
+    *value = attribute == MULTIPROCESSOR_COUNT      ? STANDIN_MULTIPROCESSORS
+             : attribute == SHARED_MEMORY_PER_BLOCK ? 48 << 10
+                                                    : 1000 * device + attribute;
+    return 0;
+}
+
+int cuCtxGetDevice(int *device) {
+    *device = 0;
+    return 0;
+}
+
+int cuCtxSynchronize(void) {
+    void (*callback)(void) = atomic_exchange(&sync_callback, NULL);
+    if (callback)
+        callback();
+    simulation_wait_for_device();
+    simulation_charge(5 * US);
+    return 0;
+}
+
+int cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes) {
+    simulation_charge(6 * US);
+    *free_bytes = *total_bytes = (size_t)80 << 30;
+    return 0;
+}
+
+int cuMemAlloc_v2(void **pointer, size_t bytes) {
+    simulation_charge(50 * US);
+    return (*pointer = malloc(bytes)) ? 0 : OUT_OF_MEMORY;
+}
+
+int cuMemFree_v2(void *pointer) {
+    if (pointer)
+        simulation_wait_for_device();
+    return simulation_destroy(pointer, pointer ? 40 * US : 0);
+}
+
+int cuModuleLoadData(void **module, const void *image) {
+    return image ? simulation_create(module, 300 * US) : INVALID_VALUE;
+}
+
+int cuModuleUnload(void *module) {
+    return simulation_destroy(module, 50 * US);
+}
+
+int cuModuleGetFunction(void **function, void *module, const char *name) {
+    return module && (*function = strdup(name)) ? 0 : INVALID_VALUE;
+}
+
+int cuFuncGetName(const char **name, void *function) {
+    *name = function;
+    return function ? 0 : INVALID_VALUE;
+}
+
+int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                   void *stream, void **parameters, void **extra) {
+    (void)function;
+    /* A test passes a pointer here to see the arguments that travel on the stack. */
+    if (extra) {
+        uintptr_t seen[] = {block_z, shared_bytes, (uintptr_t)stream, (uintptr_t)parameters};
+        memcpy(extra, seen, sizeof seen);
+    }
+    if (!grid_x || !grid_y || !grid_z || !block_x || !block_y || !block_z)
+        return INVALID_VALUE;
+    simulation_charge(4 * US);
+    if (slowness > 0)
+        busy_until_ns = (simulation_device_is_busy() ? busy_until_ns : now_ns()) + kernel_ns;
+    return 0;
+}
+
+int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags,
+                        int *result) {
+    (void)flags;
+    const struct {
+        const char *name;
+        void *function;
+    } table[] = {
+        {"cuInit", cuInit},
+        {"cuGetProcAddress",
+         version >= 12000 ? (void *)cuGetProcAddress_v2 : (void *)cuGetProcAddress},
+        {"cuDeviceGetAttribute", cuDeviceGetAttribute},
+        {"cuCtxGetDevice", cuCtxGetDevice},
+        {"cuCtxSynchronize", cuCtxSynchronize},
+        {"cuMemGetInfo", cuMemGetInfo_v2},
+        {"cuMemAlloc", cuMemAlloc_v2},
+        {"cuMemFree", cuMemFree_v2},
+        {"cuLaunchKernel", cuLaunchKernel},
+    };
+    *function = NULL;
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+        if (strcmp(name, table[i].name) == 0)
+            *function = table[i].function;
+    if (result)
+        *result = !*function;
+    return *function ? 0 : NOT_FOUND;
+}
+
+int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags) {
+    return cuGetProcAddress_v2(name, function, version, flags, NULL);
+}

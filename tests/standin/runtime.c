@@ -1,0 +1,243 @@
+/* The stand-in runtime. Like the real one, it reaches the driver through handed-out pointers. */
+#include <dlfcn.h>
+#include <driver_types.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "simulation.h"
+
+enum { BYTES_PER_NS = 14, VERSION = 12040, MAX_PINNED = 64 };
+
+static struct {
+    __typeof__(cuDeviceGetAttribute) *attribute;
+    __typeof__(cuCtxSynchronize) *synchronize;
+    __typeof__(cuMemGetInfo_v2) *memory_info;
+    __typeof__(cuMemAlloc_v2) *allocate;
+    __typeof__(cuMemFree_v2) *release;
+    __typeof__(cuLaunchKernel) *launch;
+} functions;
+
+static _Thread_local int last_error;
+static void *pinned[MAX_PINNED];
+static bool pool_keeps_memory, pool_has_memory;
+
+/* The shim knows a static runtime by these imports. */
+void *const standin_imports[] = {dlvsym, mkfifo, shm_open};
+
+static void load_driver(void) {
+    __typeof__(cuGetProcAddress_v2) *find =
+        dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2");
+    __typeof__(cuInit) *initialise;
+    find("cuGetProcAddress", (void **)&find, VERSION, 0, NULL);
+    find("cuInit", (void **)&initialise, VERSION, 0, NULL);
+    find("cuDeviceGetAttribute", (void **)&functions.attribute, VERSION, 0, NULL);
+    find("cuCtxSynchronize", (void **)&functions.synchronize, VERSION, 0, NULL);
+    find("cuMemGetInfo", (void **)&functions.memory_info, VERSION, 0, NULL);
+    find("cuMemAlloc", (void **)&functions.allocate, VERSION, 0, NULL);
+    find("cuMemFree", (void **)&functions.release, VERSION, 0, NULL);
+    find("cuLaunchKernel", (void **)&functions.launch, VERSION, 0, NULL);
+    initialise(0);
+}
+
+static __typeof__(functions) *driver(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_driver);
+    return &functions;
+}
+
+static int noted(int status) {
+    last_error = status ? status : last_error;
+    return status;
+}
+
+int cudaGetLastError(void) {
+    int status = last_error;
+    last_error = 0;
+    return status;
+}
+
+const char *cudaGetErrorString(int error) {
+    return error ? "a simulated error" : "no error";
+}
+
+int cudaRuntimeGetVersion(int *version) {
+    *version = VERSION;
+    return 0;
+}
+
+int cudaGetDevice(int *device) {
+    driver();
+    return cuCtxGetDevice(device);
+}
+
+int cudaDeviceGetAttribute(int *value, int attribute, int device) {
+    return noted(driver()->attribute(value, attribute, device));
+}
+
+/* The five queries of CUDA 12, each from a place of its own. */
+static __attribute__((noinline)) int refresh_slow_fields(int device) {
+    __typeof__(cuDeviceGetAttribute) *ask = driver()->attribute;
+    int value;
+    return ask(&value, cudaDevAttrKernelExecTimeout, device) |
+           ask(&value, cudaDevAttrComputeMode, device) | ask(&value, cudaDevAttrClockRate, device) |
+           ask(&value, cudaDevAttrMemoryClockRate, device) |
+           ask(&value, cudaDevAttrSingleToDoublePrecisionPerfRatio, device);
+}
+
+int cudaGetDeviceProperties(void *properties, int device) {
+    static const char *volatile reported_name; /* The real one tells NVIDIA's tools its name. */
+    reported_name = "cudaGetDeviceProperties_v2";
+    (void)reported_name;
+    int status = refresh_slow_fields(device);
+    *(struct cudaDeviceProp *)properties =
+        (struct cudaDeviceProp){.name = "simulated GPU",
+                                .sharedMemPerBlock = 48 << 10,
+                                .multiProcessorCount = STANDIN_MULTIPROCESSORS};
+    return noted(status);
+}
+
+int cudaGetDeviceProperties_v2(void *properties, int device)
+    __attribute__((alias("cudaGetDeviceProperties")));
+
+int cudaDeviceSetLimit(int limit, size_t value) {
+    (void)limit, (void)value;
+    simulation_charge(100 * US);
+    return 0;
+}
+
+int cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
+    return noted(driver()->memory_info(free_bytes, total_bytes));
+}
+
+int cudaMalloc(void **pointer, size_t bytes) {
+    return noted(driver()->allocate(pointer, bytes));
+}
+
+int cudaFree(void *pointer) {
+    return noted(driver()->release(pointer));
+}
+
+static bool replace_pinned(const void *old, void *replacement) {
+    for (size_t i = 0; i < MAX_PINNED; i++) {
+        if (pinned[i] == old) {
+            pinned[i] = replacement;
+            return true;
+        }
+    }
+    return false;
+}
+
+int cudaHostRegister(void *pointer, size_t bytes, unsigned flags) {
+    (void)flags;
+    simulation_charge(MS + bytes / BYTES_PER_NS);
+    return noted(replace_pinned(NULL, pointer) ? 0 : OUT_OF_MEMORY);
+}
+
+int cudaHostUnregister(void *pointer) {
+    simulation_charge(600 * US);
+    return noted(replace_pinned(pointer, NULL) ? 0 : INVALID_VALUE);
+}
+
+int cudaMallocHost(void **pointer, size_t bytes) {
+    return (*pointer = calloc(1, bytes)) ? cudaHostRegister(*pointer, bytes, 0)
+                                         : noted(OUT_OF_MEMORY);
+}
+
+int cudaFreeHost(void *pointer) {
+    int status = cudaHostUnregister(pointer);
+    free(pointer);
+    return status;
+}
+
+int cudaMemPoolSetAttribute(void *pool, int attribute, void *value) {
+    (void)pool;
+    pool_keeps_memory = attribute == cudaMemPoolAttrReleaseThreshold && *(uint64_t *)value;
+    return 0;
+}
+
+int cudaMallocAsync(void **pointer, size_t bytes, void *stream) {
+    (void)bytes, (void)stream;
+    uint64_t ns = pool_has_memory ? US : 110 * US;
+    pool_has_memory = true;
+    return simulation_create(pointer, ns);
+}
+
+int cudaFreeAsync(void *pointer, void *stream) {
+    (void)stream;
+    return simulation_destroy(pointer, US);
+}
+
+int cudaMemcpy(void *to, const void *from, size_t bytes, int kind) {
+    simulation_wait_for_device();
+    simulation_charge((kind == COPY_TO_HOST ? 8 * US : 6 * US) + bytes / BYTES_PER_NS);
+    memcpy(to, from, bytes);
+    return 0;
+}
+
+int cudaMemcpy_ptds(void *to, const void *from, size_t bytes, int kind)
+    __attribute__((alias("cudaMemcpy")));
+
+int cudaMemcpyAsync(void *to, const void *from, size_t bytes, int kind, void *stream) {
+    (void)stream;
+    void *host = kind == COPY_TO_HOST ? to : (void *)from;
+    if (kind != COPY_ON_DEVICE && !replace_pinned(host, host))
+        return cudaMemcpy(to, from, bytes, kind);
+    simulation_charge(3 * US);
+    return 0;
+}
+
+int cudaLaunchKernel(const void *function, struct dimensions grid, struct dimensions block,
+                     void **parameters, size_t shared_bytes, void *stream) {
+    (void)function; /* Without a name from the driver, the reporter falls back on this symbol. */
+    return noted(driver()->launch(NULL, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                  (unsigned)shared_bytes, stream, NULL, parameters));
+}
+
+int cudaFuncSetAttribute(const void *function, int attribute, int value) {
+    (void)function, (void)attribute, (void)value;
+    simulation_charge(300);
+    return 0;
+}
+
+int cudaDeviceSynchronize(void) {
+    pool_has_memory &= pool_keeps_memory;
+    return noted(driver()->synchronize());
+}
+
+int cudaStreamSynchronize(void *stream) {
+    (void)stream;
+    return cudaDeviceSynchronize();
+}
+
+int cudaStreamQuery(void *stream) {
+    (void)stream;
+    return simulation_device_is_busy() ? NOT_READY : 0;
+}
+
+int cudaStreamCreate(void **stream) {
+    return simulation_create(stream, 3 * US);
+}
+
+int cudaStreamDestroy(void *stream) {
+    return simulation_destroy(stream, US);
+}
+
+int cudaEventCreate(void **event) {
+    return simulation_create(event, 200);
+}
+
+int cudaEventDestroy(void *event) {
+    return simulation_destroy(event, 150);
+}
+
+int cudaGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags) {
+    (void)graph, (void)flags;
+    return simulation_create(executable, 300 * US);
+}
+
+int cudaGraphExecDestroy(void *executable) {
+    return simulation_destroy(executable, 30 * US);
+}
