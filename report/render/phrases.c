@@ -15,11 +15,20 @@ static const char *short_file(const char *file) {
     return packages ? packages + strlen("-packages/") : source_short_path(file);
 }
 
+/* Drops outer scopes first. */
+static const char *short_function(const char *name) {
+    const char *rest = name = name_abridged(name);
+    while (text_width(rest) > NAME_WIDTH && strstr(rest, "::"))
+        rest = strstr(rest, "::") + 2;
+    return arena_format("%s%s", rest == name ? "" : "…", text_shorten(rest, NAME_WIDTH));
+}
+
 const char *phrase_frame(const struct frame *frame) {
     const char *function = NULL;
     if (frame->function)
-        function = arena_format("%s%s", text_shorten(name_abridged(frame->function), NAME_WIDTH),
-                                frame->function[0] == '<' ? "" : "()");
+        function =
+            arena_format("%s%s", short_function(frame->function),
+                         frame->function[0] == '<' || ends_with(frame->function, ")") ? "" : "()");
     if (frame->file && frame->line)
         return arena_format("%s:%u%s%s", short_file(frame->file), frame->line,
                             function ? " in " : "", function ? function : "");
@@ -100,8 +109,7 @@ const char *phrase_repetition(const struct finding *finding) {
 }
 
 const char *phrase_saving(const struct finding *finding) {
-    enum { WORTH_SAYING_NS = 1000 * 1000 };
-    if (!finding->has_saving || finding->saving_ns < WORTH_SAYING_NS)
+    if (!finding->has_saving)
         return NULL;
     return arena_format(finding->is_saving_a_limit
                             ? "Saves up to %s; less if the GPU is busy meanwhile."

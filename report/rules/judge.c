@@ -43,6 +43,9 @@ static uint64_t cause_hash(const struct site *site, const void *context) {
     const struct trace *trace = trace_of(blamed_site(site)->stack);
     if (rule->blame == BLAME_USER && trace->user)
         return frame_hash(trace->user);
+    /* On a library's own threads there is no line for the user to go to, so one note will do. */
+    if (rule->blame == BLAME_USER && rule->is_note_when_cheap)
+        return hash_text(0, trace->site->module);
     uint64_t hash = rule->blame == BLAME_FUNCTION ? function_hash(site) : frame_hash(trace->site);
     /* One native binding serves every Python line that uses it. */
     return trace->python ? hash_mix(hash, frame_hash(trace->python)) : hash;

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "rules/weigh.h"
 
+enum { MEASURABLE_NS = 1000 * 1000 }; /* A smaller saving would be lost in a run's noise. */
+
 const char *const severity_names[3] = {"note", "warning", "error"};
 
 static bool empties_a_cache(const struct site *site) {
@@ -117,7 +119,8 @@ static void assess(struct finding *finding) {
             (weight.overlaps_gpu && 4 * process_waiting_ns(process) > weight.wall_ns))
             finding->has_saving = false;
     }
-    finding->saving_ns = finding->has_saving ? saving_across_processes(finding, wall_ns) : 0;
+    finding->saving_ns = saving_across_processes(finding, wall_ns);
+    finding->has_saving &= finding->saving_ns >= MEASURABLE_NS;
 
     bool is_negligible_elsewhere =
         finding->trace->site->origin != ORIGIN_USER && finding->share < 0.001;

@@ -4,7 +4,7 @@ enum {
     SCALAR_BYTES = 64,
     SHORT_WAIT_NS = 40 * 1000, /* Any longer, and it is waiting for real work. */
     TIGHT_GAP_NS = 250 * 1000,
-    IDLE_EVENT_NS = 3 * 1000, /* An event that has long passed stalls nothing. */
+    IDLE_WAIT_NS = 2 * 1000, /* Any shorter, and there was nothing to wait for. */
 };
 
 static bool is_read_back(const struct site *site) {
@@ -14,10 +14,8 @@ static bool is_read_back(const struct site *site) {
 }
 
 static bool is_bare_sync(const struct site *site) {
-    bool is_event = strstr(site->api->name, "Event");
     /* After a copy, the sync is that copy's; the rules about copies judge the two together. */
-    return site->api->class == CLASS_SYNC && !site->cause &&
-           !(is_event && site_median_ns(site) < IDLE_EVENT_NS);
+    return site->api->class == CLASS_SYNC && !site->cause && site_median_ns(site) >= IDLE_WAIT_NS;
 }
 
 static bool selects(const struct site *site) {

@@ -52,19 +52,27 @@ const char *name_from_symbol(const char *symbol) {
 }
 
 const char *name_abridged(const char *name) {
+    static const char anonymous[] = "(anonymous namespace)::";
     if (name[0] == '<') /* Python's <module> */
         return name;
     char *abridged = arena_allocate(3 * strlen(name) + 1), *end = abridged;
     int depth = 0;
-    for (size_t length; *name; name += length) {
-        length = operator_length(name);
-        if (!length && *name == '<' && !depth++)
-            end = stpcpy(end, "<…");
-        if (!length && *name == '>' && depth)
-            depth--;
-        length = length ? length : 1;
-        if (!depth)
-            end = mempcpy(end, name, length);
+    while (*name) {
+        size_t length = operator_length(name);
+        if (starts_with(name, anonymous)) {
+            name += strlen(anonymous);
+        } else if (length) {
+            end = depth ? end : mempcpy(end, name, length);
+            name += length;
+        } else if (*name == '<' || *name == '(') {
+            end = depth++ || *name == '(' ? end : stpcpy(end, "<…>");
+            name++;
+        } else if (depth) {
+            depth -= *name == '>' || *name == ')';
+            name++;
+        } else {
+            *end++ = *name++;
+        }
     }
     return abridged;
 }

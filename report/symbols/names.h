@@ -4,7 +4,8 @@
 /* Demangled and qualified, without return type, parameters or a compiler's suffix. */
 const char *name_from_symbol(const char *symbol);
 
-/* With "<…>" for each list of template arguments. */
+/* With "<…>" for template arguments, and without anonymous namespaces or the parameters of
+ * enclosing functions. */
 const char *name_abridged(const char *name);
 
 /* Without scopes and template arguments. */

@@ -10,13 +10,17 @@
 #include "record/sites.h"
 #include "record/thread.h"
 
-enum { STATUS_NOT_READY = 600, STATUS_UNKNOWN = 999 };
+enum { STATUS_DEINITIALIZED = 4, STATUS_NOT_READY = 600, STATUS_UNKNOWN = 999 };
 enum { SELF_TIMING_PERIOD = 61 }; /* prime, so that it does not keep step with a loop */
 
 uint64_t dispatch(const struct call_frame *call, uint32_t stub_number);
 
+/* "Not ready" is a poll's answer. "Deinitialised" is what the driver tells the runtime as that
+ * tidies up at exit, in every program. */
 static bool is_failure(const struct api *api, uint64_t status) {
-    return (uint32_t)status && !(api->class == CLASS_POLL && (uint32_t)status == STATUS_NOT_READY);
+    uint32_t code = (uint32_t)status;
+    return code && !(code == STATUS_NOT_READY && api->class == CLASS_POLL) &&
+           !(code == STATUS_DEINITIALIZED && api->layer == LAYER_DRIVER);
 }
 
 /* Without the shim, the loader would have ended the program for this. */

@@ -27,7 +27,7 @@ void python_attach(struct module *module) {
     const struct python_layout *layout = version ? python_layout_for(version()) : NULL;
     /* Free-threaded and reference-tracing builds have larger object headers. */
     bool is_unusual = dynamic_symbol(dynamic, "_Py_DecRefShared", NULL) ||
-                      dynamic_symbol(dynamic, "_Py_ForgetReference", NULL);
+                      dynamic_symbol(dynamic, "PyModule_Create2TraceRefs", NULL);
     if (python_is_attached) {
         module_mark(module, layout == python.layout && !is_unusual ? 0 : MODULE_UNKNOWN_PYTHON);
         return;

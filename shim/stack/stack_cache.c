@@ -6,6 +6,8 @@
 
 enum { CHUNK_CHECKS = 4095, MAX_CHUNKS = 128 }; /* 8 MiB at most; then the cache starts afresh. */
 
+const uintptr_t stack_list_end = UINTPTR_MAX;
+
 struct check_chunk {
     struct check_chunk *previous;
     size_t used;
@@ -59,7 +61,7 @@ static void remember(struct stack_cache *cache, const struct call_frame *call,
     if (!checks)
         return;
     memcpy(checks, unwind->checks + match.checks_done, count * sizeof *checks);
-    checks[count] = (struct stack_check){.value = (uint64_t)stack.end << 32 | stack.record};
+    checks[count] = (struct stack_check){&stack_list_end, (uint64_t)stack.end << 32 | stack.record};
     map_put(&cache->branches, match.missing_branch, (uintptr_t)checks);
 }
 

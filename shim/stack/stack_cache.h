@@ -1,9 +1,10 @@
 /* Recognises a stack that was seen before, without unwinding it.
  *
  * A walk leaves a list of checks: "this word had that value". If all of them hold again, the stack
- * is the same. The lists form a trie: where a check fails, the value that was found there leads to
- * the rest of another list. No load depends on an earlier one, so a frame costs about a cycle; yet
- * a word is read only once those before it have matched, so no load leaves the stack.
+ * is the same. The lists form a trie for each stack pointer and caller: where a check fails, the
+ * value that was found there leads to the rest of another list. No load depends on an earlier one,
+ * so a frame costs about a cycle; yet a word is read only once those before it have matched, so no
+ * load leaves the stack.
  */
 #pragma once
 
@@ -27,33 +28,33 @@ struct stack_cache {
 struct stack stack_cache_learn(struct stack_cache *cache, const struct call_frame *call);
 void stack_cache_clear(struct stack_cache *cache);
 
-static inline uint64_t stack_branch_key(const struct stack_check *failed, uint64_t found) {
-    return hash_mix((uintptr_t)failed, found);
-}
+/* A list ends with a check that cannot hold, and keeps its result in that check's value. */
+extern const uintptr_t stack_list_end;
 
 /* How far the trie knows a stack. */
 struct stack_match {
-    const struct stack_check *end; /* A list ends with an offset of 0 and holds the result. */
+    const struct stack_check *end; /* NULL unless it knows all of it */
     uint64_t missing_branch;
     uint32_t checks_done;
 };
 
 static inline struct stack_match stack_cache_match(const struct stack_cache *cache,
                                                    const struct call_frame *call) {
-    struct stack_match match = {NULL, stack_branch_key(NULL, call->return_address), 1};
+    struct stack_match match = {NULL, hash_mix((uintptr_t)call, call->return_address), 1};
     for (;;) {
         const struct stack_check *first = (void *)map_get(&cache->branches, match.missing_branch);
         if (!first)
             return match;
         const struct stack_check *check = first;
-        while (check->offset && stack_check_read(check, call) == check->value)
+#pragma GCC unroll 4
+        while (*check->address == check->value)
             check++;
-        if (!check->offset) {
+        if (check->address == &stack_list_end) {
             match.end = check;
             return match;
         }
         match.checks_done += (uint32_t)(check - first) + 1;
-        match.missing_branch = stack_branch_key(check, stack_check_read(check, call));
+        match.missing_branch = hash_mix((uintptr_t)check, *check->address);
     }
 }
 

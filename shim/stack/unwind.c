@@ -13,16 +13,15 @@ struct walk {
 };
 
 /* Wrong unwind tables exist, and must not crash the host. */
-static bool load(struct walk *walk, uintptr_t address, bool is_frame_pointer, uintptr_t *value) {
-    if (address - walk->base > INT32_MAX || address % sizeof *value)
+static bool load(struct walk *walk, uintptr_t address, uintptr_t *value) {
+    if (address < walk->base || address % sizeof *value)
         return false;
     if (page_floor(address) != walk->readable_page && !memory_is_readable(address))
         return false;
     walk->readable_page = page_floor(address);
     *value = *(const uintptr_t *)address;
     walk->result->checks[walk->result->check_count++] =
-        (struct stack_check){(int32_t)(address - walk->base), is_frame_pointer ? -1 : 0,
-                             is_frame_pointer ? *value - walk->base : *value};
+        (struct stack_check){(const uintptr_t *)address, *value};
     return true;
 }
 
@@ -38,10 +37,10 @@ static bool find_rule(uintptr_t return_address, struct frame_rule *rule) {
 static bool step_out(struct walk *walk, const struct frame_rule *rule) {
     uintptr_t fp = 0;
     if (rule->cfa_base == BASE_UNKNOWN || rule->return_address.at != SAVED_AT_CFA ||
-        (rule->cfa_base == BASE_FP && !load(walk, walk->fp_slot, true, &fp)))
+        (rule->cfa_base == BASE_FP && !load(walk, walk->fp_slot, &fp)))
         return false;
     uintptr_t cfa = (rule->cfa_base == BASE_FP ? fp : walk->sp) + (uintptr_t)rule->cfa_offset;
-    if ((rule->cfa_is_indirect && !load(walk, cfa, true, &cfa)) || cfa <= walk->sp)
+    if ((rule->cfa_is_indirect && !load(walk, cfa, &cfa)) || cfa <= walk->sp)
         return false;
 
     struct saved_register saved = rule->frame_pointer;
@@ -52,7 +51,7 @@ static bool step_out(struct walk *walk, const struct frame_rule *rule) {
     else if (saved.at != SAVED_NOWHERE)
         walk->fp_slot = 0;
     walk->sp = cfa;
-    return load(walk, cfa + (uintptr_t)rule->return_address.offset, false, &walk->pc);
+    return load(walk, cfa + (uintptr_t)rule->return_address.offset, &walk->pc);
 }
 
 static uint32_t walk_to_end(struct walk *walk) {
@@ -85,7 +84,7 @@ const struct unwind *unwind_stack(const struct call_frame *call) {
                         .sp = (uintptr_t)call->stack,
                         .fp_slot = (uintptr_t)&call->frame_pointer,
                         .readable_page = page_floor((uintptr_t)&call->return_address)};
-    load(&walk, (uintptr_t)&call->return_address, false, &walk.pc);
+    load(&walk, (uintptr_t)&call->return_address, &walk.pc);
     result.end = walk_to_end(&walk);
     return &result;
 }

@@ -7,19 +7,11 @@
 /* Besides enum stack_end: the walk met a hooked call in progress. */
 enum { STACK_NESTED = STACK_NO_UNWIND_INFO + 1 };
 
-/* One word on the stack and the value that it had, both relative to the call frame. */
+/* One word on the stack, and the value that it had. */
 struct stack_check {
-    int32_t offset;
-    int32_t base_mask; /* -1 for a frame pointer, whose value is relative; 0 for a return address */
-    uint64_t value;
+    const uintptr_t *address;
+    uintptr_t value;
 };
-
-static inline uint64_t stack_check_read(const struct stack_check *check,
-                                        const struct call_frame *call) {
-    uintptr_t base = (uintptr_t)call;
-    return *(const uint64_t *)(base + (uintptr_t)(intptr_t)check->offset) -
-           (base & (uintptr_t)(intptr_t)check->base_mask);
-}
 
 struct unwind {
     uint32_t end;

@@ -11,7 +11,18 @@
 
 #include "x86_64/arch.h"
 
-enum { JUMP = 0xe9, JUMP_BYTES = 5, ORIGINAL_OFFSET = 16, LONGEST_ACCEPTED = 7 };
+enum { JUMP = 0xe9, JUMP_BYTES = 5, ORIGINAL_OFFSET = 16, LONGEST_ACCEPTED = 12 };
+
+/* The size of a ModRM byte with what follows it; 0 if the address is relative to %rip. */
+static size_t operand_size(const uint8_t *modrm) {
+    enum { WITH_SIB = 4, NO_BASE = 5 };
+    unsigned mode = *modrm >> 6, base = *modrm & 7;
+    if (mode == 3)
+        return 1;
+    if (mode == 0 && (base == NO_BASE || (base == WITH_SIB && (modrm[1] & 7) == NO_BASE)))
+        return 0;
+    return 1 + (base == WITH_SIB) + (mode == 2 ? 4 : mode);
+}
 
 /* Decodes the few instructions that prologues consist of and that mean the same at any address.
  * Returns 0 for all others. */
@@ -20,13 +31,16 @@ static size_t movable_size(const uint8_t *code) {
     if (memcmp(code, endbr64, sizeof endbr64) == 0)
         return sizeof endbr64;
 
-    size_t rex = (code[0] & 0xf0) == 0x40;
+    size_t rex = (code[0] & 0xf0) == 0x40, operand = operand_size(code + rex + 1);
     uint8_t opcode = code[rex];
-    bool between_registers = code[rex + 1] >> 6 == 3;
     if (opcode >= 0x50 && opcode <= 0x5f) /* push, pop */
         return rex + 1;
-    if ((opcode == 0x89 || opcode == 0x8b || opcode == 0x31) && between_registers) /* mov, xor */
-        return rex + 2;
+    if ((opcode == 0x89 || opcode == 0x8b || opcode == 0x31) && operand) /* mov, xor */
+        return rex + 1 + operand;
+    if (opcode == 0xc7 && operand && !(code[rex + 1] & 0x38)) /* mov of a constant */
+        return rex + 1 + operand + 4;
+    if (!rex && opcode >= 0xb8 && opcode <= 0xbf) /* the same, to a register */
+        return 5;
     if (code[0] == 0x48 && (opcode == 0x83 || opcode == 0x81) && code[2] == 0xec) /* sub n, %rsp */
         return opcode == 0x83 ? 4 : 7;
     return 0;

@@ -1,0 +1,157 @@
+"""Builds test programs, runs them under the shim, and reads the reports."""
+
+import dataclasses
+import functools
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+HOSTS = ROOT / "tests/hosts"
+BUILD = Path(os.environ.get("CUDASPY_BUILD", ROOT / "build"))
+TOOLS = Path(os.environ.get("CUDASPY_TEST_TOOLS", Path.home() / ".cache/cudaspy-tests"))
+TOOLKIT_LIBRARIES = Path(os.environ.get("CUDASPY_TOOLKIT_LIBRARIES", "/usr/local/cuda/lib64"))
+SHIM = BUILD / "lib/libcudaspy.so"
+CUDASPY = BUILD / "bin/cudaspy"
+STANDIN = BUILD / "standin"
+SCRATCH = tempfile.TemporaryDirectory(prefix="cudaspy-tests-")
+
+DRIVER = (f"-L{STANDIN}", f"-Wl,-rpath,{STANDIN}", "-lcuda")
+SIMULATED = ("-lcublas_standin", "-lcudart_standin", *DRIVER)
+
+
+def tool(name):
+    if not (TOOLS / name / ".complete").exists():
+        pytest.skip(f"{name} is not installed; see tests/run.sh")
+    return TOOLS / name
+
+
+def runtime_file(version, link):
+    """The real runtime's library. "toolkit" is the version that built the tests."""
+    if version == "11.8":
+        return next(TOOLS.glob("venv/lib/*/site-packages/nvidia/cuda_runtime/lib/libcudart.so.11*"))
+    folder = TOOLKIT_LIBRARIES if version == "toolkit" else tool(f"cuda-{version}") / "lib"
+    return folder / ("libcudart_static.a" if link == "static" else "libcudart.so")
+
+
+def real_runtime(version, link):
+    library = runtime_file(version, link)
+    is_12 = ".so.12" in str(runtime_file(version, "shared").resolve())
+    renames = ("-DGET_PROPERTIES=cudaGetDeviceProperties_v2",) * is_12
+    return (*renames, str(library), f"-Wl,-rpath,{library.parent}", "-lrt")
+
+
+def compile_to(output, source, *flags, compiler="gcc"):
+    includes = [f"-I{HOSTS}", f"-I{ROOT}/tests/standin"]
+    command = [compiler, "-g", "-O2", "-D_GNU_SOURCE", *includes, "-o", output, HOSTS / source]
+    subprocess.run([*command, *flags, "-pthread", "-ldl"], check=True)
+    return output
+
+
+@functools.cache
+def build(source, *flags, compiler="gcc"):
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    name = Path(source).stem + (".so" if "-shared" in flags else "")
+    return compile_to(folder / name, source, *flags, compiler=compiler)
+
+
+def plugin(source, *flags):
+    return build(source, "-shared", "-fPIC", "-DPLUGIN", *flags)
+
+
+def environment(**variables):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("CUDASPY_")}
+    # The real runtime must fail at once on every machine, with a GPU or without.
+    return {**inherited, "CUDA_VISIBLE_DEVICES": "", **{k: str(v) for k, v in variables.items()}}
+
+
+def execute(*command, cwd=None, **variables):
+    return subprocess.run(
+        command,
+        env=environment(**variables),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        timeout=300,
+    )
+
+
+def cudaspy(*arguments, **variables):
+    return execute(CUDASPY, *arguments, **variables)
+
+
+class Report(dict):
+    @property
+    def calls(self):
+        return {api["name"]: api["calls"] for api in self["apis"]}
+
+    def api(self, name):
+        return next(api for api in self["apis"] if api["name"] == name)
+
+    @property
+    def problems(self):
+        return [finding for finding in self["findings"] if finding["severity"] != "note"]
+
+    @property
+    def finding(self):
+        assert len(self["findings"]) == 1, [(f["rule"], f["site"]) for f in self["findings"]]
+        return self["findings"][0]
+
+
+def read_report(*profiles):
+    done = cudaspy("report", "--format", "json", *profiles)
+    assert done.returncode == 0, done.stderr
+    return Report(json.loads(done.stdout))
+
+
+@dataclasses.dataclass
+class Run:
+    returncode: int
+    stdout: str
+    stderr: str
+    folder: Path
+
+    @functools.cached_property
+    def report(self):
+        return read_report(self.folder)
+
+    @property
+    def profiles(self):
+        return sorted(self.folder.glob("*.cudaspy"))
+
+
+def preload(*command, **variables):
+    folder = Path(variables.pop("CUDASPY_OUTPUT", None) or tempfile.mkdtemp(dir=SCRATCH.name))
+    variables = {"LD_PRELOAD": SHIM, "CUDASPY_REPORT": "off", **variables}
+    done = execute(*command, CUDASPY_OUTPUT=folder, **variables)
+    return Run(done.returncode, done.stdout, done.stderr, folder)
+
+
+def unharmed(*command, **variables):
+    """Runs a command bare and under the shim, and requires that nobody could tell them apart."""
+    bare, run = execute(*command, **variables), preload(*command, **variables)
+    assert bare.returncode not in (2, 99, 127), bare.stderr
+    assert (run.returncode, run.stdout, run.stderr) == (bare.returncode, bare.stdout, bare.stderr)
+    return run
+
+
+def marked(source, mark):
+    """The file and line that end with a comment such as "site: x"."""
+    lines = (HOSTS / source).read_text().splitlines()
+    (number,) = [n for n, line in enumerate(lines, 1) if line.endswith(f" {mark}")]
+    return Path(source).name, number
+
+
+def place(frame):
+    return frame and (Path(frame["file"] or "").name, frame["line"])
+
+
+def assert_refused(done, *words):
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
+    assert all(str(word) in done.stderr for word in words), done.stderr

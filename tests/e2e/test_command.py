@@ -1,0 +1,156 @@
+"""The report's form, and what the command does with bad input."""
+
+import random
+import struct
+
+import pytest
+from harness import (
+    BUILD,
+    ROOT,
+    SIMULATED,
+    assert_refused,
+    build,
+    cudaspy,
+    execute,
+    preload,
+    read_report,
+)
+
+FRAME = {"function", "file", "line", "module", "language"}
+
+
+@pytest.fixture(scope="module")
+def slow():
+    return preload(build("processes.c", *SIMULATED), "slow", CUDASPY_REPORT="text")
+
+
+def test_json_has_the_promised_keys(slow):
+    report = slow.report
+    assert report["schema"] == 1
+    assert {"pid", "command", "wall_ns", "finished"} <= set(report["processes"][0])
+    api = report["apis"][0]
+    assert {"name", "calls", "errors", "total_ns", "median_ns", "p99_ns", "max_ns"} <= set(api)
+    keys = "rule severity api calls total_ns saving_ns fingerprint advice site loop stack"
+    finding = report.finding
+    assert set(keys.split()) <= set(finding)
+    assert all(
+        set(frame) >= FRAME for frame in [finding["site"], finding["loop"], *finding["stack"]]
+    )
+    assert {"dropped_calls", "blind_spots"} <= set(report["coverage"])
+
+
+def test_times_are_nanoseconds(slow):
+    """The stand-in never takes less than its time: 838 µs, and 130 ms more at first."""
+    api = slow.report.api("cudaGetDeviceProperties")
+    assert 838_000 * 0.93 <= api["median_ns"] <= api["p99_ns"] <= api["max_ns"]
+    assert 130_000_000 <= api["max_ns"] < api["total_ns"] < slow.report["processes"][0]["wall_ns"]
+
+
+def test_text_has_findings_then_apis_then_coverage(slow):
+    parts = ["simulated", "error[device-properties-in-loop]", "fix:", "p99", "observed:"]
+    positions = [slow.stderr.index(part) for part in parts]
+    assert positions == sorted(positions) and "\033" not in slow.stderr
+    assert cudaspy("report", slow.folder).stdout == slow.stderr
+
+
+def test_many_findings_still_fit_one_screen(tmp_path):
+    program = build("wasteful.c", *SIMULATED)
+    scenarios = "twice_per_tree attribute_batch memory_info nvml allocation pinned graph module"
+    for scenario in [*scenarios.split(), "stream", "pageable", "small_grid"]:
+        preload(program, scenario, CUDASPY_OUTPUT=tmp_path)
+    lines = cudaspy("report", tmp_path, cwd=ROOT).stdout.splitlines()
+    assert len(lines) <= 56 and any("3 more; " in line for line in lines)
+    assert cudaspy("report", "--all", tmp_path).stdout.count("fix:") == 11
+
+
+def test_a_clean_run_says_so_in_a_few_lines():
+    text = preload(build("processes.c", *SIMULATED), "plain", CUDASPY_REPORT="text").stderr
+    assert text.startswith("cudaspy: no findings") and text.count("\n") <= 9
+
+
+def test_a_profile_named_twice_counts_once(slow):
+    assert read_report(slow.folder, slow.profiles[0]).calls == slow.report.calls
+
+
+def test_output_to_a_file(slow, tmp_path):
+    done = cudaspy("report", slow.folder, "--format=text", "-o", tmp_path / "report.txt")
+    assert done.stdout == "" and (tmp_path / "report.txt").read_text() == slow.stderr
+    assert_refused(cudaspy("report", "-o", tmp_path / "no/folder", slow.folder), "cannot write")
+    assert_refused(cudaspy("report", "-o", "/dev/full", slow.folder), "No space left")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "no command"),
+        (["reprot"], "unknown command 'reprot'"),
+        (["report", "--fast"], "unknown option '--fast'"),
+        (["report", "--format"], "needs a"),
+        (["report", "--format", "xml"], "unknown format 'xml'"),
+        (["report", "--all=yes"], "takes no value"),
+        (["report", "/no/such.cudaspy"], "No such file"),
+        (["report", "/dev/null"], "not a cudaspy profile"),
+        (["report", "/dev/zero"], "not a cudaspy profile"),
+        (["report", "."], "no profile in"),
+        (["report"], "no recent run"),
+        (["run"], "needs a command"),
+        (["run", "-o", "/dev/null", "true"], "cannot write profiles"),
+        (["explain", "alocation-churn"], "did you mean 'allocation-churn'"),
+    ],
+)
+def test_wrong_usage(tmp_path, arguments, cause):
+    assert_refused(cudaspy(*arguments, cwd=tmp_path, TMPDIR=tmp_path), cause)
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"], ["--version"]])
+def test_help(arguments):
+    done = cudaspy(*arguments)
+    assert done.returncode == 0 and "cudaspy" in done.stdout
+
+
+def used_bytes(profile):
+    return profile[: struct.unpack_from("<I", profile, 16)[0]]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda good: good[:40], "cut short"),
+        (lambda good: good[:-1], "cut short"),
+        (lambda good: good[:8] + b"\x63" + good[9:], "format version 99"),
+        (lambda good: good[:16] + b"\xc0\xff\xff\xff" + good[20:], "header is damaged"),
+        (lambda good: good[:1024].ljust(len(good), b"\xff"), "damaged at byte"),
+        (lambda good: good[:1024].ljust(len(good), b"\0"), "damaged at byte"),
+    ],
+)
+def test_damaged_profile(slow, tmp_path, damage, cause):
+    path = tmp_path / "damaged.cudaspy"
+    path.write_bytes(damage(used_bytes(slow.profiles[0].read_bytes())))
+    assert_refused(cudaspy("report", path), path, cause)
+
+
+def test_random_damage_never_crashes(slow, tmp_path):
+    good, chance = used_bytes(slow.profiles[0].read_bytes()), random.Random(1)
+    meaningful = [at for at, byte in enumerate(good) if byte and not chr(byte).isalpha()]
+    for _ in range(150):
+        damaged = bytearray(good)
+        for at in chance.sample(meaningful, 3):
+            damaged[at] = chance.randrange(256)
+        (tmp_path / "p").write_bytes(damaged)
+        assert cudaspy("report", tmp_path / "p").returncode in (0, 2)
+
+
+def test_stored_profiles_of_every_format_version_open_whole():
+    report = read_report(ROOT / "tests/samples/version-1.cudaspy")
+    assert report.calls == {"cudaGetDeviceProperties": 40}
+    sites = sorted(
+        (f["site"]["function"], f["site"]["line"], f["calls"]) for f in report["findings"]
+    )
+    assert sites == [("two_lines", 16, 20), ("two_lines", 17, 20)]
+
+
+@pytest.mark.parametrize("demo", ["forest", "device_query", "patterns"])
+def test_demos_say_in_a_line_what_is_wrong(demo):
+    assert_refused(execute(BUILD / "demo" / demo, "--nonsense"), "usage")
+    done = execute(BUILD / "demo" / demo, *["grid", "slow"] * (demo == "patterns"))
+    assert (done.returncode, done.stderr.count("\n")) == (77, 1) and "no usable GPU" in done.stderr

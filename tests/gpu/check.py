@@ -1,0 +1,41 @@
+#!/usr/bin/env python3
+"""Runs every check that needs a GPU, and prints a table: check.py [GROUP...]
+
+It uses the programs that prepare.sh built. Reports and logs go to $OUT, if that is set.
+Exit status: 0 all passed, 1 some failed, 77 no GPU.
+"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from framework_checks import check_frameworks, check_python_lines
+from native_checks import check_forest, check_patterns, check_speed
+from rig import PROGRAMS, failures, guarded
+
+GROUPS = {
+    "forest": check_forest,
+    "speed": check_speed,
+    "patterns": check_patterns,
+    "frameworks": check_frameworks,
+    "python-lines": check_python_lines,
+}
+
+
+def main(names):
+    if set(names) - set(GROUPS):
+        sys.exit(f"usage: check.py [{'|'.join(GROUPS)}]...")
+    if not shutil.which("nvidia-smi") or subprocess.run(["nvidia-smi", "-L"]).returncode:
+        print("skipped: no GPU")
+        return 77
+    if not PROGRAMS.exists():
+        subprocess.run([Path(__file__).with_name("prepare.sh")], check=True)
+    for name in names or GROUPS:
+        guarded(GROUPS[name])
+    print(f"{len(failures)} failed" + "".join(f", {name}" for name in failures))
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

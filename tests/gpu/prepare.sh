@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Builds all that the GPU checks need into build-gpu/, which can then be copied to a machine that
+# has a GPU but no compilers, libdw or Capstone. Run tests/run.sh first; it fetches CUDA 12.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# shellcheck source=tests/requirements.sh
+source tests/requirements.sh
+
+bundle=build-gpu
+cuda12=$CUDASPY_TEST_TOOLS/cuda-12.9
+[[ -x $cuda12/bin/nvcc ]] || die "no CUDA 12 compiler in $cuda12; run tests/run.sh with micromamba on PATH"
+
+cmake --build build --target cudaspy cudaspy_shim call_cost >/dev/null
+mkdir -p $bundle/{bin,lib,support,cuda12,programs}
+cp build/bin/cudaspy $bundle/bin/
+cp build/lib/libcudaspy.so $bundle/lib/
+cp build/tests/call_cost $bundle/programs/
+cp -L "$cuda12/lib/libcudart.so.12" $bundle/cuda12/
+ldd build/bin/cudaspy | awk '/lib(dw|elf|jansson|capstone|lzma|bz2)/ { print $3 }' | xargs cp -L -t $bundle/support
+
+# compile VERSION NAME ARGUMENTS... builds with plain nvcc, unless the program is up to date.
+compile() {
+    local nvcc=(nvcc) program=$bundle/programs/$2
+    [[ $1 == 12 ]] && nvcc=("$cuda12/bin/nvcc" -ccbin g++ -I"$cuda12/targets/x86_64-linux/include"
+        -L"$cuda12/targets/x86_64-linux/lib")
+    [[ -e $program && -z $(find demo kernels tests/gpu/*.c -newer "$program" -type f) ]] ||
+        "${nvcc[@]}" -g -arch=sm_90 -D_GNU_SOURCE -Ikernels -o "$program" "${@:3}"
+}
+
+common=(demo/common.c demo/limits_query.c)
+for version in 12 13; do
+    for link in static shared; do
+        compile $version forest-$version-$link -O2 -cudart $link demo/forest.c "${common[@]}" \
+            kernels/split.cu kernels/split_reference.c
+    done
+    compile $version device_query-$version -O2 demo/device_query.c "${common[@]}"
+done
+strip -o $bundle/programs/forest-12-stripped $bundle/programs/forest-12-static
+
+for level in 0 2 3; do
+    compile 13 patterns-O$level -O$level demo/patterns.cu demo/common.c -lcublas
+done
+compile 13 cupti_counter.so -shared -cudart none -Xcompiler -fPIC tests/gpu/cupti_counter.c -lcupti
+du -sh $bundle

@@ -1,0 +1,74 @@
+"""Makes hot calls from Python: frames.py LIBRARY SCENARIO. It must run on Python 3.9."""
+
+import ctypes
+import multiprocessing
+import sys
+import threading
+
+released = ctypes.CDLL(sys.argv[1])
+held = ctypes.PyDLL(sys.argv[1])
+buffer = ctypes.create_string_buffer(4096)
+released.standin_set_slowness(ctypes.c_double(0))
+
+
+def two_lines():
+    for _ in range(20):  # loop: two-lines
+        released.cudaGetDeviceProperties(buffer, 0)  # site: released
+        held.cudaGetDeviceProperties(buffer, 0)  # site: held
+
+
+class Größe:
+    def __init__(self):
+        released.native_query()  # site: init
+
+
+def generate():
+    while True:
+        yield Größe()  # site: generator
+
+
+def sandwich():
+    values = generate()
+    callback = ctypes.CFUNCTYPE(None)(lambda: next(values) and None)
+    for _ in range(20):
+        released.call_back(callback)  # site: outer
+
+
+def comprehension():
+    """A docstring that says
+    for line in lines:
+    """
+    return [
+        released.cudaGetDeviceProperties(buffer, 0)  # site: comprehension
+        for _ in range(20)  # loop: comprehension
+    ]
+
+
+def on_thread():
+    thread = threading.Thread(target=two_lines)
+    thread.start()
+    thread.join()
+
+
+def through_package():
+    import vendored
+
+    for _ in range(2000):  # loop: package
+        vendored.query(released, buffer)  # site: package
+
+
+def workers():
+    for method in ["fork", "spawn", "forkserver"]:
+        worker = multiprocessing.get_context(method).Process(target=two_lines)
+        worker.start()
+        worker.join()
+
+
+def far_down():
+    source = "\n" * 999 + "for _ in range(20):" + "\n" * 300 + " x = [\n" + "1,\n" * 200 + "ask()]"
+    ask = "released.cudaGetDeviceProperties(buffer, 0)"
+    exec(compile(source.replace("ask()", ask), "généré_数.py", "exec"))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[2]]()

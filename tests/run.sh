@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs every test that this machine can. Arguments go to CTest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=tests/requirements.sh
+source tests/requirements.sh
+
+require_build_tools
+require_packages libcunit1-dev binutils patchelf clang openmpi-bin python3 python3-venv
+require_python_packages pytest nvidia-cuda-runtime-cu11==11.8.89
+require_environment cuda-12.0 cuda-version=12.0 cuda-cudart-dev cuda-cudart-static
+require_environment cuda-12.9 cuda-version=12.9 cuda-cudart-dev cuda-cudart-static \
+    cuda-nvcc-tools cuda-nvcc-impl
+for version in 3.9 3.10 3.11 3.12 3.13 3.14 3.15; do
+    require_environment python-$version python=$version
+done
+
+cmake -S . -B build -DBUILD_TESTING=ON -DCUDASPY_DEMOS=ON -DCUDASPY_WERROR="${CUDASPY_WERROR:-OFF}" \
+    -DCUDASPY_TEST_TOOLS="$CUDASPY_TEST_TOOLS" >/dev/null
+cmake --build build -j "$(nproc)"
+cd build
+ctest --output-on-failure "$@"

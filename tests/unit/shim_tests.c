@@ -1,0 +1,99 @@
+/* The parts of the shim that need no host program. */
+#include <sys/mman.h>
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "python/layout.h"
+#include "suite.h"
+#include "x86_64/arch.h"
+
+static void names_match_whole_or_not_at_all(void) {
+    ASSERT_TEXT(api_by_symbol("cudaGetDeviceProperties_v2")->name, "cudaGetDeviceProperties");
+    ASSERT_TEXT(api_by_symbol("__cudaLaunchKernel_ptsz")->name, "cudaLaunchKernel");
+    ASSERT_TEXT(api_by_symbol("cuMemcpyHtoD_v2_ptds")->name, "cuMemcpyHtoD");
+    const char *const strangers[] = {
+        "", "cu", "_", "cudaMallo", "cudaMalloc_v9", "cuGetExportTable"};
+    for (size_t i = 0; i < sizeof strangers / sizeof *strangers; i++)
+        CU_ASSERT_PTR_NULL(api_by_symbol(strangers[i]));
+}
+
+static void rows_name_only_arguments_that_exist(void) {
+    for (const struct api *api = api_table; api < api_table + API_COUNT; api++) {
+        const uint8_t used[] = {api->device, api->attribute, api->bytes, api->rows,
+                                api->to,     api->from,      api->kind,  api->handle,
+                                api->out,    api->text,      api->image};
+        for (size_t i = 0; i < sizeof used; i++)
+            CU_ASSERT(used[i] <= api->words);
+        CU_ASSERT(api->words <= API_MAX_WORDS && api->numbers < ARG(api->words + 1));
+        bool has_object =
+            api->class == CLASS_CREATE || api->class == CLASS_BUILD || api->class == CLASS_DESTROY;
+        CU_ASSERT_EQUAL(has_object, api->object != NO_OBJECT);
+    }
+}
+
+static void every_latency_lies_in_its_bucket(void) {
+    for (uint64_t ticks = 0; ticks < 1ULL << 35; ticks += 1 + ticks / 37) {
+        unsigned bucket = latency_bucket(ticks);
+        CU_ASSERT(latency_bucket_floor(bucket) <= ticks &&
+                  ticks < latency_bucket_floor(bucket + 1));
+        CU_ASSERT(latency_bucket_floor(bucket + 1) - latency_bucket_floor(bucket) <= 1 + ticks / 8);
+    }
+    CU_ASSERT_EQUAL(latency_bucket(UINT64_MAX), LATENCY_BUCKETS - 1);
+}
+
+static void map_agrees_with_an_array(void) {
+    enum { KEYS = 400 };
+    static uint64_t expected[KEYS];
+    struct map map = {0};
+    size_t disagreements = 0;
+    for (uint64_t step = 1; step < 20000; step++) {
+        uint64_t index = hash_mix(step, 1) % KEYS;
+        uint64_t key = index << 32 | (index % 50 - 25) % UINT32_MAX; /* clusters that wrap around */
+        disagreements += map_get(&map, key) != expected[index];
+        expected[index] = hash_mix(step, 2) % 3 ? step : 0;
+        disagreements += !map_put(&map, key, expected[index]);
+    }
+    CU_ASSERT_EQUAL(disagreements, 0);
+    map_clear(&map);
+}
+
+static void unreadable_memory_is_recognised(void) {
+    char *pages = memory_map((size_t)2 * PAGE_BYTES);
+    mprotect(pages + PAGE_BYTES, PAGE_BYTES, PROT_NONE);
+    CU_ASSERT_TRUE(memory_is_readable((uintptr_t)pages + PAGE_BYTES - 1));
+    CU_ASSERT_FALSE(memory_is_readable((uintptr_t)pages + PAGE_BYTES));
+    CU_ASSERT_FALSE(memory_is_readable(0));
+    memory_unmap(pages, (size_t)2 * PAGE_BYTES);
+}
+
+#define PROLOGUE(bytes) detour_prologue_size((const uint8_t *)(bytes), sizeof(bytes) - 1)
+
+static void only_movable_prologues_are_accepted(void) {
+    CU_ASSERT_EQUAL(PROLOGUE("\x55\x48\x89\xe5\x41\x57\xc3"), 6); /* push, mov, push */
+    CU_ASSERT_EQUAL(PROLOGUE("\xf3\x0f\x1e\xfa\x41\x56\xc3"), 6); /* endbr64, push */
+    CU_ASSERT_EQUAL(PROLOGUE("\x48\x81\xec\xc8\0\0\0\xc3"), 7);   /* sub from %rsp */
+    CU_ASSERT_EQUAL(PROLOGUE("\xb8\x24\0\0\0\xc3"), 5);           /* mov of a constant */
+    CU_ASSERT_EQUAL(PROLOGUE("\x55\x48\x89\x7c\x24\xf8\xc3"), 6); /* a store to the stack */
+    CU_ASSERT_EQUAL(PROLOGUE("\xe9\1\2\3\4"), 5);                 /* nothing but a jump */
+    CU_ASSERT_EQUAL(PROLOGUE("\x55\x48\x8b\x05\1\2\3\4\xc3"), 0); /* a load relative to %rip */
+    CU_ASSERT_EQUAL(PROLOGUE("\x53\xe8\1\2\3\4\xc3"), 0);         /* a call */
+    CU_ASSERT_EQUAL(PROLOGUE("\x31\xc0\xc3"), 0);                 /* too short */
+    CU_ASSERT_EQUAL(PROLOGUE("\xcc\x48\x89\xe5\x41\x57\xc3"), 0); /* a debugger's breakpoint */
+}
+
+static void only_settled_python_versions_have_layouts(void) {
+    CU_ASSERT_EQUAL(python_layout_for("3.9.18 (main)")->minor_version, 9);
+    CU_ASSERT_EQUAL(python_layout_for("3.14.0rc1 (main)")->minor_version, 14);
+    const char *const unknown[] = {"3.14.0a7 (main)", "3.13.0b1", "3.8.10",
+                                   "3.1.4",           "3.99.0",   "2.7.18"};
+    for (size_t i = 0; i < sizeof unknown / sizeof *unknown; i++)
+        CU_ASSERT_PTR_NULL(python_layout_for(unknown[i]));
+}
+
+CU_TestInfo shim_tests[] = {
+    TEST(names_match_whole_or_not_at_all),           TEST(rows_name_only_arguments_that_exist),
+    TEST(every_latency_lies_in_its_bucket),          TEST(map_agrees_with_an_array),
+    TEST(unreadable_memory_is_recognised),           TEST(only_movable_prologues_are_accepted),
+    TEST(only_settled_python_versions_have_layouts), CU_TEST_INFO_NULL,
+};

@@ -1,0 +1,14 @@
+/* Each file of unit tests defines one list. CUnit runs them. */
+#pragma once
+
+#include <CUnit/CUnit.h>
+
+#define TEST(function)                                                                             \
+    { #function, function }
+
+/* With the file and line of the case, and both values where they differ. */
+#define ASSERT_TEXT(actual, expected) assert_text(actual, expected, __FILE__, __LINE__)
+
+void assert_text(const char *actual, const char *expected, const char *file, unsigned line);
+
+extern CU_TestInfo shim_tests[], report_tests[];
