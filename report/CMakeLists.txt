@@ -5,11 +5,11 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(cudaspy_report STATIC ${sources})
 target_include_directories(cudaspy_report PUBLIC .)
+target_compile_definitions(cudaspy_report PUBLIC CUDASPY_VERSION="${PROJECT_VERSION}")
 # libstdc++ is here for __cxa_demangle alone.
 target_link_libraries(cudaspy_report PUBLIC cudaspy_shared_parts PkgConfig::REPORT_LIBRARIES stdc++)
 
 add_executable(cudaspy cli/main.c)
-target_compile_definitions(cudaspy PRIVATE CUDASPY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cudaspy PRIVATE cudaspy_report)
 
 install(TARGETS cudaspy RUNTIME DESTINATION bin)

@@ -10,6 +10,8 @@
 
 #define PROFILE_MAGIC "cudaspy"
 #define PROFILE_SUFFIX ".cudaspy"
+#define PROFILE_LOST_SUFFIX                                                                        \
+    PROFILE_SUFFIX ".lost" /* an empty file, where there was no room for more */
 
 enum {
     PROFILE_VERSION = 1,

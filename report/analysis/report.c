@@ -1,5 +1,7 @@
 #include "analysis/report.h"
 
+#include "rules/judge.h"
+
 static int most_launched_first(const void *left, const void *right) {
     const struct kernel_total *a = *(struct kernel_total *const *)left;
     const struct kernel_total *b = *(struct kernel_total *const *)right;
@@ -24,7 +26,7 @@ static void add_launches(struct report *report, struct index *by_name, const str
     }
 }
 
-struct report *report_of(struct run *run) {
+struct report *report_of(struct run *run, struct suppressions *suppressions) {
     struct report *report = NEW(struct report);
     report->run = run;
     report->is_simulated = run->flags & PROFILE_SIMULATED;
@@ -40,9 +42,13 @@ struct report *report_of(struct run *run) {
                 add_launches(report, &by_name, site);
     LIST_SORT(report->kernels, most_launched_first);
 
-    report->findings = findings_of(run);
+    report->suppressions = suppressions ? suppressions : NEW(struct suppressions);
+    report->findings = judge_findings(run, report->suppressions);
     FOR_EACH (finding, report->findings)
         report->severity_counts[finding->severity]++;
     report->coverage = coverage_of(run, report->findings);
+    string_list notices = suppressions_notices(report->suppressions);
+    FOR_EACH (notice, notices)
+        LIST_ADD(report->coverage.hints, notice);
     return report;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/coverage.h"
+#include "rules/suppressions.h"
 
 struct kernel_total {
     const char *name;
@@ -18,6 +19,9 @@ struct report {
     uint64_t calls, total_ns, span_ns;
     size_t severity_counts[COUNT_OF(severity_names)];
     bool is_simulated;
+    struct suppressions *suppressions;
+    const struct verdict *verdict; /* NULL without a gate */
 };
 
-struct report *report_of(struct run *run);
+/* `suppressions` may be NULL. */
+struct report *report_of(struct run *run, struct suppressions *suppressions);

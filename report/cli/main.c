@@ -4,15 +4,25 @@
 
 #include "base/fail.h"
 #include "cli/options.h"
+#include "render/render.h"
 
 /* clang-format off */
 static const struct verb verbs[] = {
-    {"run", "[-o DIR] [--cache] -- COMMAND...",
+    {"run", "[-o DIR] [--cache] [gate flags] -- COMMAND...",
      "Run a process tree under the shim, and print one report on standard error.",
-     TAKES_OUTPUT | TAKES_ALL | TAKES_CACHE | TAKES_COMMAND, verb_run},
+     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_CACHE | TAKES_GATE | TAKES_COMMAND, verb_run},
     {"report", "[--format FORMAT] [-o FILE] [PROFILE...]",
-     "Render profiles, or the latest run. Formats: text, json.",
-     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL, verb_report},
+     "Render profiles, or the latest run.",
+     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_GATE, verb_report},
+    {"check", "[gate flags] PROFILE...",
+     "Render profiles, and exit with the gate's verdict.",
+     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_GATE | TAKES_QUIET, verb_check},
+    {"baseline", "-o FILE PROFILE...",
+     "Write a baseline to commit.",
+     TAKES_OUTPUT | TAKES_SUPPRESSIONS | TAKES_TOLERANCE, verb_baseline},
+    {"diff", "OLD NEW",
+     "Show what changed between two runs.",
+     TAKES_OUTPUT | TAKES_FORMAT | TAKES_SUPPRESSIONS, verb_diff},
     {"explain", "[RULE]",
      "Say what a rule finds, why it costs, and how to fix it.",
      TAKES_FORMAT, verb_explain},
@@ -23,7 +33,11 @@ static void print_help(void) {
     puts("cudaspy finds the CUDA calls that slow a program down.\n");
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         printf("  cudaspy %s %s\n      %s\n", verbs[i].name, verbs[i].usage, verbs[i].purpose);
-    puts("\nA PROFILE is a *.cudaspy file, or a folder of them.");
+    printf("\nA PROFILE is a *.cudaspy file, or a folder of them.\nFormats: %s.\n",
+           renderer_names());
+    puts(
+        "Gate flags: --fail-on SEVERITY, --baseline FILE, --suppressions FILE, --allow-empty.\n"
+        "Exit status: 0 passed, 1 the gate failed, 2 bad usage or input, 3 the gate cannot judge.");
 }
 
 int main(int count, char **arguments) {

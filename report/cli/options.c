@@ -22,6 +22,18 @@ static const struct option {
      "show everything, not one screen"},
     {"--cache", NULL, NULL, TAKES_CACHE, offsetof(struct options, uses_cache),
      "answer repeated slow device queries from a cache"},
+    {"--fail-on", NULL, "SEVERITY", TAKES_COMPARISON, offsetof(struct options, fail_on),
+     "the least severity that fails: error, warning (default) or note"},
+    {"--baseline", NULL, "FILE", TAKES_COMPARISON, offsetof(struct options, baseline),
+     "fail only on findings that are new, or have grown, since this baseline"},
+    {"--suppressions", NULL, "FILE", TAKES_SUPPRESSIONS, offsetof(struct options, suppressions),
+     "leave out what this file's RULE:PATTERN lines match"},
+    {"--allow-empty", NULL, NULL, TAKES_COMPARISON, offsetof(struct options, allows_empty),
+     "pass although no CUDA call was seen"},
+    {"--tolerance", NULL, "PERCENT", TAKES_TOLERANCE, offsetof(struct options, tolerance),
+     "how far a count may grow (default 10)"},
+    {"--quiet", NULL, NULL, TAKES_QUIET, offsetof(struct options, is_quiet),
+     "print only the verdict, and only if the gate does not pass"},
 };
 /* clang-format on */
 

@@ -11,11 +11,17 @@ enum option_set {
     TAKES_ALL = 1 << 2,
     TAKES_CACHE = 1 << 3,
     TAKES_COMMAND = 1 << 4, /* The first operand ends the options. */
+    TAKES_SUPPRESSIONS = 1 << 5,
+    TAKES_COMPARISON = 1 << 6,
+    TAKES_TOLERANCE = 1 << 7,
+    TAKES_QUIET = 1 << 8,
+    TAKES_GATE = TAKES_SUPPRESSIONS | TAKES_COMPARISON,
 };
 
 struct options {
     const char *output, *format;
-    bool shows_all, uses_cache;
+    const char *fail_on, *baseline, *suppressions, *tolerance;
+    bool shows_all, uses_cache, allows_empty, is_quiet;
     string_list operands; /* followed by NULL */
 };
 
@@ -30,4 +36,7 @@ struct options options_parse(const struct verb *verb, int count, char **argument
 
 int verb_run(const struct options *options);
 int verb_report(const struct options *options);
+int verb_check(const struct options *options);
+int verb_baseline(const struct options *options);
+int verb_diff(const struct options *options);
 int verb_explain(const struct options *options);

@@ -1,24 +1,57 @@
-/* cudaspy report */
+/* cudaspy report, and cudaspy check, which is a report with a verdict. */
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "cli/options.h"
+#include "cli/gate_options.h"
 #include "profile/load.h"
 #include "render/render.h"
 
-int verb_report(const struct options *options) {
-    renderer *render = renderer_named(options->format ? options->format : "text");
-    struct run *run = load_profiles(options->operands);
-    if (!run->processes.count)
-        fail("no profile in %s; a process leaves one only if it makes a CUDA call",
-             options->operands.count ? options->operands.items[0] : "the latest run");
-    const struct report *report = report_of(run);
+static void write_report(const struct options *options, renderer *render,
+                         const struct report *report) {
     struct output *out = output_begin(options->output ? -1 : STDOUT_FILENO);
     out->shows_all = options->shows_all;
     render(out, report);
     output_finish(out, STDOUT_FILENO, options->output);
-    if (render != render_text || options->output)
-        FOR_EACH (warning, report->coverage.warnings)
-            complain("warning: %s", warning);
+    if (render == render_text && !options->output)
+        return;
+    /* Nobody may ever read that file, so the essentials go to the person who is watching. */
+    FOR_EACH (warning, report->coverage.warnings)
+        complain("warning: %s", warning);
+    if (report->verdict && report->verdict->status)
+        complain("gate: %s", report->verdict->sentence);
+}
+
+int verb_report(const struct options *options) {
+    renderer *render = renderer_named(options->format);
+    bool shows_verdict = options->fail_on || options->baseline;
+    struct gate gate = shows_verdict
+                           ? gate_from_options(options)
+                           : (struct gate){.suppressions = suppressions_from_options(options)};
+    struct run *run = shows_verdict && options->operands.count
+                          ? load_latest_profiles(options->operands)
+                          : load_profiles(options->operands);
+    if (!run->processes.count)
+        fail("no profile in %s; %s",
+             options->operands.count ? options->operands.items[0] : "the latest run",
+             run->lost_profiles ? "there was no room to write one"
+                                : "a process leaves one only if it makes a CUDA call");
+    struct report *report = report_of(run, gate.suppressions);
+    if (shows_verdict)
+        gate_apply(&gate, report);
+    write_report(options, render, report);
     return EXIT_PASSED;
+}
+
+int verb_check(const struct options *options) {
+    renderer *render = renderer_named(options->format);
+    if (!options->operands.count)
+        fail("check needs a profile or a folder of them");
+    struct gate gate = gate_from_options(options);
+    struct report *report = report_of(load_latest_profiles(options->operands), gate.suppressions);
+    gate_apply(&gate, report);
+    if (!options->is_quiet || options->output)
+        write_report(options, render, report);
+    else if (report->verdict->status)
+        complain("gate: %s", report->verdict->sentence);
+    return report->verdict->status;
 }

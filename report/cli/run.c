@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/child.h"
-#include "cli/options.h"
+#include "cli/gate_options.h"
 #include "process/runs.h"
 #include "profile/load.h"
 #include "render/render.h"
@@ -65,6 +65,14 @@ static const char *prepare_folder(const char *wanted, const char *run_name) {
 int verb_run(const struct options *options) {
     if (!options->operands.count)
         fail("run needs a command, as in 'cudaspy run -- ./app'");
+    /* Wrong flags must show before a long run, not after it. */
+    renderer *render = renderer_named(options->format);
+    struct gate gate = gate_from_options(options);
+    bool gates = gate_is_asked_for(options);
+    if (gates) { /* Otherwise each process would judge its own part as well. */
+        unsetenv("CUDASPY_FAIL_ON");
+        unsetenv("CUDASPY_BASELINE");
+    }
     char run_name[RUN_NAME_BYTES];
     runs_name(run_name, getpid());
     const char *folder =
@@ -83,10 +91,14 @@ int verb_run(const struct options *options) {
     if (status)
         fail_with_status(status);
     signal(SIGPIPE, SIG_IGN);
-    const struct report *report = report_of(load_run(folder, run_name));
+    struct report *report = report_of(load_run(folder, run_name), gate.suppressions);
+    if (gates)
+        gate_apply(&gate, report);
+    if (!status && gates)
+        status = report->verdict->status;
     struct output *out = output_begin(STDERR_FILENO);
     out->shows_all = options->shows_all;
-    render_text(out, report);
+    render(out, report);
     fail_with_status(status); /* A closed standard error is no reason to fail. */
     output_finish(out, STDERR_FILENO, NULL);
     return status;

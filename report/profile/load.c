@@ -16,7 +16,7 @@
 struct loader {
     struct run *run;
     const char *run_name; /* NULL for all runs */
-    struct index files_seen;
+    struct index files_seen, superseded;
 };
 
 static size_t read_fully(const char *path, int file, void *buffer, size_t size) {
@@ -52,6 +52,13 @@ static const char *read_profile(struct loader *loader, const char *path, int fil
 }
 
 static void load_file(struct loader *loader, const char *path) {
+    if (index_get(&loader->superseded, hash_text(0, path)))
+        return;
+    if (ends_with(path, PROFILE_LOST_SUFFIX)) {
+        loader->run->lost_profiles++;
+        return;
+    }
+    size_t earlier_count = loader->run->processes.count;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (file < 0 || fstat(file, &status) != 0)
@@ -62,11 +69,13 @@ static void load_file(struct loader *loader, const char *path) {
     close(file);
     if (problem)
         fail("%s: %s", path, problem);
+    if (loader->run->processes.count > earlier_count)
+        loader->run->processes.items[earlier_count]->path = path;
 }
 
 static void note_profile(int folder, const char *name, void *names) {
     (void)folder;
-    if (ends_with(name, PROFILE_SUFFIX))
+    if (ends_with(name, PROFILE_SUFFIX) || ends_with(name, PROFILE_LOST_SUFFIX))
         LIST_ADD(*(string_list *)names, arena_string(name));
 }
 
@@ -89,6 +98,15 @@ static void load_path(struct loader *loader, const char *path) {
             load_file(loader, arena_format("%s/%s", path, name));
 }
 
+static struct run *load_all(struct loader *loader, string_list paths) {
+    loader->run = NEW(struct run);
+    loader->files_seen = (struct index){0};
+    FOR_EACH (path, paths)
+        load_path(loader, path);
+    run_complete(loader->run);
+    return loader->run;
+}
+
 struct run *load_profiles(string_list paths) {
     if (!paths.count) {
         char latest[PATH_MAX];
@@ -96,17 +114,40 @@ struct run *load_profiles(string_list paths) {
             fail("no recent run in %s; name a profile or a folder of them", latest);
         LIST_ADD(paths, arena_string(latest));
     }
-    struct loader loader = {.run = NEW(struct run)};
+    return load_all(&(struct loader){0}, paths);
+}
+
+/* The same command and rank in the same folder. */
+static uint64_t role_hash(const struct process *process) {
+    size_t folder_length = (size_t)(path_basename(process->path) - process->path);
+    return hash_text(hash_bytes((uint32_t)process->rank, process->path, folder_length),
+                     process->command);
+}
+
+struct run *load_latest_profiles(string_list paths) {
+    struct loader loader = {0};
+    struct run *run = load_all(&loader, paths);
+    struct index latest = {0}, named = {0};
     FOR_EACH (path, paths)
-        load_path(&loader, path);
-    run_complete(loader.run);
-    return loader.run;
+        index_add(&named, hash_text(0, path));
+    FOR_EACH (process, run->processes) /* Those of one rank are in the order of their starts. */
+        index_put(&latest, role_hash(process), process);
+    FOR_EACH (process, run->processes) {
+        const struct process *last = index_get(&latest, role_hash(process));
+        if (last->run_name != process->run_name &&
+            !index_get(&named, hash_text(0, process->path)) &&
+            process->start_unix_ns + process->wall_ns < last->start_unix_ns)
+            index_add(&loader.superseded, hash_text(0, process->path));
+    }
+    if (loader.superseded.map.count)
+        run = load_all(&loader, paths);
+    run->superseded_profiles = loader.superseded.map.count;
+    return run;
 }
 
 struct run *load_run(const char *folder, const char *run_name) {
-    struct loader loader = {.run = NEW(struct run), .run_name = run_name};
-    if (access(folder, F_OK) == 0) /* The command may have removed it. */
-        load_path(&loader, folder);
-    run_complete(loader.run);
-    return loader.run;
+    string_list paths = {&folder, access(folder, F_OK) == 0};
+    struct run *run = load_all(&(struct loader){.run_name = run_name}, paths);
+    run->lost_profiles += !paths.count; /* The command removed the folder. */
+    return run;
 }

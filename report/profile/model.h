@@ -37,7 +37,7 @@ struct kernel {
 };
 
 struct process {
-    const char *command, *host, *run_name;
+    const char *path, *command, *host, *run_name;
     int pid, rank;
     uint32_t flags; /* enum profile_flag */
     uint64_t start_unix_ns, wall_ns, dropped_calls;
@@ -105,6 +105,7 @@ struct run {
     LIST(struct cache_use) cache;
     uint32_t flags; /* of any process */
     uint64_t dropped_calls;
+    size_t lost_profiles, superseded_profiles;
     struct index known; /* binaries, stacks, kernels and totals */
 };
 

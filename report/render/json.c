@@ -1,6 +1,7 @@
 /* The report as JSON. docs/json.md describes the keys, none of which may ever go. */
 #include "base/fail.h"
 #include "base/text.h"
+#include "gate/gate.h"
 #include "render/json_values.h"
 #include "rules/rule.h"
 
@@ -81,6 +82,7 @@ static json_t *json_kernel(const struct kernel_total *kernel) {
 }
 
 static json_t *json_finding(const struct finding *finding) {
+    static const char *const standings[] = {NULL, "known", "grown", "new"};
     json_t *stack = json_array(), *callers = json_array(), *pids = json_array();
     FOR_EACH (frame, finding->trace->frames)
         json_array_append_new(stack, json_frame(&frame));
@@ -91,7 +93,7 @@ static json_t *json_finding(const struct finding *finding) {
             "total_ns", json_count(caller.total_ns)));
     FOR_EACH (process, finding->processes)
         json_array_append_new(pids, json_integer(process->pid));
-    return json_pack("{ss ss so sb so so so so so so sb ss so so so so so so so so so so}",
+    return json_pack("{ss ss so sb so so so so so so sb ss so so so so so so so so so so ss? sb}",
         "rule", finding->rule->name,
         "severity", severity_names[finding->severity],
         "api", json_text(finding->api->name),
@@ -113,7 +115,9 @@ static json_t *json_finding(const struct finding *finding) {
         "site_count", json_count(finding->place_count),
         "pids", pids,
         "callers", callers,
-        "stack", stack);
+        "stack", stack,
+        "baseline", standings[finding->standing],
+        "fails_gate", finding->fails_gate);
 }
 
 static json_t *json_coverage(const struct report *report) {
@@ -149,6 +153,18 @@ static json_t *json_coverage(const struct report *report) {
         "hints", json_text_list(coverage->hints));
 }
 
+static json_t *json_verdict(const struct verdict *verdict) {
+    if (!verdict)
+        return json_null();
+    json_t *fixed = json_array();
+    FOR_EACH (entry, verdict->fixed)
+        json_array_append_new(fixed, baseline_entry_json(entry));
+    return json_pack("{si so so}",
+        "status", verdict->status,
+        "message", json_text(verdict->sentence),
+        "fixed", fixed);
+}
+
 json_t *json_report(const struct report *report) {
     json_t *processes = json_array(), *apis = json_array(), *kernels = json_array();
     json_t *findings = json_array();
@@ -160,14 +176,15 @@ json_t *json_report(const struct report *report) {
         json_array_append_new(kernels, json_kernel(kernel));
     FOR_EACH (finding, report->findings)
         json_array_append_new(findings, json_finding(finding));
-    return json_pack("{si sb so so so so so}",
+    return json_pack("{si sb so so so so so so}",
         "schema", 1,
         "simulated", report->is_simulated,
         "processes", processes,
         "apis", apis,
         "kernels", kernels,
         "findings", findings,
-        "coverage", json_coverage(report));
+        "coverage", json_coverage(report),
+        "gate", json_verdict(report->verdict));
 }
 
 /* clang-format on */

@@ -1,6 +1,8 @@
 #include "render/phrases.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -36,11 +38,6 @@ const char *phrase_frame(const struct frame *frame) {
     return function        ? arena_format("%s in %s", function, module)
            : frame->binary ? arena_format("%s+0x%" PRIx64, module, frame->address)
                            : module;
-}
-
-const struct frame *finding_location(const struct finding *finding) {
-    const struct trace *trace = finding->trace;
-    return trace->user && (trace->user->line || !trace->site->line) ? trace->user : trace->site;
 }
 
 const char *phrase_subject(const struct report *report) {
@@ -176,4 +173,76 @@ string_list phrase_blind_spots(const struct coverage *coverage, bool in_full) {
                                      "driver calls are seen",
                                      text_shorten(libraries, 48)));
     return lines;
+}
+
+const char *phrase_standing(const struct finding *finding) {
+    return finding->standing == GROWN
+               ? arena_format("grown from %s", text_count(finding->baseline_calls))
+           : finding->standing == NEW_SINCE ? "new"
+           : finding->standing == KNOWN     ? "in the baseline"
+                                            : NULL;
+}
+
+string_list phrase_fixed(const struct verdict *verdict) {
+    string_list lines = {0};
+    FOR_EACH (entry, verdict->fixed)
+        LIST_ADD(lines, arena_format("%s in %s of %s, which had %s", entry->rule, entry->function,
+                                     entry->file, text_amount(entry->calls, "call")));
+    return lines;
+}
+
+string_list phrase_finding(const struct report *report, const struct finding *finding) {
+    const struct trace *trace = finding->trace;
+    const char *standing = phrase_standing(finding);
+    const char *parts[] = {
+        standing ? arena_format("%s (%s)", finding->headline, standing) : finding->headline,
+        phrase_cost(finding),
+        finding->evidence,
+        arena_format("called at %s%s", phrase_frame(trace->site),
+                     trace->site->origin == ORIGIN_USER ? "" : ", a dependency"),
+        trace->user && trace->user != trace->site
+            ? arena_format("from your code at %s", phrase_frame(trace->user))
+            : NULL,
+        phrase_repetition(finding),
+        arena_format("fix: %s", finding->advice),
+        phrase_saving(finding),
+        report->is_simulated ? SIMULATED_NOTICE : NULL,
+    };
+    string_list lines = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i])
+            LIST_ADD(lines, text_printable(parts[i]));
+    return lines;
+}
+
+string_list phrase_notices(const struct report *report) {
+    string_list lines = {0}, blind_spots = phrase_blind_spots(&report->coverage, false);
+    if (report->is_simulated)
+        LIST_ADD(lines, SIMULATED_NOTICE);
+    FOR_EACH (line, blind_spots)
+        LIST_ADD(lines, arena_format("not observed: %s", line));
+    FOR_EACH (line, report->coverage.warnings)
+        LIST_ADD(lines, line);
+    FOR_EACH (line, report->coverage.hints)
+        LIST_ADD(lines, line);
+    if (report->verdict) {
+        string_list fixed = phrase_fixed(report->verdict);
+        FOR_EACH (line, fixed)
+            LIST_ADD(lines, arena_format("fixed: %s", line));
+    }
+    return lines;
+}
+
+const char *phrase_repository_path(const char *file) {
+    static const char *const variables[] = {"GITHUB_WORKSPACE", "CI_PROJECT_DIR"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *root = getenv(variables[i]);
+        if (root && *root && starts_with(file, root) && file[strlen(root)] == '/')
+            return file + strlen(root) + 1;
+    }
+    for (const char *slash = strrchr(file, '/'); slash && slash > file;
+         slash = memrchr(file, '/', (size_t)(slash - file)))
+        if (access(arena_format("%.*s/.git", (int)(slash - file), file), F_OK) == 0)
+            return slash + 1;
+    return source_short_path(file);
 }

@@ -1,13 +1,10 @@
 /* Sentences that read the same in every format. They are plain text, for the caller to escape. */
 #pragma once
 
-#include "analysis/report.h"
+#include "gate/gate.h"
 
 /* forest.cu:41 in max_shared_memory(), or without lines: grow_tree() in forest */
 const char *phrase_frame(const struct frame *frame);
-
-/* The frame to send the user to: their own code where there is any. */
-const struct frame *finding_location(const struct finding *finding);
 
 const char *phrase_subject(const struct report *report); /* the command, and how many processes */
 const char *phrase_outcome(const struct report *report); /* 1 error, 2 notes */
@@ -15,6 +12,19 @@ const char *phrase_cost(const struct finding *finding);  /* 5.32 s, 94% of the r
 const char *phrase_repetition(const struct finding *finding);
 const char *phrase_saving(const struct finding *finding); /* NULL if there is none to speak of */
 const char *phrase_dimensions(const uint32_t sizes[3]);   /* 64x2 */
+
+/* "new", and so on; NULL without a baseline. */
+const char *phrase_standing(const struct finding *finding);
+string_list phrase_fixed(const struct verdict *verdict);
+
+/* All that a finding says, a sentence to a line, for formats that have no layout of their own. */
+string_list phrase_finding(const struct report *report, const struct finding *finding);
+
+/* What the reader should know about the run, likewise: blind spots, warnings and hints. */
+string_list phrase_notices(const struct report *report);
+
+/* A source file as a code host names it: relative to the repository that holds it. */
+const char *phrase_repository_path(const char *file);
 
 /* One line each: versions, ways in and overhead. */
 const char *phrase_observed(const struct report *report);

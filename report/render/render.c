@@ -12,18 +12,22 @@ static const struct {
     const char *name;
     renderer *render;
 } formats[] = {
-    {"text", render_text},
-    {"json", render_json},
+    {"text", render_text},   {"markdown", render_markdown}, {"sarif", render_sarif},
+    {"junit", render_junit}, {"github", render_github},     {"json", render_json},
 };
 
-renderer *renderer_named(const char *format) {
+const char *renderer_names(void) {
     const char *names = NULL;
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (strcasecmp(formats[i].name, format) == 0)
-            return formats[i].render;
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
         names = text_join(names, ", ", formats[i].name);
-    }
-    fail("unknown format '%s'; the formats are %s", format, names);
+    return names;
+}
+
+renderer *renderer_named(const char *format) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcasecmp(formats[i].name, format ? format : "text") == 0)
+            return formats[i].render;
+    fail("unknown format '%s'; the formats are %s", format, renderer_names());
 }
 
 struct buffered_output {

@@ -15,7 +15,14 @@ typedef void renderer(struct output *out, const struct report *report);
 
 renderer render_text, render_json;
 
-/* Ends the command if there is no such format. */
+renderer render_markdown, render_sarif, render_junit, render_github;
+
+/* The last lines of the text format. */
+void render_verdict(struct output *out, const struct report *report);
+
+const char *renderer_names(void);
+
+/* NULL means text. Ends the command if there is no such format. */
 renderer *renderer_named(const char *format);
 
 /* Output is gathered in memory and written in one piece, so that the reports of processes that end

@@ -20,6 +20,8 @@ static void put_title(struct output *out, const struct finding *finding) {
     static const enum style styles[] = {STYLE_CYAN, STYLE_YELLOW, STYLE_RED};
     terminal_put(out, styles[finding->severity],
                  arena_format("%s[%s]", severity_names[finding->severity], finding->rule->name));
+    if (phrase_standing(finding))
+        terminal_put(out, STYLE_PLAIN, arena_format(" (%s)", phrase_standing(finding)));
 }
 
 static void put_source(struct output *out, const struct frame *frame,
@@ -76,7 +78,8 @@ static void put_finding(struct output *out, const struct finding *finding, size_
 static void put_findings(struct output *out, finding_list findings, const struct limits *limits) {
     size_t full = 0, brief = 0, notes = 0;
     FOR_EACH (finding, findings) {
-        bool is_note = finding->severity == SEVERITY_NOTE;
+        bool is_note = (finding->severity == SEVERITY_NOTE || finding->standing == KNOWN) &&
+                       !finding->fails_gate;
         if (full < limits->full_findings && (!is_note || out->shows_all)) {
             put_finding(out, finding, limits->callers);
             full++;
@@ -154,10 +157,7 @@ static void put_details(struct output *out, const struct report *report) {
                                arena_format("%s by %s", path_basename(module.path), way));
 }
 
-static void put_coverage(struct output *out, const struct report *report) {
-    terminal_paragraph(out, STYLE_DIM, "observed: ", phrase_observed(report));
-    if (out->shows_all)
-        put_details(out, report);
+static void put_notices(struct output *out, const struct report *report) {
     string_list blind_spots = phrase_blind_spots(&report->coverage, out->shows_all);
     FOR_EACH (line, blind_spots)
         terminal_paragraph(out, STYLE_YELLOW, "not observed: ", line);
@@ -165,16 +165,29 @@ static void put_coverage(struct output *out, const struct report *report) {
         terminal_paragraph(out, STYLE_YELLOW, "warning: ", warning);
     FOR_EACH (hint, report->coverage.hints)
         terminal_paragraph(out, STYLE_DIM, "info: ", hint);
+    render_verdict(out, report);
+}
+
+void render_verdict(struct output *out, const struct report *report) {
+    if (!report->verdict)
+        return;
+    string_list fixed = phrase_fixed(report->verdict);
+    FOR_EACH (line, fixed)
+        terminal_paragraph(out, STYLE_GREEN, "fixed: ", line);
+    terminal_paragraph(out, report->verdict->status ? STYLE_RED : STYLE_GREEN,
+                       "gate: ", report->verdict->sentence);
 }
 
 void render_text(struct output *out, const struct report *report) {
-    bool is_clean = report->severity_counts[SEVERITY_NOTE] == report->findings.count;
+    bool is_clean = report->severity_counts[SEVERITY_NOTE] == report->findings.count &&
+                    !(report->findings.count && report->findings.items[0]->fails_gate);
     const struct limits *limits = out->shows_all ? &everything
                                   : is_clean     ? &clean_run
                                                  : &one_screen;
     terminal_put(out, STYLE_BOLD, "cudaspy: ");
     if (!report->run->processes.count) {
         terminal_line(out, STYLE_YELLOW, phrase_outcome(report));
+        put_notices(out, report);
         return;
     }
     terminal_put(out, is_clean ? STYLE_GREEN : STYLE_BOLD, phrase_outcome(report));
@@ -192,5 +205,8 @@ void render_text(struct output *out, const struct report *report) {
     put_kernels(out, report, limits->kernels);
     if (limits != &clean_run)
         fputc('\n', out->file);
-    put_coverage(out, report);
+    terminal_paragraph(out, STYLE_DIM, "observed: ", phrase_observed(report));
+    if (out->shows_all)
+        put_details(out, report);
+    put_notices(out, report);
 }

@@ -7,6 +7,9 @@ enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
 
 extern const char *const severity_names[3];
 
+/* Against a baseline. */
+enum standing { UNCOMPARED, KNOWN, GROWN, NEW_SINCE };
+
 struct cost {
     uint64_t ns;
     bool hides_waiting; /* Some of the time may have gone to the GPU's work, and is left out. */
@@ -39,9 +42,14 @@ struct finding {
     double share;          /* the most that it is of any one process's run time */
     bool has_saving, is_saving_a_limit;
     uint64_t saving_ns; /* off the run's wall time */
+
+    enum standing standing;
+    uint64_t baseline_calls;
+    bool fails_gate;
 };
 
 typedef LIST(struct finding *) finding_list;
 
-/* Applies all rules. The gravest and costliest finding comes first. */
-finding_list findings_of(struct run *run);
+static inline const struct frame *finding_location(const struct finding *finding) {
+    return trace_location(finding->trace);
+}

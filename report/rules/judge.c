@@ -1,10 +1,5 @@
-/* Decides which sites are at fault under each rule, and which of them share a cause.
- *
- * Each stack is judged by itself first, so that a helper's one guilty caller does not take the
- * innocent ones with it. What is left is judged again by the line that it passes through, which
- * catches recursion and unrolled code, and last as a whole, which catches one mistake made in many
- * places.
- */
+#include "rules/judge.h"
+
 #include "rules/fingerprint.h"
 #include "rules/summarise.h"
 #include "rules/weigh.h"
@@ -17,6 +12,7 @@ enum {
 
 struct judgement {
     const struct rule *rule;
+    bool ignores_time;
     struct index causes; /* hash -> site_list */
     site_groups in_order;
 };
@@ -61,19 +57,22 @@ static void convict(struct judgement *judgement, struct site *site, uint64_t cau
     if (!sites)
         LIST_ADD(judgement->in_order, sites = index_put(&judgement->causes, cause, NEW(site_list)));
     LIST_ADD(*sites, site);
-    site->is_claimed = true;
+    site->is_claimed |= !judgement->ignores_time;
 }
 
 enum round { BY_STACK, BY_CAUSE, BY_API };
 
-static bool is_guilty(const struct rule *rule, site_list group, enum round round) {
+static bool is_guilty(const struct judgement *judgement, site_list group, enum round round) {
+    const struct rule *rule = judgement->rule;
     struct weight weight = weigh(rule, group);
     uint64_t needed = round == BY_STACK || min_repeats(rule) > MIN_SCATTERED_REPEATS
                           ? min_repeats(rule)
                           : MIN_SCATTERED_REPEATS;
-    uint64_t needed_if_costly = round == BY_STACK ? MIN_COSTLY_REPEATS : min_repeats(rule);
-    return weight.repeats >= needed || (weight.repeats >= needed_if_costly &&
-                                        weight_is_costly(weight, group.items[0]->process));
+    /* Rules with a threshold of their own are about calls that are quick each. */
+    uint64_t needed_if_costly =
+        round == BY_STACK && !rule->min_repeats ? MIN_COSTLY_REPEATS : min_repeats(rule);
+    bool is_costly = judgement->ignores_time || weight_is_costly(weight, group.items[0]->process);
+    return weight.repeats >= (is_costly ? needed_if_costly : needed);
 }
 
 /* Returns the sites that are not guilty in this round. */
@@ -86,7 +85,7 @@ static site_list hold_round(struct judgement *judgement, site_list sites, enum r
                                      rule);
     site_list acquitted = {0};
     FOR_EACH (group, groups) {
-        bool guilty = is_guilty(rule, *group, round);
+        bool guilty = is_guilty(judgement, *group, round);
         FOR_EACH (site, *group) {
             if (guilty)
                 convict(judgement, site,
@@ -102,7 +101,9 @@ static void judge_process(struct judgement *judgement, const struct process *pro
     const struct rule *rule = judgement->rule;
     site_list suspects = {0};
     FOR_EACH (site, process->sites)
-        if (!site->is_claimed && rule->selects(site))
+        if (rule->selects(site) &&
+            (judgement->ignores_time ||
+             (!site->is_claimed && (!rule->has_timing || rule->has_timing(site)))))
             LIST_ADD(suspects, site);
     if (weigh(rule, suspects).repeats < MIN_COSTLY_REPEATS)
         return; /* before any symbols are read */
@@ -122,16 +123,54 @@ static int gravest_first(const void *left, const void *right) {
                                 : strcmp(a->fingerprint, b->fingerprint);
 }
 
-finding_list findings_of(struct run *run) {
+static site_groups causes_under(const struct rule *rule, const struct run *run, bool ignores_time) {
+    struct judgement judgement = {.rule = rule, .ignores_time = ignores_time};
+    FOR_EACH (process, run->processes)
+        judge_process(&judgement, process);
+    return judgement.in_order;
+}
+
+/* A suppression that matches one caller leaves the others in the finding. */
+static site_list unsuppressed(struct suppressions *suppressions, const struct rule *rule,
+                              site_list sites) {
+    site_list kept = {0};
+    FOR_EACH (site, sites)
+        if (!suppressions_match(suppressions, rule, trace_of(site->stack)) &&
+            !suppressions_match(suppressions, rule, trace_of(blamed_site(site)->stack)))
+            LIST_ADD(kept, site);
+    return kept;
+}
+
+finding_list judge_findings(struct run *run, struct suppressions *suppressions) {
     finding_list findings = {0};
     for (const struct rule *const *rule = rules; *rule; rule++) {
-        struct judgement judgement = {.rule = *rule};
-        FOR_EACH (process, run->processes)
-            judge_process(&judgement, process);
-        FOR_EACH (sites, judgement.in_order)
-            LIST_ADD(findings, summarise(*rule, *sites));
+        site_groups causes = causes_under(*rule, run, false);
+        FOR_EACH (sites, causes) {
+            site_list kept = unsuppressed(suppressions, *rule, *sites);
+            if (kept.count)
+                LIST_ADD(findings, summarise(*rule, kept));
+            else
+                suppressions->silenced_findings++;
+            FOR_EACH (site, *sites)
+                FOR_EACH (next, site->follow_ups)
+                    next->is_claimed = true;
+        }
     }
     fingerprints_assign(findings);
     LIST_SORT(findings, gravest_first);
     return findings;
+}
+
+finding_list judge_habits(const struct run *run, struct suppressions *suppressions) {
+    finding_list habits = {0};
+    for (const struct rule *const *rule = rules; *rule; rule++) {
+        site_groups causes = causes_under(*rule, run, true);
+        FOR_EACH (sites, causes) {
+            site_list kept = unsuppressed(suppressions, *rule, *sites);
+            if (kept.count)
+                LIST_ADD(habits, outline(*rule, kept));
+        }
+    }
+    fingerprints_assign(habits);
+    return habits;
 }

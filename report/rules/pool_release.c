@@ -4,8 +4,11 @@
 enum { POOL_MISS_NS = 20 * 1000 };
 
 static bool selects(const struct site *site) {
-    return site->api->class == CLASS_CREATE && site->api->object == POOL_MEMORY &&
-           site->recreated && site_median_ns(site) >= POOL_MISS_NS;
+    return site->api->class == CLASS_CREATE && site->api->object == POOL_MEMORY && site->recreated;
+}
+
+static bool has_timing(const struct site *site) {
+    return site_median_ns(site) >= POOL_MISS_NS;
 }
 
 static void describe(struct finding *finding) {
@@ -28,6 +31,7 @@ const struct rule pool_release = {
     .caveat = "Other processes and allocators cannot use what the pool keeps. cudaMemPoolTrimTo "
               "gives it back.",
     .selects = selects,
+    .has_timing = has_timing,
     .repeats = churn_repeats,
     .blame = BLAME_USER,
     .cost = churn_cost,

@@ -1,12 +1,19 @@
 #include "rules/facts.h"
 
-enum { SLOW_NS = 20 * 1000 };
+enum {
+    SLOW_NS = 20 * 1000,
+    NEVER_SLOW_NS = SLOW_NS / 40, /* No load makes such a call slow, so baselines can omit it. */
+};
 
 static bool selects(const struct site *site) {
     enum api_class class = site->api->class;
     bool has_same_arguments = class == CLASS_ATTRIBUTE || 2 * site->same_arguments >= site->calls;
     return (class == CLASS_OTHER || class == CLASS_ATTRIBUTE) && has_same_arguments &&
-           site_median_ns(site) >= SLOW_NS;
+           site_median_ns(site) >= NEVER_SLOW_NS;
+}
+
+static bool has_timing(const struct site *site) {
+    return site_median_ns(site) >= SLOW_NS;
 }
 
 static uint64_t repeats(const struct site *site) {
@@ -42,6 +49,7 @@ const struct rule repeated_slow_call = {
     .caveat = "Only the arguments are compared, not what they point to. Something else in the loop "
               "may change the answer or undo the effect.",
     .selects = selects,
+    .has_timing = has_timing,
     .repeats = repeats,
     .is_note_when_cheap = true,
     .cost = cost,

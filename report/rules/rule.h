@@ -15,7 +15,9 @@ struct rule {
     /* For `cudaspy explain` and docs/rules.md. */
     const char *summary, *why, *fires, *fix, *caveat;
 
+    /* Two tests, because the gate must be able to leave out the one that looks at a clock. */
     bool (*selects)(const struct site *site);
+    bool (*has_timing)(const struct site *site);  /* may be NULL */
     uint64_t (*repeats)(const struct site *site); /* NULL: all but one call for each thread */
     uint64_t min_repeats;                         /* 0: the usual number */
     bool has_one_answer; /* Calls with one key repeat each other, wherever they are made. */

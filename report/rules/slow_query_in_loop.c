@@ -8,9 +8,12 @@ static bool is_nvml_start(const struct api *api) {
 }
 
 static bool selects(const struct site *site) {
-    if (site->api->class != CLASS_SLOW_QUERY)
-        return is_nvml_start(site->api);
-    return site_gap_ns(site) < FREQUENT_GAP_NS || site_gap_ns(site) / 100 < site_median_ns(site);
+    return site->api->class == CLASS_SLOW_QUERY || is_nvml_start(site->api);
+}
+
+static bool has_timing(const struct site *site) {
+    return is_nvml_start(site->api) || site_gap_ns(site) < FREQUENT_GAP_NS ||
+           site_gap_ns(site) / 100 < site_median_ns(site);
 }
 
 static uint64_t repeats(const struct site *site) {
@@ -46,6 +49,7 @@ const struct rule slow_query_in_loop = {
     .fix = "Keep the answer, or poll rarely. Start NVML once.",
     .caveat = "Free memory changes under other processes, so a kept figure is only a hint.",
     .selects = selects,
+    .has_timing = has_timing,
     .repeats = repeats,
     .blame = BLAME_USER,
     .cost = churn_cost,

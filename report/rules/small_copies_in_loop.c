@@ -6,8 +6,11 @@ enum {
 };
 
 static bool selects(const struct site *site) {
-    if (!site_is_copy(site) || !site->amount_max || site->amount_max >= SMALL_COPY_BYTES ||
-        site_gap_ns(site) >= TIGHT_GAP_NS || site_median_ns(site) >= QUICK_COPY_NS)
+    return site_is_copy(site) && site->amount_max && site->amount_max < SMALL_COPY_BYTES;
+}
+
+static bool has_timing(const struct site *site) {
+    if (site_gap_ns(site) >= TIGHT_GAP_NS || site_median_ns(site) >= QUICK_COPY_NS)
         return false;
     /* A framework that feeds each launch or graph its input has nothing to batch it with. */
     bool feeds_each_launch = 2 * site->interleaved > site->calls;
@@ -52,6 +55,7 @@ const struct rule small_copies_in_loop = {
            "gather kernel.",
     .caveat = "Packing needs a staging buffer, and costs a pass over the data on the host.",
     .selects = selects,
+    .has_timing = has_timing,
     .min_repeats = 63,
     .blame = BLAME_USER,
     .cost = cost,

@@ -141,7 +141,7 @@ static void find_repetition(struct finding *finding) {
     }
 }
 
-struct finding *summarise(const struct rule *rule, site_list sites) {
+struct finding *outline(const struct rule *rule, site_list sites) {
     struct finding *finding = NEW(struct finding);
     LIST_SORT(sites, costliest_site_first);
     finding->rule = rule;
@@ -149,15 +149,18 @@ struct finding *summarise(const struct rule *rule, site_list sites) {
     finding->api = sites.items[0]->api;
     finding->lead = blamed_site(sites.items[0]);
     finding->trace = trace_of(finding->lead->stack);
-    finding->median_ns = sites_median_ns(sites);
     FOR_EACH (site, sites) {
         finding->calls += site->calls;
         finding->total_ns += site->total_ns;
-        FOR_EACH (next, site->follow_ups) {
+        FOR_EACH (next, site->follow_ups)
             finding->total_ns += next->total_ns;
-            next->is_claimed = true;
-        }
     }
+    return finding;
+}
+
+struct finding *summarise(const struct rule *rule, site_list sites) {
+    struct finding *finding = outline(rule, sites);
+    finding->median_ns = sites_median_ns(sites);
     assess(finding);
     find_repetition(finding);
     list_callers(finding);

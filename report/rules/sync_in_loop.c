@@ -15,16 +15,18 @@ static bool is_read_back(const struct site *site) {
 
 static bool is_bare_sync(const struct site *site) {
     /* After a copy, the sync is that copy's; the rules about copies judge the two together. */
-    return site->api->class == CLASS_SYNC && !site->cause && site_median_ns(site) >= IDLE_WAIT_NS;
+    return site->api->class == CLASS_SYNC && !site->cause;
 }
 
 static bool selects(const struct site *site) {
-    if (!is_read_back(site) && !is_bare_sync(site))
-        return false;
+    return is_read_back(site) || is_bare_sync(site);
+}
+
+static bool has_timing(const struct site *site) {
     uint64_t wait_ns = site_median_ns(site);
     FOR_EACH (sync, site->follow_ups)
         wait_ns += site_median_ns(sync);
-    return wait_ns < SHORT_WAIT_NS && site_gap_ns(site) < TIGHT_GAP_NS;
+    return wait_ns >= IDLE_WAIT_NS && wait_ns < SHORT_WAIT_NS && site_gap_ns(site) < TIGHT_GAP_NS;
 }
 
 /* The odd long wait is for real work. */
@@ -82,6 +84,7 @@ const struct rule sync_in_loop = {
     .fix = "Keep the values on the device, and read them back together.",
     .caveat = "Host code that branches on a value needs it. Asynchronous errors show up later.",
     .selects = selects,
+    .has_timing = has_timing,
     .min_repeats = 63,
     .blame = BLAME_USER,
     .cost = cost,

@@ -31,6 +31,11 @@ struct trace {
 
 const struct trace *trace_of(struct stack *stack);
 
+/* The frame to send the user to: their own code where there is any. */
+static inline const struct frame *trace_location(const struct trace *trace) {
+    return trace->user && (trace->user->line || !trace->site->line) ? trace->user : trace->site;
+}
+
 /* Equal for frames at one source line, or without lines in one function. */
 uint64_t frame_hash(const struct frame *frame);
 

@@ -23,6 +23,11 @@ static bool is_either(const char *value, const char *one, const char *other) {
     return strcasecmp(value, one) == 0 || strcasecmp(value, other) == 0;
 }
 
+static void read_path(char *path, const char *name) {
+    if (*variable(name))
+        path_absolute(path, variable(name));
+}
+
 void config_read(void) {
     const char *report = variable("CUDASPY_REPORT"), *cache = variable("CUDASPY_CACHE");
     config.report = strcasecmp(report, "off") != 0;
@@ -35,8 +40,10 @@ void config_read(void) {
         path_absolute(config.library, self.dli_fname);
     path_format(config.search_path, "%s", variable("PATH"));
     path_absolute(config.temporary, runs_temporary_folder());
-    if (*variable("CUDASPY_OUTPUT"))
-        path_absolute(config.output, variable("CUDASPY_OUTPUT"));
+    snprintf(config.fail_on, sizeof config.fail_on, "%s", variable("CUDASPY_FAIL_ON"));
+    read_path(config.output, "CUDASPY_OUTPUT");
+    read_path(config.baseline, "CUDASPY_BASELINE");
+    read_path(config.suppressions, "CUDASPY_SUPPRESSIONS");
 }
 
 void config_complain(void) {

@@ -8,8 +8,9 @@
 struct config {
     bool cache;
     bool report;
-    char run[128];         /* set by `cudaspy run` */
-    char output[PATH_MAX]; /* empty for the default */
+    char fail_on[32], baseline[PATH_MAX], suppressions[PATH_MAX]; /* empty if unset */
+    char run[128];                                                /* set by `cudaspy run` */
+    char output[PATH_MAX];                                        /* empty for the default */
     char temporary[PATH_MAX];
     char library[PATH_MAX]; /* the shim itself */
     char search_path[PATH_MAX];

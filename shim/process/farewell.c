@@ -55,16 +55,28 @@ static int copy_to_descriptor(void) {
     return file;
 }
 
-static bool run_reporter(void) {
+/* Returns its exit status, or -1. */
+static int run_reporter(bool gates) {
     static char reporter[PATH_MAX];
     if (!find_reporter(reporter))
-        return false;
+        return -1;
     const char *path = store_path();
     int copy = path ? -1 : copy_to_descriptor();
     if (!path && copy < 0)
-        return false;
-    const char *arguments[] = {reporter, "report", path ? path : "/dev/stdin", NULL};
-    return spawn_and_wait(arguments, copy) == 0;
+        return -1;
+    const char *arguments[12] = {reporter, gates ? "check" : "report", path ? path : "/dev/stdin"};
+    const char **next = &arguments[3];
+    const char *flags[][2] = {{"--fail-on", config.fail_on},
+                              {"--baseline", config.baseline},
+                              {"--suppressions", config.suppressions}};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
+        if (*flags[i][1]) {
+            *next++ = flags[i][0];
+            *next++ = flags[i][1];
+        }
+    }
+    *next = config.report ? NULL : "--quiet";
+    return spawn_and_wait(arguments, copy, say_is_safe());
 }
 
 static void print_plain_totals(void) {
@@ -111,9 +123,17 @@ static void print_plain_totals(void) {
         say("cudaspy: for the full report, run: cudaspy report '%s'", store_path());
 }
 
-void farewell_report(void) {
-    int saved_errno = errno;
-    if (config.report && say_is_safe() && !run_reporter())
+int farewell_report(void) {
+    enum { BAD_INPUT = 2, CANNOT_JUDGE = 3 };
+    bool gates = *config.fail_on || *config.baseline;
+    if (!gates && !(config.report && say_is_safe()))
+        return 0;
+    int saved_errno = errno, status = run_reporter(gates);
+    bool has_failed = status < 0 || status > CANNOT_JUDGE;
+    if (config.report && (has_failed || status == BAD_INPUT))
         print_plain_totals();
+    if (gates && has_failed)
+        say("cudaspy: the gate cannot judge, because the reporter is missing or failed");
     errno = saved_errno;
+    return !gates ? 0 : has_failed ? CANNOT_JUDGE : status;
 }

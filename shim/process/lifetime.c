@@ -37,7 +37,7 @@ static bool finish_profile(void) {
 }
 
 static void after_destructors(int status, void *unused) {
-    (void)status, (void)unused;
+    (void)unused;
     if (!finish_profile())
         return;
     if (!lock_depth) {
@@ -50,14 +50,17 @@ static void after_destructors(int status, void *unused) {
         fflush(stdout);
         funlockfile(stdout);
     }
-    farewell_report();
+    /* glibc lets a handler exit again: the remaining handlers still run, and the last status
+     * counts. */
+    int verdict = farewell_report();
+    if (verdict && !(status & 0xff))
+        exit(verdict);
 }
 
 /* Workers of Python's multiprocessing end this way, and so do some signal handlers. */
 static _Noreturn void exit_now(int status) {
-    if (finish_profile())
-        farewell_report();
-    next_functions()->exit_now(status);
+    int verdict = finish_profile() ? farewell_report() : 0;
+    next_functions()->exit_now(status & 0xff ? status : verdict);
     abort();
 }
 

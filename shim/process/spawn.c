@@ -21,6 +21,7 @@ struct job {
     const char *const *arguments;
     char *environment[MAX_VARIABLES];
     int input;
+    bool may_print;
 };
 
 static void set_default_action(int signal_number) {
@@ -42,6 +43,8 @@ static int become_program(void *context) {
         syscall(SYS_dup3, job->input, STDIN_FILENO, 0);
         syscall(SYS_fcntl, STDIN_FILENO, F_SETFD, 0);
     }
+    if (!job->may_print)
+        syscall(SYS_dup3, syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY), STDERR_FILENO, 0);
     syscall(SYS_dup3, STDERR_FILENO, STDOUT_FILENO, 0);
     for (int signal_number = 1; signal_number < NSIG; signal_number++)
         set_default_action(signal_number);
@@ -76,12 +79,13 @@ static void park_crashing_threads(void) {
         sigaction(crashes[i], &(struct sigaction){.sa_handler = park}, NULL);
 }
 
-int spawn_and_wait(const char *const arguments[], int input) {
+int spawn_and_wait(const char *const arguments[], int input, bool may_print) {
     struct job *job = memory_map(sizeof *job);
     if (!job)
         return -1;
     job->arguments = arguments;
     job->input = input;
+    job->may_print = may_print;
     size_t count = 0;
     for (char **variable = environ; variable && *variable && count + 1 < MAX_VARIABLES; variable++)
         if (strncmp(*variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)

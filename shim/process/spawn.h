@@ -1,6 +1,9 @@
 /* Runs a program at exit in such a way that the host cannot notice. */
 #pragma once
 
-/* Runs arguments[0] without LD_PRELOAD and with its output on standard error. `input` becomes its
- * standard input, unless it is -1. Returns its exit status, or -1 if it did not exit normally. */
-int spawn_and_wait(const char *const arguments[], int input);
+#include <stdbool.h>
+
+/* Runs arguments[0] without LD_PRELOAD. All its output goes to standard error, if it `may_print`.
+ * `input` becomes its standard input, unless that is -1. Returns its exit status, or -1 if it did
+ * not exit normally. */
+int spawn_and_wait(const char *const arguments[], int input, bool may_print);

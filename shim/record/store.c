@@ -131,10 +131,18 @@ static void *map_new_file(const char *path) {
                       : MAP_FAILED;
     int cause = errno;
     close(file);
-    if (pages == MAP_FAILED)
-        unlink(path);
     errno = cause;
     return pages == MAP_FAILED ? NULL : pages;
+}
+
+/* So that a gate does not pass on the other processes' profiles alone. */
+static void mark_as_lost(char *final_path) {
+    size_t length = strlen(final_path) - strlen(PROFILE_SUFFIX);
+    if (store.path[0] && truncate(store.path, 0) == 0 &&
+        length + sizeof PROFILE_LOST_SUFFIX <= PATH_MAX) {
+        memcpy(final_path + length, PROFILE_LOST_SUFFIX, sizeof PROFILE_LOST_SUFFIX);
+        rename(store.path, final_path);
+    }
 }
 
 static void write_header(void) {
@@ -162,6 +170,7 @@ bool store_open(void) {
     if (!pages) {
         say("cudaspy: cannot write %s (%s); this profile will not outlast its process", final_path,
             strerror(errno));
+        mark_as_lost(final_path);
         store.path[0] = '\0';
         store.reserved_bytes = store.mapped_bytes;
         pages = memory_map(store.mapped_bytes);
@@ -200,5 +209,6 @@ void store_abandon(void) {
         munmap(store_header, store.mapped_bytes);
     store_header = NULL;
     store.reserved_bytes = 0;
+    store.path[0] = '\0';
     map_clear(&store.known);
 }

@@ -1,0 +1,148 @@
+/* cudaspy diff */
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "cli/gate_options.h"
+#include "gate/compare.h"
+#include "profile/load.h"
+#include "render/json_values.h"
+#include "render/phrases.h"
+#include "render/terminal.h"
+
+struct api_change {
+    const char *name;
+    uint64_t calls[2], total_ns[2]; /* old and new */
+};
+
+struct diff {
+    struct report *reports[2];
+    struct verdict outcome; /* only what is fixed */
+    LIST(struct api_change *) apis;
+    const char *caveat;
+};
+
+static struct report *load_side(const char *path, const struct options *options) {
+    struct run *run = load_latest_profiles((string_list){&path, 1});
+    if (!run->processes.count)
+        fail("no profile in %s", path);
+    return report_of(run, suppressions_from_options(options));
+}
+
+static uint64_t distance(const uint64_t pair[2]) {
+    return pair[0] > pair[1] ? pair[0] - pair[1] : pair[1] - pair[0];
+}
+
+static int largest_change_first(const void *left, const void *right) {
+    const struct api_change *a = *(struct api_change *const *)left,
+                            *b = *(struct api_change *const *)right;
+    return distance(a->total_ns) != distance(b->total_ns)
+               ? ORDER(distance(b->total_ns), distance(a->total_ns))
+               : strcmp(a->name, b->name);
+}
+
+static void compare_apis(struct diff *diff) {
+    struct index by_name = {0};
+    for (size_t side = 0; side < 2; side++) {
+        FOR_EACH (total, diff->reports[side]->run->apis) {
+            uint64_t key = hash_text(0, total->api->name);
+            struct api_change *change = index_get(&by_name, key);
+            if (!change)
+                LIST_ADD(diff->apis, change = index_put(&by_name, key, NEW(struct api_change)));
+            change->name = total->api->name;
+            change->calls[side] = total->calls;
+            change->total_ns[side] = total->total_ns;
+        }
+    }
+    LIST_SORT(diff->apis, largest_change_first);
+}
+
+static void put_api_changes(struct output *out, const struct diff *diff) {
+    enum { NOTICEABLE_NS = 1000 * 1000 };
+    static const int widths[] = {34, 13, 13, 11, 11, 0};
+    size_t shown = 0;
+    FOR_EACH (api, diff->apis) {
+        uint64_t change_ns = distance(api->total_ns);
+        if (!distance(api->calls) &&
+            (change_ns < NOTICEABLE_NS || change_ns < api->total_ns[0] / 4))
+            continue;
+        if (!shown++)
+            terminal_row(out, STYLE_DIM, widths,
+                         (const char *[]){"API", "old calls", "new calls", "old time", "new time"});
+        terminal_row(out, STYLE_PLAIN, widths,
+                     (const char *[]){api->name, text_count(api->calls[0]),
+                                      text_count(api->calls[1]), text_duration(api->total_ns[0]),
+                                      text_duration(api->total_ns[1])});
+    }
+    if (!shown)
+        terminal_line(out, STYLE_PLAIN,
+                      "  every API has the same count as before, and about the same time");
+}
+
+static void write_text(struct output *out, const struct diff *diff) {
+    for (size_t side = 0; side < 2; side++) {
+        const struct report *report = diff->reports[side];
+        terminal_paragraph(out, STYLE_BOLD, side ? "to:   " : "from: ",
+                           arena_format("%s, %s in a run of %s%s", phrase_subject(report),
+                                        text_amount(report->calls, "CUDA call"),
+                                        text_duration(report->span_ns),
+                                        report->is_simulated ? " (simulated)" : ""));
+    }
+    string_list fixed = phrase_fixed(&diff->outcome);
+    FOR_EACH (line, fixed)
+        terminal_paragraph(out, STYLE_GREEN, "fixed: ", line);
+    FOR_EACH (finding, diff->reports[1]->findings) {
+        const char *label = finding->standing == NEW_SINCE ? "new: "
+                            : finding->standing == GROWN   ? "grown: "
+                                                           : "still there: ";
+        const char *before = finding->standing == NEW_SINCE
+                                 ? ""
+                                 : arena_format(", was %s", text_count(finding->baseline_calls));
+        terminal_paragraph(out, finding->standing == KNOWN ? STYLE_DIM : STYLE_RED, label,
+                           arena_format("%s[%s] at %s: %s%s", severity_names[finding->severity],
+                                        finding->rule->name,
+                                        phrase_frame(finding_location(finding)),
+                                        text_amount(finding->calls, "call"), before));
+    }
+    put_api_changes(out, diff);
+    if (diff->caveat)
+        terminal_paragraph(out, STYLE_YELLOW, "warning: ", diff->caveat);
+    for (size_t side = 0; side < 2; side++)
+        if (gate_obstacle(diff->reports[side], true))
+            terminal_paragraph(out, STYLE_YELLOW,
+                               "warning: ", gate_obstacle(diff->reports[side], true));
+}
+
+static void write_json(struct output *out, const struct diff *diff) {
+    json_t *fixed = json_array();
+    FOR_EACH (entry, diff->outcome.fixed)
+        json_array_append_new(fixed, baseline_entry_json(entry));
+    json_write(out, json_pack("{si so so so so}", "schema", 1, "fixed", fixed, "warning",
+                              json_text(diff->caveat), "old", json_report(diff->reports[0]), "new",
+                              json_report(diff->reports[1])));
+}
+
+int verb_diff(const struct options *options) {
+    renderer *format = renderer_named(options->format);
+    if (format != render_text && format != render_json)
+        fail("diff has the formats text and json, not '%s'", options->format);
+    if (options->operands.count != 2)
+        fail("diff needs two runs, OLD and NEW, each a profile or a folder of them");
+    struct diff diff = {.reports = {load_side(options->operands.items[0], options),
+                                    load_side(options->operands.items[1], options)}};
+    const struct baseline *old = baseline_of(diff.reports[0]), *now = baseline_of(diff.reports[1]);
+    const struct binary *stale =
+        baseline_stale_binary(old) ? baseline_stale_binary(old) : baseline_stale_binary(now);
+    if (stale)
+        diff.caveat =
+            arena_format("%s has changed or gone since it ran, so findings are matched by rule "
+                         "and API, not by place",
+                         stale->path);
+    diff.outcome.fixed = compare_with_baseline(diff.reports[1], now, old, stale);
+    compare_apis(&diff);
+
+    struct output *out = output_begin(options->output ? -1 : STDOUT_FILENO);
+    (format == render_json ? write_json : write_text)(out, &diff);
+    output_finish(out, STDOUT_FILENO, options->output);
+    return EXIT_PASSED;
+}

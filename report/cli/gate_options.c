@@ -1,0 +1,36 @@
+#include "cli/gate_options.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/fail.h"
+
+static const char *flag_or_variable(const char *flag, const char *name) {
+    const char *value = flag ? flag : getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static enum severity severity_named(const char *name) {
+    for (enum severity severity = SEVERITY_NOTE; severity <= SEVERITY_ERROR; severity++)
+        if (strcasecmp(name, severity_names[severity]) == 0)
+            return severity;
+    fail("--fail-on and CUDASPY_FAIL_ON take error, warning or note, not '%s'", name);
+}
+
+bool gate_is_asked_for(const struct options *options) {
+    return options->fail_on || options->baseline || options->suppressions || options->allows_empty;
+}
+
+struct suppressions *suppressions_from_options(const struct options *options) {
+    const char *path = flag_or_variable(options->suppressions, "CUDASPY_SUPPRESSIONS");
+    return path ? suppressions_read(path) : NULL;
+}
+
+struct gate gate_from_options(const struct options *options) {
+    const char *fail_on = flag_or_variable(options->fail_on, "CUDASPY_FAIL_ON");
+    const char *baseline = flag_or_variable(options->baseline, "CUDASPY_BASELINE");
+    return (struct gate){.fail_on = fail_on ? severity_named(fail_on) : SEVERITY_WARNING,
+                         .baseline = baseline ? baseline_read(baseline) : NULL,
+                         .suppressions = suppressions_from_options(options),
+                         .allows_empty = options->allows_empty};
+}

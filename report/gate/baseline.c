@@ -1,0 +1,163 @@
+#include "gate/baseline.h"
+
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "render/json_values.h"
+#include "rules/judge.h"
+#include "rules/summarise.h"
+#include "symbols/image.h"
+#include "symbols/names.h"
+#include "symbols/source.h"
+
+enum { BASELINE_VERSION = 1, CODE_WIDTH = 120 };
+
+static int in_review_order(const void *left, const void *right) {
+    const struct baseline_entry *a = *(struct baseline_entry *const *)left;
+    const struct baseline_entry *b = *(struct baseline_entry *const *)right;
+    int order = strcmp(a->file, b->file);
+    order = order ? order : strcmp(a->function, b->function);
+    order = order ? order : strcmp(a->rule, b->rule);
+    return order ? order : strverscmp(a->fingerprint, b->fingerprint);
+}
+
+static bool lies_earlier(const struct frame *frame, const struct frame *other) {
+    int order = strcmp(frame->file ? frame->file : frame->module,
+                       other->file ? other->file : other->module);
+    return order ? order < 0 : frame->line < other->line;
+}
+
+/* A habit's lead is its costliest site, which varies from run to run. Its first in the source does
+ * not. */
+static struct baseline_entry *entry_for(const struct finding *habit) {
+    const struct frame *frame = NULL;
+    const struct site *first = NULL;
+    FOR_EACH (site, habit->sites) {
+        const struct frame *candidate = trace_location(trace_of(blamed_site(site)->stack));
+        if (!frame || lies_earlier(candidate, frame) ||
+            (!lies_earlier(frame, candidate) && strcmp(site->api->name, first->api->name) < 0))
+            frame = candidate, first = site;
+    }
+    const char *code = source_line(frame, first->process);
+    struct baseline_entry *entry = NEW(struct baseline_entry);
+    *entry = (struct baseline_entry){
+        .fingerprint = habit->fingerprint,
+        .rule = habit->rule->name,
+        .api = first->api->name,
+        .function = text_printable(frame->function ? name_unqualified(frame->function) : "?"),
+        .file = text_printable(path_basename(frame->file ? frame->file : frame->module)),
+        .code = code ? text_shorten(text_printable(code), CODE_WIDTH) : "",
+        .calls = habit->calls,
+        .habit = habit};
+    return entry;
+}
+
+struct baseline *baseline_of(const struct report *report) {
+    struct index flagged = {0};
+    FOR_EACH (finding, report->findings)
+        FOR_EACH (site, finding->sites)
+            index_add(&flagged, membership_hash(finding, site));
+    struct baseline *baseline = NEW(struct baseline);
+    baseline->tolerance_percent = DEFAULT_TOLERANCE_PERCENT;
+    finding_list habits = judge_habits(report->run, report->suppressions);
+    FOR_EACH (habit, habits) {
+        struct baseline_entry *entry = entry_for(habit);
+        FOR_EACH (site, habit->sites)
+            entry->is_finding |= index_get(&flagged, membership_hash(habit, site)) != NULL;
+        LIST_ADD(baseline->entries, entry);
+    }
+    LIST_SORT(baseline->entries, in_review_order);
+    return baseline;
+}
+
+const struct binary *baseline_stale_binary(const struct baseline *baseline) {
+    FOR_EACH (entry, baseline->entries) {
+        if (!entry->is_finding || !entry->habit)
+            continue;
+        const struct frame *frames[] = {entry->habit->trace->site, entry->habit->trace->user};
+        for (size_t i = 0; i < COUNT_OF(frames); i++)
+            if (frames[i] && frames[i]->binary &&
+                image_of(frames[i]->binary)->state != IMAGE_USABLE)
+                return frames[i]->binary;
+    }
+    return NULL;
+}
+
+json_t *baseline_entry_json(const struct baseline_entry *entry) {
+    return json_pack("{so so so so so so so}", "file", json_text(entry->file), "function",
+                     json_text(entry->function), "code", json_text(entry->code), "rule",
+                     json_text(entry->rule), "api", json_text(entry->api), "calls",
+                     json_count(entry->calls), "fingerprint", json_text(entry->fingerprint));
+}
+
+json_t *baseline_json(const struct baseline *baseline) {
+    json_t *findings = json_array(), *watched = json_array();
+    FOR_EACH (entry, baseline->entries)
+        json_array_append_new(entry->is_finding ? findings : watched, baseline_entry_json(entry));
+    return json_pack("{si sf so so}", "cudaspy_baseline", BASELINE_VERSION, "tolerance_percent",
+                     baseline->tolerance_percent, "findings", findings, "watched", watched);
+}
+
+static const char *parse_entries(struct baseline *baseline, json_t *document, const char *key) {
+    json_t *list = json_object_get(document, key), *item;
+    if (!json_is_array(list))
+        return arena_format("\"%s\" must be a list", key);
+    size_t index;
+    json_array_foreach(list, index, item) {
+        struct baseline_entry *entry = NEW(struct baseline_entry);
+        const char **texts[] = {&entry->fingerprint, &entry->rule, &entry->api,
+                                &entry->function,    &entry->file, &entry->code};
+        entry->api = entry->function = entry->file = entry->code = "";
+        json_int_t calls;
+        json_error_t error;
+        if (json_unpack_ex(item, &error, 0, "{ss ss s?s s?s s?s s?s sI}", "fingerprint", texts[0],
+                           "rule", texts[1], "api", texts[2], "function", texts[3], "file",
+                           texts[4], "code", texts[5], "calls", &calls) != 0)
+            return arena_format("entry %zu of \"%s\": %s", index + 1, key, error.text);
+        if (calls < 0)
+            return arena_format("entry %zu of \"%s\": \"calls\" is negative", index + 1, key);
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            *texts[i] = arena_string(*texts[i]);
+        entry->calls = (uint64_t)calls;
+        entry->is_finding = strcmp(key, "findings") == 0;
+        LIST_ADD(baseline->entries, entry);
+    }
+    return NULL;
+}
+
+static const char *parse_document(struct baseline *baseline, json_t *document) {
+    json_t *version = json_object_get(document, "cudaspy_baseline");
+    json_t *tolerance = json_object_get(document, "tolerance_percent");
+    if (!json_is_number(version))
+        return "not a baseline; write one with 'cudaspy baseline'";
+    if (json_number_value(version) != BASELINE_VERSION)
+        return arena_format("the baseline has format version %g; this cudaspy reads version %d",
+                            json_number_value(version), BASELINE_VERSION);
+    baseline->tolerance_percent =
+        tolerance ? json_number_value(tolerance) : DEFAULT_TOLERANCE_PERCENT;
+    if ((tolerance && !json_is_number(tolerance)) || baseline->tolerance_percent < 0)
+        return "\"tolerance_percent\" must be a number, 0 or more";
+    const char *problem = parse_entries(baseline, document, "findings");
+    return problem ? problem : parse_entries(baseline, document, "watched");
+}
+
+const char *baseline_parse(struct baseline *baseline, const char *text) {
+    json_error_t error;
+    json_t *document = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+    if (!document)
+        return arena_format("line %d: %s", error.line,
+                            strstr(text, "\n<<<<<<< ") ? "an unresolved merge conflict"
+                                                       : error.text);
+    const char *problem = parse_document(baseline, document);
+    json_decref(document);
+    return problem;
+}
+
+struct baseline *baseline_read(const char *path) {
+    struct baseline *baseline = NEW(struct baseline);
+    const char *problem = baseline_parse(baseline, text_file_read(path));
+    if (problem)
+        fail("%s: %s", path, problem);
+    return baseline;
+}

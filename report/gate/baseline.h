@@ -1,0 +1,43 @@
+/* A baseline: the habits of an accepted run, with their call counts and no times. */
+#pragma once
+
+#include <jansson.h>
+
+#include "analysis/report.h"
+
+enum { DEFAULT_TOLERANCE_PERCENT = 10, MAX_TOLERANCE_PERCENT = 1000000 };
+
+struct baseline_entry {
+    const char *fingerprint, *rule, *api;
+    const char *function, *file;
+    const char *code; /* the source line, which tells apart the entries of one function; or "" */
+    uint64_t calls;
+    bool is_finding;
+    const struct finding *habit; /* NULL if it was read from a file */
+};
+
+typedef LIST(struct baseline_entry *) baseline_entries;
+
+struct baseline {
+    double tolerance_percent;
+    baseline_entries entries;
+};
+
+struct baseline *baseline_of(const struct report *report);
+
+/* Returns NULL, or what is wrong. */
+const char *baseline_parse(struct baseline *baseline, const char *text);
+
+/* Ends the command if the file is unreadable or wrong. */
+struct baseline *baseline_read(const char *path);
+
+json_t *baseline_json(const struct baseline *baseline);
+json_t *baseline_entry_json(const struct baseline_entry *entry);
+
+/* The first binary that an entry's name depends on and that is no longer what ran; or NULL. */
+const struct binary *baseline_stale_binary(const struct baseline *baseline);
+
+/* Equal for the sites that a finding and its habit have in common. */
+static inline uint64_t membership_hash(const struct finding *finding, const struct site *site) {
+    return hash_mix((uintptr_t)finding->rule, (uintptr_t)site);
+}

@@ -1,0 +1,85 @@
+#include "gate/compare.h"
+
+/* The entries of one rule in one function differ only in a number that follows their lines, and a
+ * new line shifts that. So they are paired by the best evidence first. */
+enum evidence { SAME_CODE_AND_COUNT, SAME_CODE, SAME_COUNT, SAME_FUNCTION, SAME_RULE_AND_API };
+
+static bool is_pair(const struct baseline_entry *old, const struct baseline_entry *now,
+                    enum evidence evidence) {
+    if (strcmp(old->rule, now->rule) != 0)
+        return false;
+    if (evidence == SAME_RULE_AND_API)
+        return old->is_finding && now->is_finding && strcmp(old->api, now->api) == 0;
+    size_t length = strcspn(old->fingerprint, "-");
+    if (length != strcspn(now->fingerprint, "-") ||
+        strncmp(old->fingerprint, now->fingerprint, length) != 0)
+        return false;
+    bool same_code = *old->code && strcmp(old->code, now->code) == 0,
+         same_count = old->calls == now->calls;
+    return evidence == SAME_CODE_AND_COUNT ? same_code && same_count
+           : evidence == SAME_CODE         ? same_code
+           : evidence == SAME_COUNT        ? same_count
+                                           : true;
+}
+
+struct pairing {
+    const struct baseline_entry **old_for; /* by the index of a current entry */
+    const struct baseline_entry **now_for; /* by the index of an old one */
+};
+
+static struct pairing pair_up(baseline_entries old, baseline_entries now, enum evidence weakest) {
+    struct pairing pairing = {NEW_ARRAY(const struct baseline_entry *, now.count),
+                              NEW_ARRAY(const struct baseline_entry *, old.count)};
+    for (enum evidence evidence = SAME_CODE_AND_COUNT; evidence <= weakest; evidence++) {
+        for (size_t n = 0; n < now.count; n++) {
+            for (size_t o = 0; o < old.count && !pairing.old_for[n]; o++) {
+                if (!pairing.now_for[o] && is_pair(old.items[o], now.items[n], evidence)) {
+                    pairing.old_for[n] = old.items[o];
+                    pairing.now_for[o] = now.items[n];
+                }
+            }
+        }
+    }
+    return pairing;
+}
+
+static enum standing standing_of(const struct baseline_entry *old, const struct baseline_entry *now,
+                                 double tolerance_percent) {
+    return !old                                                                        ? NEW_SINCE
+           : 100 * (double)now->calls > (100 + tolerance_percent) * (double)old->calls ? GROWN
+                                                                                       : KNOWN;
+}
+
+baseline_entries compare_with_baseline(struct report *report, const struct baseline *current,
+                                       const struct baseline *old, bool is_loose) {
+    struct pairing pairing =
+        pair_up(old->entries, current->entries, is_loose ? SAME_RULE_AND_API : SAME_FUNCTION);
+    struct index positions = {0};
+    for (size_t n = 0; n < current->entries.count; n++) {
+        const struct finding *habit = current->entries.items[n]->habit;
+        FOR_EACH (site, habit->sites)
+            index_put(&positions, membership_hash(habit, site), &current->entries.items[n]);
+    }
+    FOR_EACH (finding, report->findings) {
+        FOR_EACH (site, finding->sites) {
+            struct baseline_entry **now = index_get(&positions, membership_hash(finding, site));
+            const struct baseline_entry *before =
+                now ? pairing.old_for[now - current->entries.items] : NULL;
+            enum standing standing =
+                now ? standing_of(before, *now, old->tolerance_percent) : KNOWN;
+            if (standing > finding->standing) {
+                finding->standing = standing;
+                finding->baseline_calls = before ? before->calls : 0;
+            }
+        }
+    }
+
+    /* A habit that is as frequent as ever, but happened to be quick, is not fixed. */
+    baseline_entries fixed = {0};
+    for (size_t o = 0; o < old->entries.count; o++) {
+        const struct baseline_entry *before = old->entries.items[o], *now = pairing.now_for[o];
+        if (before->is_finding && (!now || (!now->is_finding && now->calls < before->calls / 2)))
+            LIST_ADD(fixed, old->entries.items[o]);
+    }
+    return fixed;
+}

@@ -1,0 +1,10 @@
+/* Compares a run with a baseline, by call counts alone. */
+#pragma once
+
+#include "gate/baseline.h"
+
+/* Sets the standing of each finding, and returns the baseline's findings that are fixed. `current`
+ * is the report's own baseline. Where `old` lacks names, `is_loose` pairs by rule and API instead.
+ */
+baseline_entries compare_with_baseline(struct report *report, const struct baseline *current,
+                                       const struct baseline *old, bool is_loose);

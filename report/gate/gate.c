@@ -1,0 +1,71 @@
+#include "gate/gate.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "gate/compare.h"
+
+const char *gate_obstacle(const struct report *report, bool allows_empty) {
+    const struct run *run = report->run;
+    if (run->lost_profiles)
+        return "a profile was lost; is the output folder full, too small for it, or removed?";
+    if (run->dropped_calls)
+        return arena_format("the records of %s were lost%s",
+                            text_amount(run->dropped_calls, "call"),
+                            run->flags & PROFILE_FULL ? " because a profile could not grow" : "");
+    if (run->flags & PROFILE_OUT_OF_HOOKS)
+        return "calls were lost, because the shim ran out of hooks";
+    if (!report->calls && !allows_empty)
+        return "no CUDA call was seen. Did the program skip its GPU work, or start it without "
+               "LD_PRELOAD (sudo, a container, another host)? --allow-empty accepts this";
+    return NULL;
+}
+
+static bool fails(const struct gate *gate, const struct finding *finding) {
+    if (finding->standing == KNOWN)
+        return false;
+    /* Whether a dependency's finding is a note depends on time, which a baseline leaves out. */
+    enum severity severity = finding->severity;
+    if (gate->baseline && severity == SEVERITY_NOTE && !finding->rule->is_note_when_cheap)
+        severity = SEVERITY_WARNING;
+    return severity >= gate->fail_on;
+}
+
+static size_t move_failures_first(const struct gate *gate, struct report *report) {
+    finding_list failing = {0}, passing = {0};
+    FOR_EACH (finding, report->findings) {
+        finding->fails_gate = fails(gate, finding);
+        LIST_ADD(*(finding->fails_gate ? &failing : &passing), finding);
+    }
+    size_t count = failing.count;
+    FOR_EACH (finding, passing)
+        LIST_ADD(failing, finding);
+    report->findings = failing;
+    return count;
+}
+
+void gate_apply(const struct gate *gate, struct report *report) {
+    struct verdict *verdict = NEW(struct verdict);
+    const char *obstacle = gate_obstacle(report, gate->allows_empty);
+    if (gate->baseline) {
+        const struct baseline *current = baseline_of(report);
+        const struct binary *stale = baseline_stale_binary(current);
+        if (stale && !obstacle)
+            obstacle =
+                arena_format("%s has changed or gone since the run, so its findings cannot be "
+                             "matched with the baseline",
+                             stale->path);
+        verdict->fixed = compare_with_baseline(report, current, gate->baseline, false);
+    }
+    size_t failures = move_failures_first(gate, report);
+    const char *criterion = arena_format(
+        "%sof severity %s%s", gate->baseline ? "new or grown since the baseline, " : "",
+        severity_names[gate->fail_on], gate->fail_on == SEVERITY_ERROR ? "" : " or above");
+    if (obstacle || !report->calls)
+        verdict->fixed.count = 0;
+    verdict->status = obstacle ? EXIT_CANNOT_JUDGE : failures ? EXIT_GATE_FAILED : EXIT_PASSED;
+    verdict->sentence =
+        obstacle   ? arena_format("cannot judge: %s", obstacle)
+        : failures ? arena_format("failed: %s %s", text_amount(failures, "finding"), criterion)
+                   : arena_format("passed: nothing %s", criterion);
+    report->verdict = verdict;
+}

@@ -1,0 +1,23 @@
+/* Decides whether a run passes. */
+#pragma once
+
+#include "gate/baseline.h"
+
+struct gate {
+    enum severity fail_on;
+    const struct baseline *baseline; /* may be NULL */
+    struct suppressions *suppressions;
+    bool allows_empty;
+};
+
+struct verdict {
+    int status; /* enum exit_status */
+    const char *sentence;
+    baseline_entries fixed;
+};
+
+/* Why nothing can be said of a run, or NULL. */
+const char *gate_obstacle(const struct report *report, bool allows_empty);
+
+/* Gives the report its verdict, and moves the findings that fail to the front. */
+void gate_apply(const struct gate *gate, struct report *report);
