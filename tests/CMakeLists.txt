@@ -1,4 +1,5 @@
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(CUNIT IMPORTED_TARGET cunit)
 if(CUNIT_FOUND)
   add_executable(unit_tests unit/main.c unit/report_tests.c unit/shim_tests.c
@@ -10,14 +11,34 @@ else()
   message(WARNING "No CUnit: leaving out the unit tests. tests/run.sh installs it.")
 endif()
 
-add_executable(call_cost bench/call_cost.c)
-target_include_directories(call_cost PRIVATE standin)
-target_link_libraries(call_cost PRIVATE CUDA::cudart_static)
+# The benchmark, as a program and as a library for Python to call.
+add_executable(call_cost bench/call_cost.c bench/empty_kernel.cu)
+add_library(call_cost_library MODULE bench/call_cost.c bench/empty_kernel.cu)
+foreach(benchmark call_cost call_cost_library)
+  target_include_directories(${benchmark} PRIVATE standin)
+  target_link_libraries(${benchmark} PRIVATE CUDA::cudart Threads::Threads)
+endforeach()
+find_library(CUPTI cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/lib64)
+if(CUPTI)
+  add_library(cupti_tracer MODULE bench/cupti_tracer.c)
+  target_include_directories(cupti_tracer SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
+                             ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
+  target_link_libraries(cupti_tracer PRIVATE ${CUPTI})
+endif()
+
+# A shim that checks its stack cache on every call.
+file(GLOB shim_sources CONFIGURE_DEPENDS ../shim/*/*.c ../shim/*/*.S)
+add_library(cudaspy_checked SHARED checked/stack_check.c ${shim_sources})
+target_include_directories(cudaspy_checked PRIVATE ../shim)
+target_link_libraries(cudaspy_checked PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(cudaspy_checked PRIVATE LINKER:--wrap=sites_record LINKER:-z,now)
+set_target_properties(cudaspy_checked PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The end-to-end tests build these in many ways. This holds them to the project's warnings.
 file(GLOB host_sources CONFIGURE_DEPENDS hosts/*.c hosts/*.cpp)
-add_library(test_hosts OBJECT ${host_sources})
+add_library(test_hosts OBJECT ${host_sources} fuzz/parsers.c)
 target_include_directories(test_hosts PRIVATE standin)
+target_link_libraries(test_hosts PRIVATE cudaspy_report)
 
 set(CUDASPY_TEST_TOOLS "$ENV{HOME}/.cache/cudaspy-tests"
     CACHE PATH "Where tests/run.sh keeps pytest and other versions of CUDA and Python")

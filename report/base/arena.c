@@ -7,7 +7,12 @@
 
 #include "base/fail.h"
 
-enum { BLOCK_BYTES = 1 << 20, FIRST_ITEMS = 4 };
+/* Under AddressSanitizer this is 1, so that every allocation has bounds of its own. */
+#ifndef ARENA_BLOCK_BYTES
+#define ARENA_BLOCK_BYTES (1 << 20)
+#endif
+
+enum { FIRST_ITEMS = 4 };
 
 static struct block {
     struct block *previous;
@@ -18,7 +23,7 @@ static struct block {
 void *arena_allocate(size_t bytes) {
     bytes = (bytes + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
     if (!current || bytes > current->size - current->used) {
-        size_t size = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        size_t size = bytes > ARENA_BLOCK_BYTES ? bytes : ARENA_BLOCK_BYTES;
         struct block *block = calloc(1, sizeof *block + size);
         if (!block)
             fail("out of memory");

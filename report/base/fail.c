@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/progress.h"
+
 static int failure_status = EXIT_BAD_INPUT;
 
 /* Allocates nothing, so that it can report that memory has run out. */
@@ -14,6 +16,7 @@ static void print_line(const char *format, va_list arguments) {
     for (char *c = line; *c; c++)
         if (iscntrl((unsigned char)*c))
             *c = '?';
+    progress_clear();
     fprintf(stderr, "cudaspy: %s\n", line);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "process/runs.h"
 #include "profile/parse.h"
@@ -93,9 +94,11 @@ static void load_path(struct loader *loader, const char *path) {
     folder_visit(folder, note_profile, &names);
     close(folder);
     LIST_SORT(names, alphabetically);
-    FOR_EACH (name, names)
+    FOR_EACH (name, names) {
+        progress_show("reading profile", name_index + 1, names.count);
         if (!loader->run_name || strstr(name, arena_format("-%08x-", runs_tag(loader->run_name))))
             load_file(loader, arena_format("%s/%s", path, name));
+    }
 }
 
 static struct run *load_all(struct loader *loader, string_list paths) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 static const struct {
@@ -51,6 +52,7 @@ void output_finish(struct output *out, int destination, const char *path) {
     struct buffered_output *buffer = (struct buffered_output *)out;
     if (fclose(out->file) != 0)
         fail("out of memory");
+    progress_clear();
     int file = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : destination;
     size_t done = 0;
     for (ssize_t wrote = 0; file >= 0 && done < buffer->size && (wrote >= 0 || errno == EINTR);) {

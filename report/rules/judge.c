@@ -1,5 +1,6 @@
 #include "rules/judge.h"
 
+#include "base/progress.h"
 #include "rules/fingerprint.h"
 #include "rules/summarise.h"
 #include "rules/weigh.h"
@@ -144,6 +145,7 @@ static site_list unsuppressed(struct suppressions *suppressions, const struct ru
 finding_list judge_findings(struct run *run, struct suppressions *suppressions) {
     finding_list findings = {0};
     for (const struct rule *const *rule = rules; *rule; rule++) {
+        progress_show("applying rule", (size_t)(rule - rules) + 1, 0);
         site_groups causes = causes_under(*rule, run, false);
         FOR_EACH (sites, causes) {
             site_list kept = unsuppressed(suppressions, *rule, *sites);

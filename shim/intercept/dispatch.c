@@ -31,10 +31,16 @@ static uint64_t refuse_undefined(const struct api *api) {
     return STATUS_UNKNOWN;
 }
 
-/* For a call from a signal handler that interrupted the shim, or when memory is short. */
+/* For a call from a signal handler that interrupted the shim, or when memory is short. With no
+ * stack to go by, a mark keeps the calls beneath it from being counted too. */
 static uint64_t forward_unrecorded(const struct call_frame *call, struct hook hook) {
+    static THREAD_LOCAL const struct call_frame *outer;
+    if ((uintptr_t)call < (uintptr_t)outer)
+        return cache_or_forward(call, hook);
     struct api_count *count = thread_count_dropped(hook.api);
+    outer = call;
     uint64_t status = cache_or_forward(call, hook);
+    outer = NULL;
     if (count && is_failure(hook.api, status))
         __atomic_fetch_add(&count->errors, 1, __ATOMIC_RELAXED);
     return status;

@@ -1,13 +1,21 @@
-/* Nanoseconds for each call of a cheap API, from several stack depths. Run it bare and under the
- * shim; the difference is what the shim adds. It uses the real runtime: without a GPU the calls
- * fail at once, which changes nothing about the shim's part. */
+/* Prints the nanoseconds that one call takes: call_cost MEASURE...
+ *
+ * It uses the real runtime. Without a GPU the calls fail at once, which leaves a profiler's part
+ * of the time as it is.
+ */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "standin.h"
 
-enum { ROUNDS = 41, CALLS = 20000, DEEP = 70 };
+enum { ROUNDS = 21, CALLS = 5000, LAUNCHES = 500, DEEP = 70, THREADS = 16 };
+enum call { ATTRIBUTE, GETTER, LAUNCH };
+
+const void *empty_kernel(void);
+void measure(const char *name);
 
 static double now_ns(void) {
     struct timespec now;
@@ -20,29 +28,73 @@ static int ascending(const void *left, const void *right) {
            (*(const double *)left < *(const double *)right);
 }
 
-static __attribute__((noinline)) double time_beneath(int frames, int is_getter) {
+static double median(double *values, size_t count) {
+    qsort(values, count, sizeof *values, ascending);
+    return values[count / 2];
+}
+
+static __attribute__((noinline)) double time_beneath(int frames, enum call call) {
     if (frames) {
-        volatile double kept = time_beneath(frames - 1, is_getter); /* not a tail call */
+        volatile double kept = time_beneath(frames - 1, call); /* not a tail call */
         return kept;
     }
-    int value;
+    const struct dimensions one = {1, 1, 1};
+    const void *kernel = empty_kernel();
+    int value, calls = call == LAUNCH ? LAUNCHES : CALLS;
     double start = now_ns();
-    for (int i = 0; i < CALLS; i++)
-        is_getter ? cudaGetDevice(&value) : cudaDeviceGetAttribute(&value, MULTIPROCESSOR_COUNT, 0);
-    return (now_ns() - start) / CALLS;
+    for (int i = 0; i < calls; i++) {
+        if (call == ATTRIBUTE)
+            cudaDeviceGetAttribute(&value, MULTIPROCESSOR_COUNT, 0);
+        else if (call == GETTER)
+            cudaGetDevice(&value);
+        else
+            cudaLaunchKernel(kernel, one, one, NULL, 0, NULL);
+    }
+    double ns = (now_ns() - start) / calls;
+    if (call == LAUNCH)
+        cudaDeviceSynchronize();
+    return ns;
 }
 
-static void print_median(const char *name, int frames, int is_getter) {
+static double median_beneath(int frames, enum call call) {
     double rounds[ROUNDS];
     for (int round = 0; round < ROUNDS; round++)
-        rounds[round] = time_beneath(frames, is_getter);
-    qsort(rounds, ROUNDS, sizeof *rounds, ascending);
-    printf("%s %.1f\n", name, rounds[ROUNDS / 2]);
+        rounds[round] = time_beneath(frames, call);
+    return median(rounds, ROUNDS);
 }
 
-int main(void) {
-    print_median("timed-call", 0, 0);
-    print_median("timed-call-beneath-70-frames", DEEP, 0);
-    print_median("getter", 0, 1);
+static pthread_barrier_t start_together;
+
+static void *measure_on_thread(void *result) {
+    time_beneath(0, ATTRIBUTE);
+    pthread_barrier_wait(&start_together);
+    *(double *)result = median_beneath(0, ATTRIBUTE);
+    return NULL;
+}
+
+static double median_over_threads(void) {
+    pthread_t threads[THREADS];
+    double results[THREADS];
+    pthread_barrier_init(&start_together, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, measure_on_thread, &results[i]);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    return median(results, THREADS);
+}
+
+void measure(const char *name) {
+    cudaFree(NULL);
+    double ns = strcmp(name, "threads") == 0  ? median_over_threads()
+                : strcmp(name, "getter") == 0 ? median_beneath(0, GETTER)
+                : strcmp(name, "launch") == 0
+                    ? median_beneath(DEEP, LAUNCH)
+                    : median_beneath(strcmp(name, "deep") == 0 ? DEEP : 0, ATTRIBUTE);
+    printf("MEASURED %s %.2f\n", name, ns);
+}
+
+int main(int count, char **arguments) {
+    for (int i = 1; i < count; i++)
+        measure(arguments[i]);
     return 0;
 }

@@ -4,6 +4,7 @@ import collections
 import concurrent.futures
 import glob
 import json
+import os
 import re
 import shutil
 import sys
@@ -64,6 +65,17 @@ def check_torch_profiler():
     row("torch.profiler", bare == shimmed, f"GPU events {shimmed}, bare {bare}")
 
 
+def check_stack_cache():
+    variables = {"CUDASPY_OUTPUT": str(SCRATCH / "checked"), "CUDASPY_REPORT": "off"}
+    shim = str(BUNDLE / "tests/libcudaspy_checked.so")
+    script = f"exec {sys.executable} {WORKLOADS} resnet 2>&1"
+    variables["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH", "")
+    verdict = re.search(
+        r"stack check: .*", execute(["sh", "-c", script], LD_PRELOAD=shim, **variables)
+    )[0]
+    row("stack cache under PyTorch", verdict.endswith(" 0 differ"), verdict)
+
+
 def check_nsight():
     found = [shutil.which("nsys"), *glob.glob("/opt/nvidia/nsight-compute/*/host/*-x64/nsys")]
     nsys = [next(filter(None, found)), "profile", "-t", "cuda", "-o", SCRATCH / "nsys"]
@@ -86,6 +98,7 @@ def check_frameworks():
         for name in names:
             pool.submit(guarded, check_framework, name)
         pool.submit(guarded, check_torch_profiler)
+        pool.submit(guarded, check_stack_cache)
         pool.submit(guarded, check_nsight)
 
 

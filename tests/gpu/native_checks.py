@@ -1,9 +1,9 @@
-"""The forest and the patterns: findings, counts, savings and overhead."""
+"""The forest and the patterns: findings, counts and savings."""
 
 import re
 import statistics
 
-from rig import BUNDLE, LOG, PROGRAMS, ROOT, execute, guarded, is_at, profile, row, seconds
+from rig import LOG, PROGRAMS, ROOT, execute, guarded, is_at, profile, row, seconds
 
 
 def trees(output):
@@ -66,12 +66,6 @@ def check_speed():
         detail = f"{cached_s:.4f} s, {cached_s / fixed_s:.2f}x the fixed one"
         row(f"forest {version} {slow} cached", same and cached_s < 1.1 * fixed_s, detail)
         print(execute([PROGRAMS / f"device_query-{version}"]), file=LOG)
-    shim = BUNDLE / "lib/libcudaspy.so"
-    for line in execute([ROOT / "tests/bench/run.sh", PROGRAMS / "call_cost", shim]).splitlines()[
-        1:
-    ]:
-        name, bare, _, added = line.split()
-        row(name, float(added) <= 100, f"{bare} ns bare, +{added} ns")
 
 
 def check_pattern(name, rule):

@@ -10,11 +10,13 @@ bundle=build-gpu
 cuda12=$CUDASPY_TEST_TOOLS/cuda-12.9
 [[ -x $cuda12/bin/nvcc ]] || die "no CUDA 12 compiler in $cuda12; run tests/run.sh with micromamba on PATH"
 
-cmake --build build --target cudaspy cudaspy_shim call_cost >/dev/null
-mkdir -p $bundle/{bin,lib,support,cuda12,programs}
+cmake --build build --target cudaspy cudaspy_shim forest call_cost call_cost_library \
+    cupti_tracer cudaspy_checked >/dev/null
+mkdir -p $bundle/{bin,lib,support,cuda12,programs,tests,demo}
 cp build/bin/cudaspy $bundle/bin/
 cp build/lib/libcudaspy.so $bundle/lib/
-cp build/tests/call_cost $bundle/programs/
+cp build/tests/{call_cost,*.so} $bundle/tests/
+cp build/demo/forest $bundle/demo/
 cp -L "$cuda12/lib/libcudart.so.12" $bundle/cuda12/
 ldd build/bin/cudaspy | awk '/lib(dw|elf|jansson|capstone|lzma|bz2)/ { print $3 }' | xargs cp -L -t $bundle/support
 

@@ -1,0 +1,125 @@
+"""The reporter and the shim under ASan, UBSan and TSan, and a seeded round of each fuzzer.
+
+FUZZ_SECONDS=600 makes the fuzzers run for that long each instead.
+"""
+
+import functools
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import HOSTS, ROOT, SCRATCH, SIMULATED, build, execute, plugin, preload, tool
+
+SAMPLES = ROOT / "tests/samples"
+UNDEFINED = ["-fsanitize=undefined", "-fno-sanitize-recover=all"]
+SHARED_PARTS = "api/api.c base/files.c base/map.c base/memory.c process/runs.c"
+# A sanitizer calls dlsym as it starts, before instrumented code can run.
+BEFORE_START = {"lookup.c", "next.c", "api.c"}
+
+
+def clang(*arguments):
+    folder = Path(SCRATCH.name)
+    common = ["-std=gnu11", "-g", "-O1", "-D_GNU_SOURCE", f"-I{ROOT}/shim", "-fPIC"]
+    subprocess.run(["clang", *common, *map(str, arguments)], check=True, cwd=folder)
+
+
+def pkg_config(option):
+    return execute("pkg-config", option, "libdw", "libelf", "jansson", "capstone").stdout.split()
+
+
+@functools.cache
+def reporter_programs():
+    """The command and the fuzzer, from one set of instrumented objects."""
+    folder = Path(SCRATCH.name)
+    sources = [*ROOT.glob("report/*/*.c"), *(ROOT / "shim" / n for n in SHARED_PARTS.split())]
+    sources += [ROOT / "shim/intercept/symtab.c", ROOT / "shim/x86_64/detour.c"]
+    flags = ["-fsanitize=address,fuzzer-no-link", *UNDEFINED, f"-I{ROOT}/report"]
+    flags += ['-DCUDASPY_VERSION="0"', "-DARENA_BLOCK_BYTES=1", *pkg_config("--cflags")]
+    objects = {source: folder / f"{source.parent.name}-{source.stem}.o" for source in sources}
+    for source, output in objects.items():
+        clang(*flags, "-c", source, "-o", output)
+    libraries = [*pkg_config("--libs"), "-lstdc++"]
+    clang(*flags, *objects.values(), *libraries, "-o", "cudaspy")
+    del objects[ROOT / "report/cli/main.c"]
+    fuzzer = ["-fsanitize=fuzzer", ROOT / "tests/fuzz/parsers.c", "-o", "fuzzer"]
+    clang(*flags, *fuzzer, *objects.values(), *libraries)
+    return folder / "cudaspy", folder / "fuzzer"
+
+
+def sanitized_shim(name, *flags):
+    objects = []
+    for source in [*ROOT.glob("shim/*/*.c"), *ROOT.glob("shim/*/*.S")]:
+        objects.append(f"{name}-{source.stem}{source.suffix}.o")
+        own = flags if source.suffix == ".c" and source.name not in BEFORE_START else []
+        clang(*own, "-fvisibility=hidden", "-c", source, "-o", objects[-1])
+    clang("-shared", "-Wl,-z,now", *objects, "-o", f"libcudaspy-{name}.so")
+    return Path(SCRATCH.name) / f"libcudaspy-{name}.so"
+
+
+def test_reporter_under_asan_and_ubsan(tmp_path):
+    folder = tmp_path / "profiles"
+    for (
+        scenario
+    ) in "twice_per_tree allocation emptied_cache scalar_per_parameter small_grid".split():
+        preload(build("wasteful.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
+    for scenario in ["switch", "tail", "recursion"]:
+        preload(build("loops.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
+    shutil.copy(SAMPLES / "version-1.cudaspy", folder)
+    commands = [["baseline", "-o", tmp_path / "b", folder], ["diff", folder, folder]]
+    for name in "text json html markdown sarif junit github folded".split():
+        commands.append(["check", "--all", "--baseline", tmp_path / "b", "--format", name, folder])
+    for command in commands:
+        done = execute(reporter_programs()[0], *command, ASAN_OPTIONS="detect_leaks=0")
+        assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
+def test_shim_under_sanitizers(sanitizer):
+    flags = [f"-fsanitize={sanitizer}", "-fno-sanitize-recover=all"]
+    shim = sanitized_shim(sanitizer[:4], *flags)
+    program = build("stress.c", *SIMULATED, *flags, compiler="clang")
+    variables = {"LD_PRELOAD": shim, "PLUGIN": plugin("callback.c", *SIMULATED)}
+    for scenario in ["many_threads", "loads_among_threads", "thousand_stacks", "deep_stacks"]:
+        run = preload(
+            "setarch",
+            "-R",
+            "env",
+            *[f"{k}={v}" for k, v in variables.items()],
+            program,
+            scenario,
+            LD_PRELOAD="",
+            ASAN_OPTIONS="detect_leaks=0",
+        )
+        assert (run.returncode, run.stderr) == (0, "")
+        assert run.report.calls["cudaDeviceGetAttribute"] == int(run.stdout)
+
+
+def test_python_walk_under_ubsan():
+    shim = sanitized_shim("trap", "-fsanitize=undefined", "-fsanitize-trap=undefined")
+    for version in ["3.9", "3.11", "3.14"]:
+        python, library = tool(f"python-{version}") / "bin/python", plugin("callback.c", *SIMULATED)
+        run = preload(python, HOSTS / "frames.py", library, "far_down", LD_PRELOAD=shim)
+        assert run.returncode == 0 and run.report.finding["site"]["line"] == 1501
+
+
+@pytest.mark.parametrize("parser", "profile symbols prologue suppressions baseline source".split())
+def test_fuzzer(tmp_path, parser):
+    seeds = {
+        "profile": [SAMPLES / "version-1.cudaspy"],
+        "symbols": [plugin("interposer.c", "-g0")],
+        "suppressions": [SAMPLES / "suppressions-1.txt"],
+        "baseline": [SAMPLES / "baseline-1.json"],
+        "source": [HOSTS / "frames.py", HOSTS / "loops.c"],
+    }
+    for seed in seeds.get(parser, []):
+        shutil.copy(seed, tmp_path)
+    seconds = os.environ.get("FUZZ_SECONDS")
+    length = f"-max_total_time={seconds}" if seconds else "-runs=20000"
+    command = [reporter_programs()[1], "-seed=1", length, "-rss_limit_mb=1024", "-timeout=20", "."]
+    variables = {**os.environ, "FUZZ_PARSER": parser}
+    done = subprocess.run(
+        command, cwd=tmp_path, env=variables, capture_output=True, errors="replace"
+    )
+    assert done.returncode == 0 and "DONE" in done.stderr, done.stderr[-3000:]

@@ -1,0 +1,72 @@
+/* A libFuzzer target for every parser written here. FUZZ_PARSER names the one to feed. */
+#include <stdlib.h>
+
+#include "base/text_file.h"
+#include "code/source_loops.h"
+#include "gate/baseline.h"
+#include "intercept/symtab.h"
+#include "profile/parse.h"
+#include "x86_64/arch.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void profile(const uint8_t *data, size_t size) {
+    struct run run = {0};
+    if (!profile_check_header((const void *)data, size) && !profile_parse(&run, (const void *)data))
+        run_complete(&run);
+}
+
+static void symbols(const uint8_t *data, size_t size) {
+    struct symtab symtab;
+    for (size_t i = 0, count = symtab_find(&symtab, data, size) ? symtab.count : 0; i < count; i++)
+        if (symtab_function_name(&symtab, &symtab.symbols[i]))
+            api_by_symbol(symtab_function_name(&symtab, &symtab.symbols[i]));
+}
+
+static void prologue(const uint8_t *data, size_t size) {
+    uint8_t detour[DETOUR_BYTES];
+    size_t prologue_size = size ? detour_prologue_size(data, size) : 0;
+    if (prologue_size > size)
+        abort();
+    if (prologue_size)
+        detour_move_prologue(detour, data, prologue_size);
+}
+
+static void suppressions(const uint8_t *data, size_t size) {
+    char *text = text_file_decode((const char *)data, size);
+    if (text)
+        suppressions_parse(NEW(struct suppressions), text);
+}
+
+static void baseline(const uint8_t *data, size_t size) {
+    const char *text = text_file_decode((const char *)data, size);
+    if (text)
+        baseline_parse(NEW(struct baseline), text);
+}
+
+static void source(const uint8_t *data, size_t size) {
+    struct source file = {0};
+    for (char *rest = arena_copy((const char *)data, size), *line; (line = strsep(&rest, "\n"));)
+        LIST_ADD(file.lines, line);
+    uint32_t line = (uint32_t)(1 + file.lines.count / 2);
+    python_loop_around(&file, line);
+    c_loop_around(&file, line);
+    c_line_begins_loop(&file, line);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const struct {
+        const char *name;
+        void (*feed)(const uint8_t *, size_t);
+    } parsers[] = {{"profile", profile},           {"symbols", symbols},   {"prologue", prologue},
+                   {"suppressions", suppressions}, {"baseline", baseline}, {"source", source}};
+    const char *name = getenv("FUZZ_PARSER");
+    for (size_t i = 0; name && i < COUNT_OF(parsers); i++) {
+        if (strcmp(name, parsers[i].name) == 0) {
+            parsers[i].feed(data, size);
+            arena_release();
+            return 0;
+        }
+    }
+    abort();
+}
