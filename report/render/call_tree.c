@@ -1,0 +1,134 @@
+#include "render/call_tree.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+static const struct label *intern_label(struct call_tree *tree, struct label wanted) {
+    wanted.name = text_printable(wanted.name);
+    uint64_t key = hash_text(hash_mix(wanted.kind, wanted.is_python), wanted.name);
+    key = hash_text(key, wanted.module ? wanted.module : "");
+    key = hash_text(key, wanted.is_python && wanted.file ? wanted.file : "");
+    struct label *label = index_get(&tree->known_labels, key);
+    if (!label) {
+        label = index_put(&tree->known_labels, key, NEW(struct label));
+        *label = wanted;
+        label->number = tree->labels.count;
+        LIST_ADD(tree->labels, label);
+    }
+    return label;
+}
+
+static const char *frame_name(const struct frame *frame) {
+    if (frame->is_python)
+        return arena_format("%s (%s:%u)", frame->function ? frame->function : "?",
+                            path_basename(frame->file), frame->line);
+    if (frame->function && *frame->function)
+        return frame->function;
+    return frame->binary ? arena_format("[%s]", path_basename(frame->module)) : frame->module;
+}
+
+/* Thousands of stacks repeat the same frames, whose names can be kilobytes of templates. */
+static const struct label *frame_label(struct call_tree *tree, const struct frame *frame) {
+    uint64_t key = frame->binary ? hash_mix(hash_mix((uintptr_t)frame->binary, frame->address),
+                                            frame->inline_depth)
+                                 : hash_mix(frame_hash(frame), (uintptr_t)frame->function);
+    key = hash_mix(key, (uint64_t)frame->origin << 1 | !frame->function);
+    const struct label *label = index_get(&tree->known_labels, key);
+    if (label)
+        return label;
+    enum label_kind kind = frame->origin == ORIGIN_USER   ? LABEL_USER
+                           : frame->origin == ORIGIN_CUDA ? LABEL_CUDA
+                                                          : LABEL_DEPENDENCY;
+    label = intern_label(tree, (struct label){frame_name(frame), frame->file, frame->module, kind,
+                                              .is_python = frame->is_python});
+    return index_put(&tree->known_labels, key, (void *)label);
+}
+
+static const struct call_node *child_of(struct call_tree *tree, const struct call_node *parent,
+                                        const struct label *label) {
+    uint64_t key = hash_mix((uintptr_t)parent, (uintptr_t)label);
+    struct call_node *node = index_get(&tree->known_nodes, key);
+    if (!node) {
+        node = index_put(&tree->known_nodes, key, NEW(struct call_node));
+        *node = (struct call_node){parent, label, tree->nodes.count};
+        LIST_ADD(tree->nodes, node);
+    }
+    return node;
+}
+
+static const struct call_node *remark_node(struct call_tree *tree, const char *remark) {
+    return child_of(tree, NULL, intern_label(tree, (struct label){remark, .kind = LABEL_REMARK}));
+}
+
+static const struct call_node *innermost_node(struct call_tree *tree, struct stack *stack) {
+    uint64_t key = hash_mix(0, (uintptr_t)stack);
+    const struct call_node *node = index_get(&tree->known_stacks, key);
+    if (node)
+        return node;
+    /* Otherwise the frame at which unwinding stopped would pass for an entry point. */
+    if (stack->end != STACK_COMPLETE)
+        node = remark_node(tree, stack->end == STACK_AT_SIGNAL ? "[signal]" : "[callers unknown]");
+    const struct trace *trace = trace_of(stack);
+    for (size_t i = trace->frames.count; i-- > 0;) {
+        const struct frame *frame = &trace->frames.items[i];
+        const struct label *label = frame_label(tree, frame);
+        /* Ten frames of a stripped library say no more than one. */
+        if (frame->function || !node || node->label != label)
+            node = child_of(tree, node, label);
+    }
+    return index_put(&tree->known_stacks, key, (void *)node);
+}
+
+struct tally {
+    call_weight_list weights;
+    struct index by_leaf;
+};
+
+static void add_weight(struct call_tree *tree, struct tally *tally, const struct call_node *caller,
+                       struct call_weight added) {
+    added.leaf = child_of(tree, caller,
+                          intern_label(tree, (struct label){added.api->name, .kind = LABEL_API}));
+    uint64_t key = hash_mix(0, added.leaf->number);
+    struct call_weight *weight = index_get(&tally->by_leaf, key);
+    if (!weight) {
+        weight = index_put(&tally->by_leaf, key, NEW(struct call_weight));
+        *weight = (struct call_weight){.leaf = added.leaf, .api = added.api};
+        LIST_ADD(tally->weights, weight);
+    }
+    weight->calls += added.calls;
+    weight->total_ns += added.total_ns;
+}
+
+static int heaviest_first(const void *left, const void *right) {
+    const struct call_weight *a = *(struct call_weight *const *)left;
+    const struct call_weight *b = *(struct call_weight *const *)right;
+    return a->total_ns != b->total_ns ? ORDER(b->total_ns, a->total_ns)
+                                      : ORDER(a->leaf->number, b->leaf->number);
+}
+
+call_weight_list call_tree_weigh(struct call_tree *tree, site_list sites) {
+    struct tally tally = {0};
+    FOR_EACH (site, sites)
+        add_weight(tree, &tally, innermost_node(tree, site->stack),
+                   (struct call_weight){NULL, site->api, site->calls, site->total_ns});
+    LIST_SORT(tally.weights, heaviest_first);
+    return tally.weights;
+}
+
+call_weight_list call_tree_abridge(struct call_tree *tree, call_weight_list weights, size_t limit) {
+    struct tally tally = {0};
+    FOR_EACH (weight, weights) {
+        bool is_kept = weight_index < limit;
+        add_weight(tree, &tally,
+                   is_kept ? weight->leaf->parent : remark_node(tree, "[lighter stacks]"), *weight);
+    }
+    return tally.weights;
+}
+
+site_list sites_of_run(const struct run *run) {
+    site_list sites = {0};
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            LIST_ADD(sites, site);
+    return sites;
+}

@@ -1,0 +1,45 @@
+/* All stacks of a run as one tree, for flame graphs: callers above, API names as the leaves. */
+#pragma once
+
+#include "symbols/trace.h"
+
+enum label_kind { LABEL_USER, LABEL_DEPENDENCY, LABEL_CUDA, LABEL_API, LABEL_REMARK };
+
+/* What a box of a flame graph says. Python frames differ by line, native ones by function. */
+struct label {
+    const char *name;          /* printable */
+    const char *file, *module; /* either may be NULL */
+    enum label_kind kind;
+    bool is_python;
+    size_t number; /* its place in the tree's list */
+};
+
+struct call_node {
+    const struct call_node *parent; /* NULL for an outermost frame */
+    const struct label *label;
+    size_t number;
+};
+
+/* All zeroes is an empty tree. */
+struct call_tree {
+    LIST(struct label *) labels;
+    LIST(struct call_node *) nodes; /* each after its parent */
+    struct index known_labels, known_nodes, known_stacks;
+};
+
+/* Time and calls that end at one leaf. */
+struct call_weight {
+    const struct call_node *leaf;
+    const struct api *api;
+    uint64_t calls, total_ns;
+};
+
+typedef LIST(struct call_weight *) call_weight_list;
+
+/* Adds the sites' stacks to the tree. There is one weight for each leaf, heaviest first. */
+call_weight_list call_tree_weigh(struct call_tree *tree, site_list sites);
+
+/* Keeps the heaviest `limit`, and sums the others by API below one frame that says so. */
+call_weight_list call_tree_abridge(struct call_tree *tree, call_weight_list weights, size_t limit);
+
+site_list sites_of_run(const struct run *run);
