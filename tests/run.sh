@@ -6,8 +6,8 @@ cd "$(dirname "$0")/.."
 source tests/requirements.sh
 
 require_build_tools
-require_packages libcunit1-dev binutils patchelf clang openmpi-bin python3 python3-venv
-require_python_packages pytest nvidia-cuda-runtime-cu11==11.8.89
+require_packages libcunit1-dev binutils patchelf clang openmpi-bin python3 python3-venv chromium
+require_python_packages pytest playwright nvidia-cuda-runtime-cu11==11.8.89
 require_environment cuda-12.0 cuda-version=12.0 cuda-cudart-dev cuda-cudart-static
 require_environment cuda-12.9 cuda-version=12.9 cuda-cudart-dev cuda-cudart-static \
     cuda-nvcc-tools cuda-nvcc-impl

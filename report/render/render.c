@@ -12,9 +12,9 @@ static const struct {
     const char *name;
     renderer *render;
 } formats[] = {
-    {"text", render_text},     {"markdown", render_markdown}, {"sarif", render_sarif},
-    {"junit", render_junit},   {"github", render_github},     {"json", render_json},
-    {"folded", render_folded},
+    {"text", render_text},   {"markdown", render_markdown}, {"sarif", render_sarif},
+    {"junit", render_junit}, {"github", render_github},     {"json", render_json},
+    {"html", render_html},   {"folded", render_folded},
 };
 
 const char *renderer_names(void) {

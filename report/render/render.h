@@ -14,7 +14,7 @@ struct output {
 typedef void renderer(struct output *out, const struct report *report);
 
 renderer render_text, render_json;
-renderer render_folded;
+renderer render_html, render_folded;
 
 renderer render_markdown, render_sarif, render_junit, render_github;
 

@@ -1,0 +1,66 @@
+/* The report as one web page that needs no network: the page of html/ with a run's data in it. */
+#include "base/fail.h"
+#include "base/files.h"
+#include "render/html_data.h"
+#include "render/phrases.h"
+
+static const char DATA_MARK[] = "@DATA@";
+
+static void add_lines(json_t *rows, const char *label, bool is_problem, string_list lines) {
+    FOR_EACH (line, lines)
+        json_array_append_new(rows, json_pack("[sob]", label, html_text(line), is_problem));
+}
+
+static json_t *json_coverage(const struct report *report) {
+    const struct coverage *coverage = &report->coverage;
+    string_list observed = {0}, modules = {0};
+    LIST_ADD(observed, phrase_observed(report));
+    FOR_EACH (module, coverage->modules) {
+        const char *ways = NULL;
+        FOR_EACH (way, module.ways)
+            ways = text_join(ways, " and ", way);
+        if (ways)
+            LIST_ADD(modules, arena_format("%s by %s", path_basename(module.path), ways));
+    }
+    json_t *rows = json_array();
+    add_lines(rows, "Warning", true, coverage->warnings);
+    add_lines(rows, "Observed", false, observed);
+    add_lines(rows, "Modules", false, modules);
+    add_lines(rows, "Not observed", true, phrase_blind_spots(coverage, true));
+    add_lines(rows, "Info", false, coverage->hints);
+    return rows;
+}
+
+static json_t *json_page(const struct report *report) {
+    json_t *page = json_object(), *document = json_report(report);
+    json_object_set_new(page, "subject", html_text(phrase_subject(report)));
+    json_object_set_new(page, "outcome", html_text(phrase_outcome(report)));
+    json_object_set_new(page, "simulated",
+                        json_text(report->is_simulated ? SIMULATED_NOTICE : NULL));
+    json_object_set_new(page, "coverage", json_coverage(report));
+    html_add_findings(page, report, document);
+    html_add_views(page, report, document);
+    json_decref(document);
+    return page;
+}
+
+/* Within a script element only "<" means anything to HTML. JSON has it in strings alone. */
+static int write_escaped(const char *text, size_t size, void *file) {
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '<')
+            fputs("\\u003c", file);
+        else
+            fputc(text[i], file);
+    }
+    return 0;
+}
+
+void render_html(struct output *out, const struct report *report) {
+    const char *page = (const char *)html_page, *mark = strstr(page, DATA_MARK);
+    json_t *data = json_page(report);
+    fwrite(page, 1, (size_t)(mark - page), out->file);
+    if (json_dump_callback(data, write_escaped, out->file, JSON_COMPACT) != 0)
+        fail("out of memory");
+    fputs(mark + strlen(DATA_MARK), out->file);
+    json_decref(data);
+}

@@ -1,0 +1,32 @@
+/* The data that the HTML page draws. The page's scripts in html/ are its only reader. */
+#pragma once
+
+#include "base/text.h"
+#include "render/json_values.h"
+
+/* The page with its style and scripts in place, from html/embed.cmake. It ends with a zero. */
+extern const unsigned char html_page[];
+
+/* JSON would keep control characters, and those that reorder the text around them. */
+static inline json_t *html_text(const char *text) {
+    return json_text(text ? text_printable(text) : NULL);
+}
+
+/* Each adds its part to `page`. `document` is that of json_report(). */
+void html_add_findings(json_t *page, const struct report *report, const json_t *document);
+void html_add_views(json_t *page, const struct report *report, const json_t *document);
+
+/* Each adds a chart's counts to an API's object, from that API's sites. */
+void html_add_histogram(json_t *api, site_list sites);
+
+enum { HTML_TIME_SLOTS = 64 };
+
+/* Where processes lie on a chart's time axis. */
+struct time_axis {
+    struct index starts; /* of uint64_t nanoseconds, by process */
+    uint64_t span_ns;
+};
+
+/* Stretches in which none of the processes ran are left out, as they are from a report's span. */
+struct time_axis html_time_axis(const struct run *run);
+void html_add_timeline(json_t *api, site_list sites, const struct time_axis *axis);

@@ -1,0 +1,178 @@
+/* The tables and graphs of the page: one view of the whole run, and one of each process.
+ *
+ * What there is much of goes into flat arrays, and names its texts by their place in one list. */
+#include "base/files.h"
+#include "render/call_tree.h"
+#include "render/html_data.h"
+#include "render/phrases.h"
+#include "symbols/names.h"
+#include "symbols/source.h"
+
+/* The processes' own flame graphs share this many stacks. That of the whole run has all. */
+enum { STACK_BUDGET = 60000, MIN_STACKS_PER_PROCESS = 50 };
+enum { MAX_NAME_WIDTH = 400 };
+
+struct views {
+    struct call_tree tree;
+    json_t *texts;
+    struct index text_numbers;
+};
+
+static void append_count(json_t *array, uint64_t count) {
+    json_array_append_new(array, json_count(count));
+}
+
+static void append_text(struct views *views, json_t *array, const char *text) {
+    text = text ? text : "";
+    size_t *number = index_get(&views->text_numbers, hash_text(0, text));
+    if (!number) {
+        number = index_put(&views->text_numbers, hash_text(0, text), NEW(size_t));
+        *number = json_array_size(views->texts);
+        json_array_append_new(views->texts,
+                              json_text(text_shorten(text_printable(text), MAX_NAME_WIDTH)));
+    }
+    append_count(array, *number);
+}
+
+static void add_charts(json_t *apis, const struct run *run, site_list sites,
+                       const struct time_axis *axis) {
+    FOR_EACH (total, run->apis) {
+        site_list own = {0};
+        FOR_EACH (site, sites)
+            if (site->api == total->api || strcmp(site->api->name, total->api->name) == 0)
+                LIST_ADD(own, site);
+        html_add_histogram(json_array_get(apis, total_index), own);
+        html_add_timeline(json_array_get(apis, total_index), own, axis);
+    }
+}
+
+static json_t *json_kernels(struct views *views, const struct report *report) {
+    json_t *rows = json_array();
+    FOR_EACH (kernel, report->kernels) {
+        append_text(views, rows, name_abridged(kernel->name));
+        append_text(views, rows, kernel->name);
+        append_count(rows, kernel->launches);
+        append_count(rows, kernel->total_ns);
+        append_text(views, rows, phrase_dimensions(kernel->shape.grid));
+        append_text(views, rows, phrase_dimensions(kernel->shape.block));
+        append_count(rows, kernel->least_blocks < kernel->most_blocks);
+    }
+    return rows;
+}
+
+static json_t *json_view(struct views *views, const struct report *report, const json_t *document,
+                         size_t max_stacks) {
+    site_list sites = sites_of_run(report->run);
+    struct time_axis axis = html_time_axis(report->run);
+    json_t *apis = json_object_get(document, "apis"), *stacks = json_array();
+    add_charts(apis, report->run, sites, &axis);
+    call_weight_list weights = call_tree_weigh(&views->tree, sites);
+    if (weights.count > max_stacks)
+        weights = call_tree_abridge(&views->tree, weights, max_stacks);
+    FOR_EACH (weight, weights) {
+        append_count(stacks, weight->leaf->number);
+        append_count(stacks, weight->calls);
+        append_count(stacks, weight->total_ns);
+    }
+    return json_pack("{so sO so so}", "span_ns", json_count(axis.span_ns), "apis", apis, "kernels",
+                     json_kernels(views, report), "stacks", stacks);
+}
+
+static void add_to_api(struct run *run, const struct site *site) {
+    struct api_total *total = run_api_total(run, site->api);
+    total->calls += site->calls;
+    total->timed_calls += site->calls;
+    total->inferred_calls += site->is_inferred ? site->calls : 0;
+    total->errors += site->errors;
+    total->total_ns += site->total_ns;
+    total->max_ns = site->max_ns > total->max_ns ? site->max_ns : total->max_ns;
+    distribution_add(&total->latencies, site->latencies);
+}
+
+static void add_to_kernel(struct report *report, struct index *by_name, const struct site *site) {
+    const char *name = kernel_name(site->kernel, site->stack);
+    struct kernel_total *total = index_get(by_name, hash_text(0, name));
+    if (!total) {
+        total = index_put(by_name, hash_text(0, name), NEW(struct kernel_total));
+        *total = (struct kernel_total){.name = name, .least_blocks = UINT64_MAX};
+        LIST_ADD(report->kernels, total);
+    }
+    total->launches += site->calls;
+    total->total_ns += site->total_ns;
+    if (site->amount_min < total->least_blocks)
+        total->least_blocks = site->amount_min;
+    if (site->amount_max >= total->most_blocks) {
+        total->most_blocks = site->amount_max;
+        total->shape = site->shape;
+    }
+}
+
+/* The totals of one process's sites. Calls that are too cheap to time have no site. */
+static const struct report *totals_of(struct process *process) {
+    struct report *report = NEW(struct report);
+    struct index kernels = {0};
+    report->run = NEW(struct run);
+    LIST_ADD(report->run->processes, process);
+    FOR_EACH (site, process->sites) {
+        add_to_api(report->run, site);
+        if (site->api->class == CLASS_LAUNCH)
+            add_to_kernel(report, &kernels, site);
+    }
+    FOR_EACH (total, report->run->apis)
+        distribution_settle(&total->latencies);
+    return report;
+}
+
+static json_t *json_processes(struct views *views, const struct run *run) {
+    json_t *processes = json_array();
+    FOR_EACH (process, run->processes) {
+        json_t *entry =
+            json_pack("{so so sb}", "label", html_text(process_label(process)), "command",
+                      html_text(process->command), "finished", process->flags & PROFILE_FINISHED);
+        json_array_append_new(processes, entry);
+        if (run->processes.count == 1)
+            break;
+        const struct report *totals = totals_of(process);
+        json_t *document = json_report(totals);
+        size_t share = STACK_BUDGET / run->processes.count;
+        size_t max_stacks = share > MIN_STACKS_PER_PROCESS ? share : MIN_STACKS_PER_PROCESS;
+        json_object_set_new(entry, "view", json_view(views, totals, document, max_stacks));
+        json_decref(document);
+    }
+    return processes;
+}
+
+static json_t *json_labels(struct views *views) {
+    static const char *const kinds[] = {"user", "dependency", "cuda", "api", "remark"};
+    json_t *rows = json_array();
+    FOR_EACH (label, views->tree.labels) {
+        bool is_native = !label->is_python && label->kind != LABEL_REMARK && *label->name != '[';
+        append_text(views, rows, is_native ? name_abridged(label->name) : label->name);
+        append_text(views, rows, label->name);
+        append_text(views, rows, label->file ? source_short_path(label->file) : NULL);
+        append_text(views, rows, label->module ? path_basename(label->module) : NULL);
+        append_text(views, rows, kinds[label->kind]);
+        append_count(rows, label->is_python);
+    }
+    return rows;
+}
+
+/* A parent is given by its distance, which is nearly always 1; 0 means none. */
+static json_t *json_nodes(const struct call_tree *tree) {
+    json_t *rows = json_array();
+    FOR_EACH (node, tree->nodes) {
+        append_count(rows, node->parent ? node->number - node->parent->number : 0);
+        append_count(rows, node->label->number);
+    }
+    return rows;
+}
+
+void html_add_views(json_t *page, const struct report *report, const json_t *document) {
+    struct views views = {.texts = json_array()};
+    json_object_set_new(page, "view", json_view(&views, report, document, SIZE_MAX));
+    json_object_set_new(page, "processes", json_processes(&views, report->run));
+    json_object_set_new(page, "labels", json_labels(&views));
+    json_object_set_new(page, "nodes", json_nodes(&views.tree));
+    json_object_set_new(page, "texts", views.texts);
+    json_object_set_new(page, "time_slots", json_count(HTML_TIME_SLOTS));
+}
