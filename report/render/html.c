@@ -31,6 +31,17 @@ static json_t *json_coverage(const struct report *report) {
     return rows;
 }
 
+static json_t *json_gate(const struct verdict *verdict) {
+    if (!verdict)
+        return json_null();
+    json_t *fixed = json_array();
+    string_list lines = phrase_fixed(verdict);
+    FOR_EACH (line, lines)
+        json_array_append_new(fixed, html_text(line));
+    return json_pack("{sb so so}", "passed", verdict->status == EXIT_PASSED, "sentence",
+                     html_text(verdict->sentence), "fixed", fixed);
+}
+
 static json_t *json_page(const struct report *report) {
     json_t *page = json_object(), *document = json_report(report);
     json_object_set_new(page, "subject", html_text(phrase_subject(report)));
@@ -38,6 +49,7 @@ static json_t *json_page(const struct report *report) {
     json_object_set_new(page, "simulated",
                         json_text(report->is_simulated ? SIMULATED_NOTICE : NULL));
     json_object_set_new(page, "coverage", json_coverage(report));
+    json_object_set_new(page, "gate", json_gate(report->verdict));
     html_add_findings(page, report, document);
     html_add_views(page, report, document);
     json_decref(document);

@@ -90,11 +90,12 @@ void html_add_findings(json_t *page, const struct report *report, const json_t *
     json_t *findings = json_array();
     FOR_EACH (finding, report->findings) {
         const json_t *plain = json_array_get(json_object_get(document, "findings"), finding_index);
-        json_array_append_new(findings, json_pack("{sO sO sO so so so so so so so so so so}",
+        json_array_append_new(findings, json_pack("{sO sO sO so so so so so so so so so so so}",
             "rule", json_object_get(plain, "rule"),
             "severity", json_object_get(plain, "severity"),
             "fingerprint", json_object_get(plain, "fingerprint"),
             "headline", html_text(finding->headline),
+            "standing", html_text(phrase_standing(finding)),
             "location", html_text(phrase_frame(finding_location(finding))),
             "cost", html_text(phrase_cost(finding)),
             "evidence", html_text(finding->evidence),

@@ -41,9 +41,9 @@ def open_report(browser, tmp_path):
     context.on("weberror", lambda error: incidents.append(error.error))
     context.on("dialog", lambda dialog: (incidents.append(dialog.message), dialog.dismiss()))
 
-    def open_report(*profiles):
-        done = cudaspy("report", "--format", "html", "-o", path, *profiles)
-        assert done.returncode == 0, done.stderr
+    def open_report(*arguments, verb="report", status=0):
+        done = cudaspy(verb, "--format", "html", "-o", path, *arguments)
+        assert done.returncode == status, done.stderr
         path.read_text(encoding="utf-8")  # which fails unless it is valid
         page = context.new_page()
         page.goto(path.as_uri())
@@ -113,6 +113,23 @@ def test_a_closed_finding_opens(open_report, ranks):
     expect(third.locator(".fix")).to_have_count(0)
     third.locator(".headline").click()
     expect(third.locator(".fix")).to_be_visible()
+
+
+def test_a_check_shows_its_verdict(open_report, tmp_path):
+    old, new = preload(build("counts.c", *SIMULATED)).folder, python("frames.py", "sandwich")
+    baseline = tmp_path / "baseline.json"
+    assert cudaspy("baseline", "-o", baseline, old).returncode == 0
+    page = open_report("--baseline", baseline, new, verb="check", status=1)
+    expect(page.locator(".gate:not(.passed)")).to_contain_text("Fixed: device-properties-in-loop")
+    expect(page.locator(".headline")).to_contain_text("(new)")
+    page = open_report("--baseline", baseline, old, verb="check")
+    expect(page.locator(".gate.passed")).to_be_visible()
+
+
+def test_a_check_of_no_profile_still_gives_a_page(open_report, tmp_path):
+    page = open_report(tmp_path, verb="check", status=3)
+    expect(page.locator("h1")).to_have_text("no CUDA call was seen")
+    expect(page.locator(".gate:not(.passed)")).to_be_visible()
 
 
 def test_only_a_simulated_run_says_so(open_report):

@@ -52,11 +52,12 @@ function findingBody(finding, processNumber) {
 }
 
 function findingCard(finding, position, processNumber) {
+  const standing = finding.standing && element("small", {}, ` (${finding.standing})`);
   const summary = element(
     "summary",
     {},
     element("span", { className: "severity" }, finding.severity),
-    element("span", { className: "headline" }, finding.headline),
+    element("span", { className: "headline" }, finding.headline, standing),
     element("span", { className: "rule" }, finding.rule),
     element("span", { className: "cost" }, `${finding.location} · ${finding.cost}`),
   );

@@ -1,4 +1,4 @@
-// The summary, the coverage, the theme and the process filter; and the start of it all.
+// The summary, the verdict, the coverage, the theme and the process filter; and the start.
 
 const MAX_OPTION_LENGTH = 70;
 
@@ -37,6 +37,12 @@ function showView(processNumber) {
   showFlame(view);
   showCharts(view);
   showTables(view);
+}
+
+function showGate({ passed, sentence, fixed }) {
+  const lines = fixed.map((line) => element("div", {}, `Fixed: ${line}`));
+  const className = passed ? "notice gate passed" : "notice gate";
+  $("#notices").append(element("div", { className }, `Gate: ${sentence}`, lines));
 }
 
 function showCoverage() {
@@ -83,5 +89,6 @@ document.title = `cudaspy: ${data.subject}${data.simulated ? " (simulated)" : ""
 setUpTheme();
 setUpFilter();
 setUpFlame();
+if (data.gate) showGate(data.gate);
 showCoverage();
 showView(null);
