@@ -15,6 +15,7 @@ static const struct {
 } formats[] = {
     {"text", render_text},   {"markdown", render_markdown}, {"sarif", render_sarif},
     {"junit", render_junit}, {"github", render_github},     {"json", render_json},
+    {"html", render_html},   {"folded", render_folded},
 };
 
 const char *renderer_names(void) {
