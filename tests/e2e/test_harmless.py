@@ -96,7 +96,7 @@ def test_launches_keep_their_arguments_and_get_their_names():
     assert [(k["name"], k["launches"], k["grid"], k["block"]) for k in kernels] == [
         ("saxpy", 3, [202, 2, 3], [4, 5, 6]),
         ("math::scale<float>", 1, [1, 2, 3], [4, 5, 6]),
-        ("reborn", 1, [1, 1, 1], [32, 1, 1]),
+        ("reborn.2", 1, [1, 1, 1], [32, 1, 1]),
     ]
 
 

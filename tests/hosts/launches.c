@@ -23,7 +23,7 @@ int main(void) {
 
     /* The same handle, for another kernel. */
     cuModuleUnload(NULL);
-    memcpy(kernel, "reborn", sizeof "reborn");
+    memcpy(kernel, "reborn.2", sizeof "reborn.2");
     cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, NULL, NULL, NULL);
     return 0;
 }
