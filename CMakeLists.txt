@@ -23,6 +23,7 @@ endif()
 
 add_subdirectory(shim)
 add_subdirectory(report)
+add_subdirectory(packaging)
 
 # Laid out as they are when installed, because each finds the other by a relative path.
 set_target_properties(cudaspy_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -1,0 +1,31 @@
+#compdef cudaspy
+# Zsh completion for cudaspy. Commands, options and rules come from the program's own help.
+
+local program=${~words[1]} verb=$words[2] line name action
+local -a specs match mbegin mend
+
+if ((CURRENT == 2)); then
+    compadd -- $($program --help | sed -n 's/^  cudaspy \([a-z]\+\).*/\1/p') --help --version
+    return
+fi
+
+for line in ${(f)"$($program $verb --help 2>/dev/null)"}; do
+    [[ $line =~ '^  ((-[a-z]), )?(--[a-z-]+)( [A-Z]+)? +(.*)' ]] || continue
+    case $verb:$match[3] in
+    explain:--format) action='(text markdown)' ;;
+    *:--format) action='(text json html markdown sarif junit github folded)' ;;
+    *:--fail-on) action='(error warning note)' ;;
+    *) action=_files ;;
+    esac
+    for name in $match[2] $match[3]${match[4]:+=}; do
+        specs+=("${name}[${match[5]//[][]/}]${match[4]:+:value:$action}")
+    done
+done
+
+shift words
+((CURRENT--))
+case $verb in
+run) _arguments -S -A '-*' $specs '*:::command:_normal' ;;
+explain) _arguments -S $specs ":rule:($(print -- $($program explain | grep -o '^[a-z-]\+')))" ;;
+*) _arguments -S $specs '*:profile:_files -g "*.cudaspy"' ;;
+esac
