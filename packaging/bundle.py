@@ -25,7 +25,8 @@ To use another build of one, replace its file with a compatible one of the same 
 delete the file to get the system's. Replace libdw and libelf together.
 
 Each package has a folder here with its licence. For those under the LGPL, the folder also
-has the recipe and the patches that turn the source archive into the library.
+has the recipe and the patches that turn the source archive into the library. elfutils also
+keeps every release at https://sourceware.org/elfutils/ftp/.
 """
 
 

@@ -15,3 +15,10 @@ require_packaging_tools() {
     require_environment glibc-$GLIBC_FLOOR sysroot_linux-64=$GLIBC_FLOOR gcc_linux-64=13 \
         gxx_linux-64=13 elfutils=0.194 jansson=2.15 libcapstone=5.0 zlib liblzma-devel
 }
+
+require_package_test_tools() {
+    require_packaging_tools
+    require_packages groff-base zsh
+    require_python_packages auditwheel pyyaml
+    require_environment actionlint actionlint
+}

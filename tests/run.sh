@@ -18,6 +18,9 @@ require_environment cuda-12.9 cuda-version=12.9 cuda-cudart-dev cuda-cudart-stat
 for version in 3.9 3.10 3.11 3.12 3.13 3.14 3.15; do
     require_environment python-$version python=$version
 done
+# shellcheck source=packaging/requirements.sh
+source packaging/requirements.sh
+require_package_test_tools
 
 cmake -S . -B build -DBUILD_TESTING=ON -DCUDASPY_DEMOS=ON -DCUDASPY_WERROR="${CUDASPY_WERROR:-OFF}" \
     -DCUDASPY_TEST_TOOLS="$CUDASPY_TEST_TOOLS" >/dev/null
