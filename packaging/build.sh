@@ -36,7 +36,10 @@ build_portable() {
     "$python" packaging/bundle.py "$environment" "$work/bundle"
     # conda's own specs would put the environment's path into every binary.
     "$compiler" -dumpspecs >"$work/specs"
-    step env CC="$compiler" CFLAGS= LDFLAGS="-specs=$work/specs" \
+    # GNU libiconv comes along with elfutils' tools, and its header would hide glibc's.
+    mkdir "$work/include"
+    cp "$("$compiler" -print-sysroot)/usr/include/iconv.h" "$work/include"
+    step env CC="$compiler" CFLAGS="-I$work/include" LDFLAGS="-specs=$work/specs" \
         PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$environment/lib/pkgconfig" \
         "$python" -m pip wheel . --no-build-isolation --no-deps --wheel-dir "$work/packages" \
         --config-settings build-dir="$work/portable" \

@@ -1,4 +1,4 @@
-# Bash completion for cudaspy. Commands, options and rules come from the program's own help.
+# Bash completion for cudaspy. Commands, options, formats and rules come from the program.
 
 _cudaspy_offer() {
     mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2")
@@ -29,7 +29,7 @@ _cudaspy() {
     if [[ $option == --format && $verb == explain ]]; then
         _cudaspy_offer "text markdown" "$word"
     elif [[ $option == --format ]]; then
-        _cudaspy_offer "text json html markdown sarif junit github folded" "$word"
+        _cudaspy_offer "$("$program" --help | sed -n 's/^Formats://p' | tr -d ,.)" "$word"
     elif [[ $option == --fail-on ]]; then
         _cudaspy_offer "error warning note" "$word"
     elif [[ $option ]]; then

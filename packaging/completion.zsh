@@ -1,5 +1,5 @@
 #compdef cudaspy
-# Zsh completion for cudaspy. Commands, options and rules come from the program's own help.
+# Zsh completion for cudaspy. Commands, options, formats and rules come from the program.
 
 local program=${~words[1]} verb=$words[2] line name action
 local -a specs match mbegin mend
@@ -13,7 +13,7 @@ for line in ${(f)"$($program $verb --help 2>/dev/null)"}; do
     [[ $line =~ '^  ((-[a-z]), )?(--[a-z-]+)( [A-Z]+)? +(.*)' ]] || continue
     case $verb:$match[3] in
     explain:--format) action='(text markdown)' ;;
-    *:--format) action='(text json html markdown sarif junit github folded)' ;;
+    *:--format) action="($($program --help | sed -n 's/^Formats: //p' | tr -d ,.))" ;;
     *:--fail-on) action='(error warning note)' ;;
     *) action=_files ;;
     esac

@@ -55,16 +55,17 @@ def path_with(*folders):
 
 
 @functools.cache
-def packages(kind):
+def build_packages(kind):
+    """Returns a failure instead of raising it, so that it is not built again for every test."""
     if kind == "portable":
         tool("glibc-2.28")
-    folder = new_folder()
-    succeed(ROOT / "packaging/build.sh", "-o", folder, kind, CUDASPY_TEST_TOOLS=TOOLS)
-    return folder
+    return execute(ROOT / "packaging/build.sh", "-o", new_folder(), kind, CUDASPY_TEST_TOOLS=TOOLS)
 
 
 def package(pattern):
-    (file,) = packages("deb" if pattern.endswith(".deb") else "portable").glob(pattern)
+    done = build_packages("deb" if pattern.endswith(".deb") else "portable")
+    assert done.returncode == 0, done.stderr
+    (file,) = [file for file in map(Path, done.stdout.splitlines()) if file.match(pattern)]
     return file
 
 
@@ -428,7 +429,7 @@ def test_each_argument_of_cudaspy_add_test(tmp_path):
         cudaspy_add_test(NAME fails_itself COMMAND false ALLOW_EMPTY)
         cudaspy_add_test(NAME passes_words COMMAND sh words.sh "a b" "" "c;d" ALLOW_EMPTY
                          WORKING_DIRECTORY {tmp_path})
-        add_test(NAME passes_targets COMMAND cudaspy::cudaspy run -- ls $<TARGET_FILE:cudaspy::shim>)
+        add_test(NAME passes_targets COMMAND cudaspy::cudaspy run ls $<TARGET_FILE:cudaspy::shim>)
         add_executable(later later.c)"""
     consumer.write("later.c", APP.replace("    for", "    standin_set_slowness(0);\n    for"))
     consumer.write("CMakeLists.txt", PROJECT + tests)
