@@ -17,7 +17,7 @@ source packaging/requirements.sh
 
 # Against this system's libraries, which become its Depends.
 build_deb() {
-    step cmake -S . -B "$work/deb" -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF -DCUDASPY_DEMOS=OFF
+    step cmake -S . -B "$work/deb" -DBUILD_TESTING=OFF -DCUDASPY_DEMOS=OFF
     step cmake --build "$work/deb"
     step cpack --config "$work/deb/CPackConfig.cmake" -G DEB -B "$work/packages"
 }

@@ -303,6 +303,7 @@ def bash_offers(line):
 def zsh_offers(line):
     """Presses Tab in a real shell, and has compadd write down what matches."""
     folder, root = new_folder(), installed("cmake")
+    (folder / "offers").touch()
     (folder / ".zshrc").write_text(f"""
         fpath=({root}/share/zsh/site-functions $fpath); autoload compinit; compinit -u -D
         compadd() {{
