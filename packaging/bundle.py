@@ -16,6 +16,8 @@ LINKED = ("libdw.so", "libelf.so", "libjansson.so", "libcapstone.so")
 GLIBC = re.compile(r"(libc|libm|libdl|librt|libpthread|ld-linux-x86-64)\.so\.\d")
 # Version 3 of the LGPL is a supplement to this text, and requires a copy of it.
 GPL_3 = Path("/usr/share/common-licenses/GPL-3")
+# Capstone's decoders come from LLVM, whose notice the conda package leaves out.
+CAPSTONE_COPYRIGHT = Path("/usr/share/doc/libcapstone-dev/copyright")
 
 PREFACE = """\
 The cudaspy command uses the shared libraries below, which are in lib/cudaspy. They are
@@ -87,6 +89,9 @@ def copy_notice(package: Package, libraries: list[str], folder: Path) -> str:
     if "LGPL" in package.licence:
         shutil.copytree(package.info / "recipe", folder / "recipe")
         shutil.copyfile(GPL_3, folder / "COPYING-GPLV3")
+    if package.name == "libcapstone":
+        _, _, notice = CAPSTONE_COPYRIGHT.read_text().rpartition("License: BSD_LLVM\n")
+        (folder / "LICENSE_LLVM.TXT").write_text(notice)
     address, checksum = source_archive(package)
     return (
         f"{package.name} {package.version} (build {package.build})\n"
