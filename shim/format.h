@@ -221,7 +221,8 @@ struct detail_record {
     record_ref site;
     uint32_t timeline_shift; /* A slot spans 2^shift ticks. */
     uint32_t timeline[TIMELINE_SLOTS];
-    uint32_t gaps[GAP_BUCKETS]; /* by the bits in the ticks since the site's previous call */
+    uint32_t gaps[GAP_BUCKETS]; /* by the bits in the ticks since the site's previous call;
+                                   none for launches and attribute queries */
     uint32_t latencies[LATENCY_BUCKETS];
 };
 

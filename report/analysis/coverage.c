@@ -119,7 +119,7 @@ static void add_losses(struct coverage *coverage, const struct run *run) {
 static void add_symbol_notices(struct coverage *coverage, const struct run *run,
                                finding_list findings) {
     FOR_EACH (binary, run->binaries) {
-        if (binary->image && binary->image->state != IMAGE_USABLE && binary->addresses.count)
+        if (binary->image && binary->image->state != IMAGE_USABLE && binary->has_frames)
             LIST_ADD(coverage->warnings,
                      arena_format("%s %s since the run, so its functions and lines are not shown",
                                   binary->path,

@@ -8,7 +8,7 @@ static int most_launched_first(const void *left, const void *right) {
     return a->launches != b->launches ? ORDER(b->launches, a->launches) : strcmp(a->name, b->name);
 }
 
-static void add_launches(struct report *report, struct index *by_name, const struct site *site) {
+void report_add_launches(struct report *report, struct index *by_name, const struct site *site) {
     const char *name = kernel_name(site->kernel, site->stack);
     struct kernel_total *total = index_get(by_name, hash_text(0, name));
     if (!total) {
@@ -39,7 +39,7 @@ struct report *report_of(struct run *run, struct suppressions *suppressions) {
     FOR_EACH (process, run->processes)
         FOR_EACH (site, process->sites)
             if (site->api->class == CLASS_LAUNCH)
-                add_launches(report, &by_name, site);
+                report_add_launches(report, &by_name, site);
     LIST_SORT(report->kernels, most_launched_first);
 
     report->suppressions = suppressions ? suppressions : NEW(struct suppressions);

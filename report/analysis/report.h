@@ -25,3 +25,6 @@ struct report {
 
 /* `suppressions` may be NULL. */
 struct report *report_of(struct run *run, struct suppressions *suppressions);
+
+/* Adds a launching site to the total of its kernel, which `by_name` finds. */
+void report_add_launches(struct report *report, struct index *by_name, const struct site *site);

@@ -34,26 +34,34 @@ static size_t node_at(const struct graph *graph, uint64_t address) {
 }
 
 /* GCC moves unlikely blocks of `f` to `f.cold`. */
+static bool is_cold_part(const char *part, const char *function) {
+    return starts_with(part, function) && starts_with(part + strlen(function), ".cold");
+}
+
 static void read_function(struct graph *graph, uint64_t address) {
     struct symbol function;
     if (!image_function_at(graph->binary, address, &function))
         return;
     disassemble(&graph->code, graph->binary, function);
-    const char *cold = function.name ? strstr(function.name, ".cold") : NULL;
-    const struct symbol *other =
-        !function.name ? NULL
-        : cold         ? image_symbol_named(graph->binary,
-                                            arena_copy(function.name, (size_t)(cold - function.name)))
-                       : image_symbol_named(graph->binary, arena_format("%s.cold", function.name));
-    if (other)
-        disassemble(&graph->code, graph->binary, *other);
+    FOR_EACH (instruction, graph->code) {
+        bool leaves = (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH) &&
+                      instruction.target - function.start >= function.size;
+        const struct symbol *other =
+            leaves && function.name ? image_symbol_at(graph->binary, instruction.target) : NULL;
+        if (other && (is_cold_part(other->name, function.name) ||
+                      is_cold_part(function.name, other->name))) {
+            disassemble(&graph->code, graph->binary, *other);
+            break;
+        }
+    }
     LIST_SORT(graph->code, by_address);
 }
 
 static bool has_way_out(struct binary *binary, uint64_t address) {
     struct symbol function;
     instruction_list code = {0};
-    if (image_function_at(binary, address, &function))
+    enum { LONG_FUNCTION_BYTES = 2048 }; /* Those that only report a failure and exit are short. */
+    if (image_function_at(binary, address, &function) && function.size < LONG_FUNCTION_BYTES)
         disassemble(&code, binary, function);
     FOR_EACH (instruction, code)
         if (instruction.flow == FLOW_RETURN ||
@@ -86,9 +94,15 @@ static bool never_returns(struct binary *binary, const struct instruction *call)
                                         NULL};
     static const char *const parts[] = {"__throw_", "__cxa_throw_", "torchCheckFail",
                                         "torchInternalAssertFail", NULL};
-    const char *name = disassembly_callee(binary, call);
-    return (name && (equals_any(name, names) || contains_any(name, parts))) ||
-           (call->target && !has_way_out(binary, call->target));
+    static struct index asked, dead_ends;
+    uint64_t key = hash_mix((uintptr_t)binary + call->target, call->operand);
+    if (index_add(&asked, key)) {
+        const char *name = disassembly_callee(binary, call);
+        if ((name && (equals_any(name, names) || contains_any(name, parts))) ||
+            (call->target && !has_way_out(binary, call->target)))
+            index_add(&dead_ends, key);
+    }
+    return index_get(&dead_ends, key);
 }
 
 static void link_nodes(struct graph *graph, size_t from, size_t to) {

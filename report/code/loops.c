@@ -111,3 +111,7 @@ struct repetition loops_find(const struct trace *trace, const struct process *pr
     struct repetition found = search(trace, process, ORIGIN_USER);
     return found.loop || found.recursion ? found : search(trace, process, ORIGIN_DEPENDENCY);
 }
+
+const struct frame *loops_recursion(const struct trace *trace, const struct process *process) {
+    return search(trace, process, ORIGIN_USER).recursion;
+}

@@ -10,3 +10,6 @@ struct repetition {
 
 /* The innermost loop in the user's code, or failing that in a dependency. */
 struct repetition loops_find(const struct trace *trace, const struct process *process);
+
+/* The same for recursion alone, which is quicker. */
+const struct frame *loops_recursion(const struct trace *trace, const struct process *process);

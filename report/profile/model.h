@@ -11,9 +11,9 @@
 struct binary {
     const char *path;
     struct file_identity identity;
-    uint32_t flags;           /* enum module_flag */
-    LIST(uint64_t) addresses; /* all that any stack or kernel names, with repeats */
-    struct image *image;      /* opened when first needed; see symbols/image.h */
+    uint32_t flags;      /* enum module_flag */
+    bool has_frames;     /* Some stack or kernel has an address in it. */
+    struct image *image; /* opened when first needed; see symbols/image.h */
 };
 
 /* A frame as it was recorded: a return address, or a Python line. */

@@ -119,7 +119,7 @@ static void *intern_stack(struct parser *parser, const struct place *places, siz
     FOR_EACH (place, stack->places) {
         stack->has_python |= place.python_file != NULL;
         if (place.binary)
-            LIST_ADD(place.binary->addresses, place.address - 1);
+            place.binary->has_frames = true;
     }
     return stack;
 }
@@ -188,7 +188,7 @@ static void *parse_kernel(struct parser *parser, const struct kernel_record *rec
         known = index_put(&parser->run->known, key, NEW(struct kernel));
         *known = kernel;
         if (kernel.stub.binary)
-            LIST_ADD(kernel.stub.binary->addresses, kernel.stub.address);
+            kernel.stub.binary->has_frames = true;
     }
     return known;
 }

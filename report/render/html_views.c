@@ -89,24 +89,6 @@ static void add_to_api(struct run *run, const struct site *site) {
     distribution_add(&total->latencies, site->latencies);
 }
 
-static void add_to_kernel(struct report *report, struct index *by_name, const struct site *site) {
-    const char *name = kernel_name(site->kernel, site->stack);
-    struct kernel_total *total = index_get(by_name, hash_text(0, name));
-    if (!total) {
-        total = index_put(by_name, hash_text(0, name), NEW(struct kernel_total));
-        *total = (struct kernel_total){.name = name, .least_blocks = UINT64_MAX};
-        LIST_ADD(report->kernels, total);
-    }
-    total->launches += site->calls;
-    total->total_ns += site->total_ns;
-    if (site->amount_min < total->least_blocks)
-        total->least_blocks = site->amount_min;
-    if (site->amount_max >= total->most_blocks) {
-        total->most_blocks = site->amount_max;
-        total->shape = site->shape;
-    }
-}
-
 /* The totals of one process's sites. Calls that are too cheap to time have no site. */
 static const struct report *totals_of(struct process *process) {
     struct report *report = NEW(struct report);
@@ -116,7 +98,7 @@ static const struct report *totals_of(struct process *process) {
     FOR_EACH (site, process->sites) {
         add_to_api(report->run, site);
         if (site->api->class == CLASS_LAUNCH)
-            add_to_kernel(report, &kernels, site);
+            report_add_launches(report, &kernels, site);
     }
     FOR_EACH (total, report->run->apis)
         distribution_settle(&total->latencies);

@@ -136,8 +136,7 @@ static void find_repetition(struct finding *finding) {
     for (size_t i = 1; i < finding->sites.count && i < STACKS_TO_TRY; i++) {
         const struct site *site = blamed_site(finding->sites.items[i]);
         if (!finding->repetition.recursion)
-            finding->repetition.recursion =
-                loops_find(trace_of(site->stack), site->process).recursion;
+            finding->repetition.recursion = loops_recursion(trace_of(site->stack), site->process);
     }
 }
 

@@ -46,67 +46,50 @@ struct image *image_of(struct binary *binary) {
     return binary->image;
 }
 
-/* Steps through the functions of a module. `cursor` starts at 0. */
-static bool next_function(const struct image *image, int *cursor, struct symbol *function) {
-    for (int count = image->module ? dwfl_module_getsymtab(image->module) : 0; ++*cursor < count;) {
+static int by_start(const void *left, const void *right) {
+    const struct symbol *a = left, *b = right;
+    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->name, b->name);
+}
+
+/* libdw searches all symbols for each address, and libraries have up to a million. */
+static const struct image *with_functions(struct binary *binary) {
+    struct image *image = image_of(binary);
+    int count = image->module && !image->functions.items ? dwfl_module_getsymtab(image->module) : 0;
+    if (count <= 0)
+        return image;
+    image->functions.items = NEW_ARRAY(struct symbol, (size_t)count);
+    for (int i = 1; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
         const char *name =
-            dwfl_module_getsym_info(image->module, *cursor, &symbol, &address, NULL, NULL, NULL);
-        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size) {
-            *function = (struct symbol){name, address, symbol.st_size};
-            return true;
-        }
+            dwfl_module_getsym_info(image->module, i, &symbol, &address, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
+            image->functions.items[image->functions.count++] =
+                (struct symbol){name, address, symbol.st_size};
     }
-    return false;
-}
-
-static int ascending(const void *left, const void *right) {
-    return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
-/* libdw searches all symbols for each address, and libraries have up to a million. This finds many
- * addresses in one pass. */
-static void look_up(struct image *image, const uint64_t *sorted, size_t count) {
-    static struct symbol none;
-    for (size_t i = 0; i < count; i++)
-        index_put(&image->symbols, hash_mix(0, sorted[i]), &none);
-    struct symbol function;
-    for (int cursor = 0; next_function(image, &cursor, &function);) {
-        size_t low = 0;
-        for (size_t high = count; low < high;) {
-            size_t middle = low + (high - low) / 2;
-            if (sorted[middle] < function.start)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        for (struct symbol *kept = NULL;
-             low < count && sorted[low] - function.start < function.size; low++) {
-            kept = kept ? kept : memcpy(NEW(struct symbol), &function, sizeof function);
-            index_put(&image->symbols, hash_mix(0, sorted[low]), kept);
-        }
-    }
+    LIST_SORT(image->functions, by_start);
+    return image;
 }
 
 const struct symbol *image_symbol_at(struct binary *binary, uint64_t address) {
-    struct image *image = image_of(binary);
-    if (!image->has_looked_up_symbols) {
-        image->has_looked_up_symbols = true;
-        LIST_SORT(binary->addresses, ascending);
-        look_up(image, binary->addresses.items, binary->addresses.count);
+    const struct image *image = with_functions(binary);
+    size_t low = 0;
+    for (size_t high = image->functions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (image->functions.items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    if (!index_get(&image->symbols, hash_mix(0, address)))
-        look_up(image, &address, 1);
-    const struct symbol *symbol = index_get(&image->symbols, hash_mix(0, address));
-    return symbol->name ? symbol : NULL;
+    const struct symbol *symbol = low ? &image->functions.items[low - 1] : NULL;
+    return symbol && address - symbol->start < symbol->size ? symbol : NULL;
 }
 
 const struct symbol *image_symbol_named(struct binary *binary, const char *name) {
-    struct symbol *function = NEW(struct symbol);
-    for (int cursor = 0; next_function(image_of(binary), &cursor, function);)
-        if (strcmp(function->name, name) == 0)
-            return function;
+    const struct image *image = with_functions(binary);
+    for (size_t i = 0; i < image->functions.count; i++)
+        if (strcmp(image->functions.items[i].name, name) == 0)
+            return &image->functions.items[i];
     return NULL;
 }
 
@@ -173,20 +156,30 @@ bool image_function_at(struct binary *binary, uint64_t address, struct symbol *f
     return symbol || function_by_unwind_table(image_of(binary), address, function);
 }
 
-const char *image_import_at(const struct image *image, uint64_t slot) {
+static void index_imports(struct image *image) {
     GElf_Shdr header, symbols_header;
-    for (Elf_Scn *section = NULL; image->elf && (section = elf_nextscn(image->elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        Elf_Scn *symbols = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA
+                               ? elf_getscn(image->elf, header.sh_link)
+                               : NULL;
+        if (!gelf_getshdr(symbols, &symbols_header))
             continue;
-        Elf_Scn *symbols = elf_getscn(image->elf, header.sh_link);
-        Elf_Data *relocations = elf_getdata(section, NULL);
+        Elf_Data *relocations = elf_getdata(section, NULL), *table = elf_getdata(symbols, NULL);
         GElf_Rela relocation;
         GElf_Sym symbol;
-        for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
-            if (relocation.r_offset == slot && gelf_getshdr(symbols, &symbols_header) &&
-                gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(relocation.r_info),
-                            &symbol))
-                return elf_strptr(image->elf, symbols_header.sh_link, symbol.st_name);
+        for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+            int index = (int)GELF_R_SYM(relocation.r_info);
+            char *name = index && gelf_getsym(table, index, &symbol)
+                             ? elf_strptr(image->elf, symbols_header.sh_link, symbol.st_name)
+                             : NULL;
+            if (name)
+                index_put(&image->imports, hash_mix(0, relocation.r_offset), name);
+        }
     }
-    return NULL;
+}
+
+const char *image_import_at(struct image *image, uint64_t slot) {
+    if (image->elf && !image->imports.map.count)
+        index_imports(image);
+    return index_get(&image->imports, hash_mix(0, slot));
 }

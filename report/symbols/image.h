@@ -17,8 +17,8 @@ struct image {
     Dwfl_Module *module;
     Elf *elf;
     uint64_t modified_ns;
-    bool has_looked_up_symbols;
-    struct index symbols;
+    LIST(struct symbol) functions; /* by address; like the next two, filled when first needed */
+    struct index imports;
     struct line_index *lines; /* see symbols/lines.c */
 };
 
@@ -36,4 +36,4 @@ bool image_function_at(struct binary *binary, uint64_t address, struct symbol *f
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *size);
 
 /* The name of the function that the loader puts into a slot, or NULL. */
-const char *image_import_at(const struct image *image, uint64_t slot);
+const char *image_import_at(struct image *image, uint64_t slot);

@@ -134,7 +134,8 @@ const struct trace *trace_of(struct stack *stack) {
 
 const char *kernel_name(const struct kernel *kernel, struct stack *launched_from) {
     if (kernel && kernel->symbol) /* A generated kernel's name may well hold a dot. */
-        return starts_with(kernel->symbol, "_Z") ? name_from_symbol(kernel->symbol) : kernel->symbol;
+        return starts_with(kernel->symbol, "_Z") ? name_from_symbol(kernel->symbol)
+                                                 : kernel->symbol;
     const struct symbol *stub = kernel && kernel->stub.binary
                                     ? image_symbol_at(kernel->stub.binary, kernel->stub.address)
                                     : NULL;

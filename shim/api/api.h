@@ -118,10 +118,9 @@ static inline uint16_t api_id(const struct api *api) {
 }
 
 /* Whether the call first lets the GPU finish the work that was given to it. */
-static inline bool api_waits(const struct api *api) {
-    return api->class == CLASS_SYNC || api->class == CLASS_COPY ||
-           (api->class == CLASS_DESTROY &&
-            (api->object == DEVICE_MEMORY || api->object == PINNED_MEMORY));
+static inline bool api_waits(enum api_class class, enum api_object object) {
+    return class == CLASS_SYNC || class == CLASS_COPY ||
+           (class == CLASS_DESTROY && (object == DEVICE_MEMORY || object == PINNED_MEMORY));
 }
 
 /* The device attributes that the driver does not hold ready. Runtime and driver number them alike.

@@ -46,8 +46,8 @@ static uint64_t forward_unrecorded(const struct call_frame *call, struct hook ho
     return status;
 }
 
-static uint64_t forward_nested(struct thread *thread, const struct call_frame *call,
-                               struct hook hook) {
+static inline uint64_t forward_nested(struct thread *thread, const struct call_frame *call,
+                                      struct hook hook) {
     if (hook.api->class == CLASS_LAUNCH)
         thread->nested_launch = (struct nested_launch){hook.api, kernels_handle(hook.api, call)};
     kernels_note_unloading(hook.api);
@@ -107,19 +107,12 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
     /* The call may have forked, or moved to another thread on a fibre. */
     if (thread == current_thread && thread_enter(thread)) {
         seen.status = is_failure(api, status) ? (uint32_t)status : 0;
-        thread->counts->apis[api_id(api)].errors += seen.status != 0;
+        if (seen.status)
+            thread->counts->apis[api_id(api)].errors++;
         sites_record(thread, &seen);
         end_self_timing(thread, timing, &seen);
         thread_leave(thread);
     }
-    return status;
-}
-
-static inline uint64_t forward_getter(struct thread *thread, const struct call_frame *call,
-                                      struct hook hook) {
-    uint64_t status = call_forward(call, hook.target, hook.api->words);
-    if ((uint32_t)status)
-        thread->counts->apis[api_id(hook.api)].errors++;
     return status;
 }
 
@@ -149,7 +142,8 @@ static __attribute__((noinline)) uint64_t dispatch_slowly(const struct call_fram
     uint64_t status;
     if (hook.api->class == CLASS_GETTER) {
         thread_leave(thread);
-        status = forward_getter(thread, call, hook);
+        status = call_forward(call, hook.target, hook.api->words);
+        thread->counts->apis[api_id(hook.api)].errors += (uint32_t)status != 0;
     } else {
         status = forward_timed(thread, call, hook, stack, timing);
     }
@@ -157,17 +151,40 @@ static __attribute__((noinline)) uint64_t dispatch_slowly(const struct call_fram
     return status;
 }
 
-uint64_t dispatch(const struct call_frame *call, uint32_t stub_number) {
-    struct thread *thread = current_thread;
-    if (stub_number >= THUNK_COUNT || !thread || thread->outer)
-        return dispatch_slowly(call, stub_number);
+/* Most runtime calls make one driver call, from a stack that is already known to be nested. */
+static __attribute__((noinline)) uint64_t
+dispatch_beneath(const struct call_frame *call, uint32_t stub_number, struct thread *thread) {
     struct hook hook = hooks[stub_number];
-    if (hook.api->class != CLASS_GETTER || !hook.target)
+    if (!hook.target || hook.api->class == CLASS_LOOKUP || !thread_enter(thread))
         return dispatch_slowly(call, stub_number);
+    const struct stack_check *known = stack_cache_find(&thread->stacks, call);
+    bool is_known_nested = known && stack_of_list(known).end == STACK_NESTED;
+    thread_leave(thread);
+    return is_known_nested ? forward_nested(thread, call, hook)
+                           : dispatch_slowly(call, stub_number);
+}
 
+static __attribute__((noinline)) uint64_t
+dispatch_getter(const struct call_frame *call, const struct hook *hook, struct thread *thread) {
+    struct api_count *count = &thread->counts->apis[api_id(hook->api)];
     thread->outer = call;
-    thread->counts->apis[api_id(hook.api)].calls++;
-    uint64_t status = forward_getter(thread, call, hook);
+    count->calls++;
+    uint64_t status = call_forward(call, hook->target, ARCH_REGISTER_WORDS);
+    count->errors += (uint32_t)status != 0;
     thread->outer = NULL;
     return status;
+}
+
+/* Only chooses, so that it needs no frame. */
+uint64_t dispatch(const struct call_frame *call, uint32_t stub_number) {
+    struct thread *thread = current_thread;
+    if (stub_number >= THUNK_COUNT || !thread)
+        return dispatch_slowly(call, stub_number);
+    if (thread->outer)
+        return dispatch_beneath(call, stub_number, thread);
+    const struct hook *hook = &hooks[stub_number];
+    return hook->api->class == CLASS_GETTER && hook->api->words <= ARCH_REGISTER_WORDS &&
+                   hook->target
+               ? dispatch_getter(call, hook, thread)
+               : dispatch_slowly(call, stub_number);
 }

@@ -8,6 +8,10 @@
 
 enum { FIRST_TIMELINE_SHIFT = 16 };
 
+/* These functions take the API's class as an argument, and are compiled once for each of the
+ * frequent classes. A query then pays nothing for what only a copy or a launch needs. */
+#define FOR_ONE_CLASS static inline __attribute__((always_inline))
+
 /* The table of a thread's sites maps a key's hash to both records. */
 struct site_refs {
     record_ref site, detail;
@@ -18,7 +22,7 @@ static uint64_t pack(struct site_refs refs) {
 }
 
 static uint64_t byte_count(const struct api *api, const struct call_frame *call) {
-    uint64_t bytes = api->bytes ? call_argument(call, api->bytes) : 0;
+    uint64_t bytes = call_argument(call, api->bytes);
     return api->rows ? bytes * call_argument(call, api->rows) : bytes;
 }
 
@@ -27,9 +31,10 @@ static uint8_t direction(const struct api *api, const struct call_frame *call) {
     return kind <= ON_DEVICE ? (uint8_t)kind : UNKNOWN_DIRECTION;
 }
 
-static uint32_t subject(struct thread *thread, const struct observation *seen) {
+FOR_ONE_CLASS uint32_t subject(struct thread *thread, const struct observation *seen,
+                               enum api_class class) {
     const struct api *api = seen->api;
-    switch (api->class) {
+    switch (class) {
     case CLASS_ATTRIBUTE:
         return (uint32_t)call_argument(seen->call, api->attribute);
     case CLASS_LAUNCH:
@@ -100,8 +105,8 @@ static uint64_t elapsed(uint64_t from, uint64_t to) {
     return to > from ? to - from : 0;
 }
 
-static void add_time(struct site_record *site, struct detail_record *detail,
-                     const struct observation *seen) {
+FOR_ONE_CLASS void add_time(struct site_record *site, struct detail_record *detail,
+                            const struct observation *seen, enum api_class class) {
     uint64_t ticks = elapsed(seen->start, seen->end);
     uint64_t start = elapsed(store_header->start.ticks, seen->start);
     if (!site->calls) {
@@ -112,7 +117,8 @@ static void add_time(struct site_record *site, struct detail_record *detail,
             widen_timeline(detail, start);
         detail->timeline[start >> detail->timeline_shift]++;
         unsigned gap = bit_length(elapsed(site->last_end, start));
-        detail->gaps[gap < GAP_BUCKETS ? gap : GAP_BUCKETS - 1]++;
+        if (class != CLASS_ATTRIBUTE && class != CLASS_LAUNCH)
+            detail->gaps[gap < GAP_BUCKETS ? gap : GAP_BUCKETS - 1]++;
         detail->latencies[latency_bucket(ticks)]++;
     }
     site->last_end = start + ticks;
@@ -151,32 +157,39 @@ static void sample_host_memory(struct site_record *site, const struct observatio
 }
 
 /* What the call has in common with its predecessor, and what the thread did in between. */
-static void add_context(struct site_record *site, struct thread *thread,
-                        const struct observation *seen) {
+FOR_ONE_CLASS void add_context(struct site_record *site, struct thread *thread,
+                               const struct observation *seen, enum api_class class) {
     const struct api *api = seen->api;
-    uint64_t arguments = hash_arguments(api, seen->call);
-    site->same_arguments += site->calls && arguments == site->last_arguments;
-    site->last_arguments = arguments;
-    site->threads += site->last_thread != thread->serial;
-    site->last_thread = thread->serial;
+    if (class == CLASS_OTHER) {
+        uint64_t arguments = hash_arguments(api, seen->call);
+        site->same_arguments += site->calls && arguments == site->last_arguments;
+        site->last_arguments = arguments;
+    }
+    if (site->last_thread != thread->serial) {
+        site->threads++;
+        site->last_thread = thread->serial;
+    }
     site->interleaved += site->calls && site->last_work != thread->work;
     site->last_work = thread->work;
     site->behind_work += thread->work != thread->work_at_wait;
-    thread->work += api->class == CLASS_LAUNCH || api->class == CLASS_GRAPH_LAUNCH;
-    if (api_waits(api))
+    thread->work += class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH;
+    if (api_waits(class, api->object))
         thread->work_at_wait = thread->work;
 }
 
-void sites_record(struct thread *thread, const struct observation *seen) {
+FOR_ONE_CLASS void record(struct thread *thread, const struct observation *seen,
+                          enum api_class class) {
     const struct api *api = seen->api;
-    uint64_t bytes = byte_count(api, seen->call);
+    bool is_copy = class == CLASS_COPY || class == CLASS_ASYNC_COPY;
+    bool has_bytes = (is_copy || class == CLASS_CREATE || class == CLASS_WORK) && api->bytes;
+    uint64_t bytes = has_bytes ? byte_count(api, seen->call) : 0;
     struct site_key key = {
         .api = api_id(api),
         .size_class = (uint8_t)bit_length(bytes),
-        .direction = direction(api, seen->call),
+        .direction = is_copy ? direction(api, seen->call) : UNKNOWN_DIRECTION,
         .stack = seen->stack,
         .device = api->device ? (int32_t)call_argument(seen->call, api->device) : -1,
-        .subject = subject(thread, seen),
+        .subject = subject(thread, seen, class),
     };
     uint64_t hash =
         hash_mix((uint64_t)key.stack << 32 | key.api << 16 | key.size_class << 8 | key.direction,
@@ -185,7 +198,6 @@ void sites_record(struct thread *thread, const struct observation *seen) {
     struct site_refs refs = {(record_ref)packed, (record_ref)(packed >> 32)};
     if (!refs.detail || ((struct site_record *)store_at(refs.site))->calls == UINT32_MAX)
         refs = extend_site(thread, key, hash, refs);
-    bool is_copy = api->class == CLASS_COPY || api->class == CLASS_ASYNC_COPY;
     thread->previous_copy = is_copy ? refs.site : 0;
     if (!refs.site) {
         store_count_dropped();
@@ -193,16 +205,26 @@ void sites_record(struct thread *thread, const struct observation *seen) {
     }
 
     struct site_record *site = store_at(refs.site);
-    add_time(site, refs.detail ? store_at(refs.detail) : NULL, seen);
-    if (api->class == CLASS_LAUNCH)
+    add_time(site, refs.detail ? store_at(refs.detail) : NULL, seen, class);
+    if (class == CLASS_LAUNCH)
         add_launch(site, seen);
-    else if (api->bytes)
+    else if (has_bytes)
         add_amount(site, bytes);
     if (is_copy)
         sample_host_memory(site, seen);
-    if (api->class == CLASS_CREATE)
+    if (class == CLASS_CREATE)
         objects_create(api, seen->call, seen->status, refs.site, bytes);
-    add_context(site, thread, seen);
+    add_context(site, thread, seen, class);
     site->errors += seen->status != 0;
     site->calls++;
+}
+
+void sites_record(struct thread *thread, const struct observation *seen) {
+    enum api_class class = seen->api->class;
+    if (class == CLASS_ATTRIBUTE)
+        record(thread, seen, CLASS_ATTRIBUTE);
+    else if (class == CLASS_LAUNCH)
+        record(thread, seen, CLASS_LAUNCH);
+    else
+        record(thread, seen, class);
 }

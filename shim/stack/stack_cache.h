@@ -38,8 +38,8 @@ struct stack_match {
     uint32_t checks_done;
 };
 
-static inline struct stack_match stack_cache_match(const struct stack_cache *cache,
-                                                   const struct call_frame *call) {
+static inline __attribute__((always_inline)) struct stack_match
+stack_cache_match(const struct stack_cache *cache, const struct call_frame *call) {
     struct stack_match match = {NULL, hash_mix((uintptr_t)call, call->return_address), 1};
     for (;;) {
         const struct stack_check *first = (void *)map_get(&cache->branches, match.missing_branch);
@@ -58,12 +58,20 @@ static inline struct stack_match stack_cache_match(const struct stack_cache *cac
     }
 }
 
+/* The end of the list that matches, or NULL. */
+static inline const struct stack_check *stack_cache_find(const struct stack_cache *cache,
+                                                         const struct call_frame *call) {
+    bool is_current =
+        cache->generation == atomic_load_explicit(&code_generation, memory_order_relaxed);
+    return is_current ? stack_cache_match(cache, call).end : NULL;
+}
+
+static inline struct stack stack_of_list(const struct stack_check *end) {
+    return (struct stack){(record_ref)end->value, (uint32_t)(end->value >> 32)};
+}
+
 static inline struct stack stack_cache_lookup(struct stack_cache *cache,
                                               const struct call_frame *call) {
-    if (cache->generation == atomic_load_explicit(&code_generation, memory_order_relaxed)) {
-        const struct stack_check *end = stack_cache_match(cache, call).end;
-        if (end)
-            return (struct stack){(record_ref)end->value, (uint32_t)(end->value >> 32)};
-    }
-    return stack_cache_learn(cache, call);
+    const struct stack_check *end = stack_cache_find(cache, call);
+    return end ? stack_of_list(end) : stack_cache_learn(cache, call);
 }

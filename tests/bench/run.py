@@ -67,7 +67,7 @@ def per_call():
     names = ["shallow", "deep", "getter", "launch"] + ["threads"] * (os.cpu_count() >= 16)
     peers = ["uftrace"] * bool(shutil.which("uftrace")) + gpu_peers()
     samples = collections.defaultdict(list)
-    for turn in range(7):
+    for turn in range(5):
         for tool in ["bare", "cudaspy", *peers * (turn == 0 or not HAS_GPU)]:
             native = [
                 name
@@ -108,7 +108,7 @@ def start_up(name, command, turns):
 
 def generation():
     """Several processes of each kind take turns, since two bare ones differ by a percent or so."""
-    tools = ["bare", "cudaspy"] * 4 + gpu_peers()
+    tools = ["bare", "cudaspy"] * 4 + ["CUPTI activity"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     workers = [subprocess.Popen([*under(t), *WORKERS, "gpt2"], text=True, **pipes) for t in tools]
     samples = [[] for _ in tools]
@@ -119,7 +119,7 @@ def generation():
 
     with concurrent.futures.ThreadPoolExecutor(len(workers)) as pool:
         list(pool.map(ask, workers))
-    for _ in range(11):
+    for _ in range(9):
         for worker, own in zip(workers, samples):
             own.append(ask(worker))
     for worker in workers:
@@ -161,7 +161,7 @@ def main():
     generation()
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     for name, code in FIRST_CALLS.items():
-        start_up(name, [sys.executable, "-c", code], 5)
+        start_up(name, [sys.executable, "-c", code], 4)
 
 
 if __name__ == "__main__":
