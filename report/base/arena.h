@@ -31,11 +31,13 @@ void arena_release(void);
     } while (0)
 
 /* `item` is a copy of each element in turn; `break` and `continue` work as usual. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that is being declared.
 #define FOR_EACH(item, list)                                                                       \
     for (size_t item##_index = 0, item##_done = 0; !item##_done && item##_index < (list).count;    \
          item##_index++)                                                                           \
         for (__typeof__(*(list).items) item = (list).items[item##_index];                          \
              (item##_done = !item##_done);)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define LIST_SORT(list, compare)                                                                   \
     list_sort((list).items, (list).count, sizeof *(list).items, compare)

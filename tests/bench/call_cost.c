@@ -12,7 +12,8 @@
 #include "standin.h"
 
 enum { ROUNDS = 21, CALLS = 5000, LAUNCHES = 500, DEEP = 70, THREADS = 16 };
-enum call { ATTRIBUTE, GETTER, LAUNCH };
+/* Threads ask for the version, because an attribute query takes a lock inside CUDA. */
+enum call { ATTRIBUTE, GETTER, VERSION, LAUNCH };
 
 const void *empty_kernel(void);
 void measure(const char *name);
@@ -45,6 +46,8 @@ static __attribute__((noinline)) double time_beneath(int frames, enum call call)
     for (int i = 0; i < calls; i++) {
         if (call == ATTRIBUTE)
             cudaDeviceGetAttribute(&value, MULTIPROCESSOR_COUNT, 0);
+        else if (call == VERSION)
+            cudaRuntimeGetVersion(&value);
         else if (call == GETTER)
             cudaGetDevice(&value);
         else
@@ -66,27 +69,28 @@ static double median_beneath(int frames, enum call call) {
 static pthread_barrier_t start_together;
 
 static void *measure_on_thread(void *result) {
-    time_beneath(0, ATTRIBUTE);
+    time_beneath(0, VERSION);
     pthread_barrier_wait(&start_together);
-    *(double *)result = median_beneath(0, ATTRIBUTE);
+    *(double *)result = median_beneath(0, VERSION);
     return NULL;
 }
 
-static double median_over_threads(void) {
+static double median_over_threads(int count) {
     pthread_t threads[THREADS];
     double results[THREADS];
-    pthread_barrier_init(&start_together, NULL, THREADS);
-    for (int i = 0; i < THREADS; i++)
+    pthread_barrier_init(&start_together, NULL, (unsigned)count);
+    for (int i = 0; i < count; i++)
         pthread_create(&threads[i], NULL, measure_on_thread, &results[i]);
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
-    return median(results, THREADS);
+    return median(results, (size_t)count);
 }
 
 void measure(const char *name) {
     cudaFree(NULL);
-    double ns = strcmp(name, "threads") == 0  ? median_over_threads()
-                : strcmp(name, "getter") == 0 ? median_beneath(0, GETTER)
+    double ns = strcmp(name, "16-threads") == 0 ? median_over_threads(THREADS)
+                : strcmp(name, "1-thread") == 0 ? median_over_threads(1)
+                : strcmp(name, "getter") == 0   ? median_beneath(0, GETTER)
                 : strcmp(name, "launch") == 0
                     ? median_beneath(DEEP, LAUNCH)
                     : median_beneath(strcmp(name, "deep") == 0 ? DEEP : 0, ATTRIBUTE);

@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Runs bare, cudaspy and its peers in turn, and prints what each adds: run.py [BUILD_FOLDER]
+"""Runs bare, cudaspy and its peers in turn, and prints what each adds.
+
+    run.py [BUILD_FOLDER [--calls-only]]
 
 uftrace takes part if it is installed; CUPTI, Nsight Systems and the frameworks if there is a GPU.
 """
@@ -64,7 +66,9 @@ def gpu_peers():
 
 
 def per_call():
-    names = ["shallow", "deep", "getter", "launch"] + ["threads"] * (os.cpu_count() >= 16)
+    names = ["shallow", "deep", "getter", "launch"] + ["1-thread", "16-threads"] * (
+        os.cpu_count() >= 16
+    )
     peers = ["uftrace"] * bool(shutil.which("uftrace")) + gpu_peers()
     samples = collections.defaultdict(list)
     for turn in range(5):
@@ -72,14 +76,14 @@ def per_call():
             native = [
                 name
                 for name in names
-                if name != "launch" and (name != "threads" or tool not in peers)
+                if name != "launch" and ("thread" not in name or tool not in peers)
             ]
             text = output_of(*under(tool), BUILD / "tests/call_cost", *native)
             if tool != "uftrace":  # It follows only the main program's calls.
                 text += output_of(
                     *under(tool), *WORKERS, "launch", BUILD / "tests/libcall_cost_library.so"
                 )
-            for name, ns in re.findall(r"MEASURED (\w+) (\S+)", text):
+            for name, ns in re.findall(r"MEASURED (\S+) (\S+)", text):
                 samples[tool, name].append(float(ns))
 
     median = {key: statistics.median(values) for key, values in samples.items()}
@@ -101,9 +105,8 @@ def start_up(name, command, turns):
         for tool, samples in times.items():
             samples.append(seconds_for(*under(tool), *command))
     bare, shimmed = (statistics.median(samples[1:]) for samples in times.values())
-    print(
-        f"start-up of {name}: {bare * 1e3:.1f} ms bare, {(shimmed - bare) * 1e3:+.2f} ms, {shimmed / bare:.3f}x"
-    )
+    added = f"{(shimmed - bare) * 1e3:+.2f} ms, {shimmed / bare:.3f}x"
+    print(f"start-up of {name}: {bare * 1e3:.1f} ms bare, {added}")
 
 
 def generation():
@@ -143,9 +146,8 @@ def reporting(name, *command):
     for copy in range(999):
         shutil.copy(profile, profile.with_stem(str(copy)))
     size = profile.stat().st_size / 2**20
-    print(
-        f"report on {name}: {size:.2f} MiB, {one:.2f} s; on 1,000 of them {seconds_for(*report, profile.parent):.1f} s"
-    )
+    thousand = seconds_for(*report, profile.parent)
+    print(f"report on {name}: {size:.2f} MiB, {one:.2f} s; on 1,000 of them {thousand:.1f} s")
     shutil.rmtree(profile.parent)
 
 
@@ -153,6 +155,8 @@ def main():
     sys.stdout.reconfigure(line_buffering=True)
     per_call()
     start_up("a program without CUDA", ["ls", "/"], 300)
+    if "--calls-only" in sys.argv:
+        return
     if not HAS_GPU:
         print("No GPU: the calls above fail at once, and the other measures are left out.")
         return

@@ -236,7 +236,8 @@ def test_suppressing_one_caller_leaves_the_others(tmp_path):
 @pytest.mark.parametrize(
     ("flag", "content", "cause"),
     [
-        ("--suppressions", b"\n\nsync-in-lop:f", ":3: unknown rule 'sync-in-lop'; did you mean 'sync-in-loop'"),
+        ("--suppressions", b"\n\nsync-in-lop:f", ":3: unknown rule 'sync-in-lop'"),
+        ("--suppressions", b"sync-in-lop:f", "did you mean 'sync-in-loop'"),
         ("--suppressions", b"ns::function", ":1: expected RULE:PATTERN"),
         ("--suppressions", b"*:", ":1: the pattern is missing"),
         ("--suppressions", b"\x7fELF\0\0", "not a text file"),

@@ -106,7 +106,8 @@ def random_program(seed, count=40):
         "volatile char *p = __builtin_alloca(16 + path % 5 * 16); *p = 1; return NEXT + *p;",
         "volatile char p[1 + path % 70]; *p = 1; return NEXT + *p;",
         "_Alignas(64) volatile char p[64]; *p = 1; return NEXT + *p;",
-        "_Alignas(64) volatile char q[8]; volatile char p[1 + path % 9]; *p = *q = 1; return NEXT + *p;",
+        "_Alignas(64) volatile char q[8]; volatile char p[1 + path % 9];"
+        " *p = *q = 1; return NEXT + *p;",
         "volatile char p[200]; *p = 1; return NEXT + *p;",
         "if (path & 256) return NEXT + 1; else return NEXT * 3;",
     ]
