@@ -10,6 +10,13 @@ target_link_libraries(forest PRIVATE demo_common kernels CUDA::cudart_static)
 add_executable(device_query device_query.c)
 target_link_libraries(device_query PRIVATE demo_common CUDA::cudart_static)
 
+add_library(demo_bench OBJECT bench.c buffers.c)
+target_link_libraries(demo_bench PUBLIC demo_common kernels)
+foreach(demo grid layout modulo store_width)
+  add_executable(${demo} ${demo}.c)
+  target_link_libraries(${demo} PRIVATE demo_bench demo_common CUDA::cudart_static)
+endforeach()
+
 if(TARGET CUDA::cublas)
   add_executable(patterns patterns.cu)
   target_link_libraries(patterns PRIVATE demo_common CUDA::cudart_static CUDA::cublas)

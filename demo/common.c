@@ -30,12 +30,16 @@ const char *demo_runtime_name(void) {
     return name;
 }
 
-long demo_parse_count(const char *option, const char *text, long most) {
+long demo_parse_number(const char *option, const char *text, long least, long most) {
     char *end = NULL;
     long value = text ? strtol(text, &end, 10) : 0;
-    if (value < 1 || value > most || *end)
-        demo_exit(EXIT_USAGE, "%s needs a number from 1 to %ld", option, most);
+    if (!text || end == text || *end || value < least || value > most)
+        demo_exit(EXIT_USAGE, "%s needs a number from %ld to %ld", option, least, most);
     return value;
+}
+
+long demo_parse_count(const char *option, const char *text, long most) {
+    return demo_parse_number(option, text, 1, most);
 }
 
 double demo_seconds(void) {

@@ -32,7 +32,10 @@ void demo_require_gpu(void);
 /* Such as "CUDA 12.9". */
 const char *demo_runtime_name(void);
 
-/* The value of an option, from 1 to `most`, or a usage error. */
+/* The value of an option, or a usage error. */
+long demo_parse_number(const char *option, const char *text, long least, long most);
+
+/* The same, from 1. */
 long demo_parse_count(const char *option, const char *text, long most);
 
 double demo_seconds(void);
