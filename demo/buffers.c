@@ -4,12 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "bench.h"
 #include "common.h"
 #include "compare.h"
 
 #define NO_DIFFERENCE ULLONG_MAX
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static int comparisons;
 
@@ -27,9 +30,12 @@ void device_poison(void *device, size_t bytes) {
 }
 
 struct mirror mirror_allocate(size_t bytes) {
-    void *device = device_allocate(bytes), *host = malloc(bytes ? bytes : 1);
-    if (!host)
+    void *device = device_allocate(bytes), *host;
+    if (posix_memalign(&host, HUGE_PAGE_BYTES, bytes ? bytes : 1))
         demo_exit(EXIT_WRONG_RESULT, "cannot allocate %zu bytes on the host", bytes);
+    /* Faults on gigabytes of small pages take longer than all the kernels. A refusal is harmless.
+     */
+    madvise(host, bytes, MADV_HUGEPAGE);
     return (struct mirror){host, device, bytes};
 }
 

@@ -104,8 +104,7 @@ static void sweep_block_sizes(struct sweep *sweep, struct grid_size size) {
     putchar('\n');
 }
 
-/* Apart from the others, because cudaspy judges a call stack by the largest grid launched from it.
- */
+/* Apart from the others, because cudaspy judges a call stack by its largest grid. */
 static void sweep_underfilled_grids(struct sweep *sweep) {
     sweep_block_sizes(sweep, (struct grid_size){"a block on 1/4 of the SMs", PER_SM, 0.25});
     sweep_block_sizes(sweep, (struct grid_size){"a block on 1/2 of the SMs", PER_SM, 0.5});

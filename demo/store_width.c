@@ -111,7 +111,7 @@ static void with_buffers(void (*measure)(void *output, struct mirror expected), 
 
 int main(int count, char **arguments) {
     (void)count;
-    size_t bytes = bench_start(arguments + 1, "bytes", (size_t)3 << 29);
+    size_t bytes = bench_start(arguments + 1, "bytes", 1 << 30);
     size_t whole_words_bytes = (bytes + 3) / 4 * 4;
     with_buffers(measure_widths, bytes);
     with_buffers(measure_deletion, whole_words_bytes);

@@ -45,13 +45,17 @@ static inline struct signed_reciprocal signed_reciprocal_of(int32_t divisor) {
     return reciprocal;
 }
 
-/* Written out for the GPU, this becomes a full 64-bit multiplication. */
+/* For the GPU, the C expression compiles to a full 64-bit multiplication. __mulhi is fused with the
+ * addition after it, and then needs a register cleared by the multiplier, which is the bottleneck.
+ */
 ANYWHERE int32_t high_product(int32_t a, int32_t b) {
+    int64_t product;
 #ifdef __CUDA_ARCH__
-    return __mulhi(a, b);
+    asm("mul.wide.s32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
 #else
-    return (int32_t)((int64_t)a * b >> 32);
+    product = (int64_t)a * b;
 #endif
+    return (int32_t)(product >> 32);
 }
 
 /* With the sign of `n`, as % has it. Sums are unsigned because INT32_MIN % 1 wraps twice. */
