@@ -11,6 +11,7 @@ require_python_packages pytest nvidia-cuda-runtime-cu11==11.8.89
 require_environment cuda-12.0 cuda-version=12.0 cuda-cudart-dev cuda-cudart-static
 require_environment cuda-12.9 cuda-version=12.9 cuda-cudart-dev cuda-cudart-static \
     cuda-nvcc-tools cuda-nvcc-impl
+require_environment cuobjdump cuda-version=13.0 cuda-cuobjdump cuda-nvdisasm
 for version in 3.9 3.10 3.11 3.12 3.13 3.14 3.15; do
     require_environment python-$version python=$version
 done

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from framework_checks import check_frameworks, check_python_lines
+from kernel_checks import check_kernels
 from native_checks import check_forest, check_patterns, check_speed
 from rig import PROGRAMS, failures, guarded
 
@@ -18,6 +19,7 @@ GROUPS = {
     "forest": check_forest,
     "speed": check_speed,
     "patterns": check_patterns,
+    "kernels": check_kernels,
     "frameworks": check_frameworks,
     "python-lines": check_python_lines,
 }

@@ -37,6 +37,22 @@ for version in 12 13; do
 done
 strip -o $bundle/programs/forest-12-stripped $bundle/programs/forest-12-static
 
+# compile_kernel_demo NAME KERNELS...
+compile_kernel_demo() {
+    local sources=("demo/$1.c" demo/{bench,buffers}.c "${common[@]}" kernels/{compare.cu,shape.c})
+    local kernel version
+    for kernel in "${@:2}"; do
+        sources+=("kernels/$kernel.cu" "kernels/${kernel}_reference.c")
+    done
+    for version in 12 13; do
+        compile $version "$1-$version" -O2 -std=c++17 "${sources[@]}"
+    done
+}
+compile_kernel_demo layout layout
+compile_kernel_demo store_width fill scramble loads
+compile_kernel_demo modulo modulo
+compile_kernel_demo grid ids stream
+
 for level in 0 2 3; do
     compile 13 patterns-O$level -O$level demo/patterns.cu demo/common.c -lcublas
 done

@@ -15,6 +15,7 @@ void assert_text(const char *actual, const char *expected, const char *file, uns
 int main(int count, char **arguments) {
     CU_SuiteInfo suites[] = {{.pName = "shim", .pTests = shim_tests},
                              {.pName = "report", .pTests = report_tests},
+                             {.pName = "kernels", .pTests = kernel_tests},
                              CU_SUITE_INFO_NULL};
     if (count != 2 || CU_initialize_registry() != CUE_SUCCESS ||
         CU_register_suites(suites) != CUE_SUCCESS)
