@@ -58,7 +58,7 @@ def check_underfilled_grids():
         "grid underfilled-grid",
         {f["severity"] for f in notes} == {"note"}
         and sum(f["calls"] for f in notes) == small_shapes * (warm_ups + repeats),
-        "; ".join(f["headline"] for f in notes),
+        "; ".join(f["message"] for f in notes),
     )
 
 
