@@ -3,13 +3,8 @@
 
 #include <stdbool.h>
 
+#include "anywhere.h"
 #include "split.h"
-
-#ifdef __CUDACC__
-#define ANYWHERE static inline __host__ __device__
-#else
-#define ANYWHERE static inline
-#endif
 
 ANYWHERE uint32_t tree_step(const struct node *tree, uint32_t node, const struct sample *sample) {
     return 2 * node + (sample->bins[tree[node].feature] > tree[node].last_left_bin);

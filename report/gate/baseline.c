@@ -31,11 +31,11 @@ static bool lies_earlier(const struct frame *frame, const struct frame *other) {
 /* A habit's lead is its costliest site, which varies from run to run. Its first in the source does
  * not. */
 static struct baseline_entry *entry_for(const struct finding *habit) {
-    const struct frame *frame = NULL;
-    const struct site *first = NULL;
+    const struct site *first = habit->sites.items[0];
+    const struct frame *frame = finding_location(habit);
     FOR_EACH (site, habit->sites) {
         const struct frame *candidate = trace_location(trace_of(blamed_site(site)->stack));
-        if (!frame || lies_earlier(candidate, frame) ||
+        if (lies_earlier(candidate, frame) ||
             (!lies_earlier(frame, candidate) && strcmp(site->api->name, first->api->name) < 0))
             frame = candidate, first = site;
     }

@@ -79,7 +79,7 @@ const char *phrase_cost(const struct finding *finding) {
                            : arena_format("%s on the host", text_duration(finding->total_ns));
     cost = arena_format("%s · median %s", cost, text_duration(finding->median_ns));
     if (finding->avoidable_ns && finding->start_up_ns > finding->avoidable_ns / 10 &&
-        finding->start_up_ns > 1000 * 1000)
+        finding->start_up_ns > 1000000)
         cost = arena_format("%s · first calls took %s more", cost,
                             text_duration(finding->start_up_ns));
     if (finding->place_count > 1)

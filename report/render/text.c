@@ -105,7 +105,10 @@ static void put_findings(struct output *out, finding_list findings, const struct
 }
 
 static void put_apis(struct output *out, const struct run *run, size_t limit) {
-    static const int widths[] = {34, 12, 9, 9, 9, 9, 9, 0};
+    int widths[] = {34, 12, 9, 9, 9, 9, 9, 0};
+    for (size_t i = 0; i < run->apis.count && i < limit; i++)
+        if ((int)strlen(run->apis.items[i]->api->name) > widths[0])
+            widths[0] = (int)strlen(run->apis.items[i]->api->name);
     const char *title = run->apis.count > limit
                             ? arena_format("API (%zu costliest of %zu)", limit, run->apis.count)
                             : "API";

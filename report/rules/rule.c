@@ -33,7 +33,7 @@ const struct rule *rule_named(const char *name) {
 }
 
 const char *rule_unknown_message(const char *name) {
-    const struct rule *nearest = rules[0];
+    const struct rule *nearest = &device_properties_in_loop;
     for (const struct rule *const *rule = rules; *rule; rule++)
         if (text_distance(name, (*rule)->name) < text_distance(name, nearest->name))
             nearest = *rule;

@@ -78,7 +78,7 @@ const char *name_abridged(const char *name) {
 }
 
 const char *name_unqualified(const char *name) {
-    const char *last = name = name_abridged(name);
+    const char *last = name_abridged(name);
     for (const char *colons; (colons = strstr(last, "::"));)
         last = colons + 2;
     const char *arguments = strstr(last, "<…>");

@@ -53,7 +53,8 @@ static void keeps_running(void) {
 
 static void announce_child(int signal_number) {
     (void)signal_number;
-    REQUIRE(write(STDOUT_FILENO, "SIGCHLD\n", 8) == 8);
+    if (write(STDOUT_FILENO, "SIGCHLD\n", 8) != 8)
+        _exit(99);
 }
 
 static void watches_children(void) {

@@ -184,7 +184,9 @@ static void thousand_stacks(void) {
 }
 
 static void many_calls(void) {
-    ask((int)strtol(getenv("CALLS"), NULL, 10));
+    const char *calls = getenv("CALLS");
+    REQUIRE(calls);
+    ask((int)strtol(calls, NULL, 10));
 }
 
 static void until_killed(void) {

@@ -5,7 +5,9 @@
 
 #include "standin.h"
 
-enum { US = 1000, MS = 1000 * US };
+#define US UINT64_C(1000)
+#define MS (1000 * US)
+
 enum {
     INVALID_VALUE = 1,
     OUT_OF_MEMORY = 2,
