@@ -90,9 +90,8 @@ static void add_losses(struct coverage *coverage, const struct run *run) {
         LIST_ADD(coverage->warnings, arena_format("%s could not be written, or did not last",
                                                   text_amount(run->lost_profiles, "profile")));
     if (run->superseded_profiles)
-        LIST_ADD(coverage->hints,
-                 arena_format("left out: %s from earlier runs of the same commands",
-                              text_amount(run->superseded_profiles, "profile")));
+        LIST_ADD(coverage->hints, arena_format("left out: %s from earlier runs in the same folder",
+                                               text_amount(run->superseded_profiles, "profile")));
     uint64_t unfinished = 0, cut_stacks = 0;
     const struct process *example = NULL;
     FOR_EACH (process, run->processes) {

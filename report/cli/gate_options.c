@@ -18,7 +18,9 @@ static enum severity severity_named(const char *name) {
 }
 
 bool gate_is_asked_for(const struct options *options) {
-    return options->fail_on || options->baseline || options->suppressions || options->allows_empty;
+    return flag_or_variable(options->fail_on, "CUDASPY_FAIL_ON") ||
+           flag_or_variable(options->baseline, "CUDASPY_BASELINE") || options->suppressions ||
+           options->allows_empty;
 }
 
 struct suppressions *suppressions_from_options(const struct options *options) {

@@ -62,6 +62,22 @@ static const char *prepare_folder(const char *wanted, const char *run_name) {
     return arena_string(folder);
 }
 
+/* A verdict needs all calls, and a command may leave children behind. */
+static struct run *load_when_ended(const char *folder, const char *run_name) {
+    enum { PATIENCE_S = 5 };
+    char host[HOST_NAME_MAX + 1];
+    runs_host_name(host, sizeof host);
+    for (int waited_s = 0;; waited_s++, sleep(1)) {
+        struct run *run = load_run(folder, run_name);
+        FOR_EACH (process, run->processes)
+            run->is_still_running |= !(process->flags & PROFILE_FINISHED) &&
+                                     strcmp(process->host, host) == 0 &&
+                                     runs_is_alive(process->pid);
+        if (!run->is_still_running || waited_s == PATIENCE_S)
+            return run;
+    }
+}
+
 int verb_run(const struct options *options) {
     if (!options->operands.count)
         fail("run needs a command, as in 'cudaspy run -- ./app'");
@@ -77,6 +93,8 @@ int verb_run(const struct options *options) {
     runs_name(run_name, getpid());
     const char *folder =
         prepare_folder(options->output ? options->output : getenv("CUDASPY_OUTPUT"), run_name);
+    if (runs_rank() < 0) /* Ranks that each have their own `cudaspy run` are one run. */
+        load_stamp_folder(folder);
     preload_shim();
     setenv("CUDASPY_OUTPUT", folder, true);
     setenv("CUDASPY_RUN", run_name, true);
@@ -91,7 +109,9 @@ int verb_run(const struct options *options) {
     if (status)
         fail_with_status(status);
     signal(SIGPIPE, SIG_IGN);
-    struct report *report = report_of(load_run(folder, run_name), gate.suppressions);
+    struct report *report =
+        report_of(gates && !status ? load_when_ended(folder, run_name) : load_run(folder, run_name),
+                  gate.suppressions);
     if (gates)
         gate_apply(&gate, report);
     if (!status && gates)

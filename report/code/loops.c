@@ -107,8 +107,22 @@ static struct repetition search(const struct trace *trace, const struct process 
     return found;
 }
 
+/* No cycle shows for a loop that is unrolled, or for a call in a catch block. */
+static const struct frame *loop_in_source(const struct trace *trace,
+                                          const struct process *process) {
+    FOR_EACH (frame, trace->frames) {
+        const struct source *source =
+            frame.origin == ORIGIN_USER && !frame.is_python ? source_of(&frame, process) : NULL;
+        if (source && (frame.line = c_loop_around(source, frame.line)))
+            return memcpy(NEW(struct frame), &frame, sizeof frame);
+    }
+    return NULL;
+}
+
 struct repetition loops_find(const struct trace *trace, const struct process *process) {
     struct repetition found = search(trace, process, ORIGIN_USER);
+    if (!found.loop && !found.recursion)
+        found.loop = loop_in_source(trace, process);
     return found.loop || found.recursion ? found : search(trace, process, ORIGIN_DEPENDENCY);
 }
 

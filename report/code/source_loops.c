@@ -50,6 +50,9 @@ static struct token next_token(struct scanner *scanner) {
     for (;;) {
         const char *at = scanner->at += strspn(scanner->at, " \t\f");
         if (!*at || *at == '#' || (!scanner->is_python && starts_with(at, "//"))) {
+            while (*at == '#' && !scanner->is_python && ends_with(scanner->at, "\\") &&
+                   next_line(scanner))
+                continue;
             if (!next_line(scanner))
                 return (struct token){.line = UINT32_MAX};
             continue;
@@ -84,6 +87,7 @@ static int bracket_change(struct token token) {
 struct statement {
     struct token first;
     uint32_t last_line, comprehension_line;
+    bool is_header; /* It ends with a colon. */
 };
 
 /* Reads a logical line of Python that begins with `*token`, and leaves the next one's there. */
@@ -97,6 +101,7 @@ static struct statement read_statement(struct scanner *scanner, struct token *to
         if (token->text == statement.first.text && is(*token, "async"))
             statement.first.text = token->text + strlen("async ");
         statement.last_line = scanner->line;
+        statement.is_header = is(*token, ":");
         *token = next_token(scanner);
         if (depth <= 0 && !continues && token->line > statement.last_line)
             break;
@@ -118,6 +123,10 @@ uint32_t python_loop_around(const struct source *source, uint32_t line) {
             depth--;
         uint32_t outer_loop = depth ? blocks[depth - 1].loop_line : 0;
         uint32_t loop = is(first, "for") || is(first, "while") ? first.line : outer_loop;
+        /* What a `for` iterates over is evaluated once, so a loop around it is the likelier cause.
+         */
+        if (statement.last_line >= line && is(first, "for") && statement.is_header && outer_loop)
+            return outer_loop;
         if (statement.last_line >= line)
             return statement.comprehension_line ? statement.comprehension_line : loop;
         if (depth < MAX_NESTING)

@@ -5,6 +5,6 @@
 
 uint32_t python_loop_around(const struct source *source, uint32_t line);
 
-/* For C and C++. It knows nothing of macros, so it only refines what the machine code shows. */
+/* For C and C++. It knows nothing of macros, so the machine code has the first word. */
 uint32_t c_loop_around(const struct source *source, uint32_t line);
 bool c_line_begins_loop(const struct source *source, uint32_t line);

@@ -8,6 +8,8 @@ const char *gate_obstacle(const struct report *report, bool allows_empty) {
     const struct run *run = report->run;
     if (run->lost_profiles)
         return "a profile was lost; is the output folder full, too small for it, or removed?";
+    if (run->is_still_running)
+        return "the command has ended, but one of its CUDA processes is still running";
     if (run->dropped_calls)
         return arena_format("the records of %s were lost%s",
                             text_amount(run->dropped_calls, "call"),

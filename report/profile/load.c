@@ -2,13 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/nanoseconds.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "process/runs.h"
@@ -127,6 +130,33 @@ static uint64_t role_hash(const struct process *process) {
                      process->command);
 }
 
+/* A folder that is used again holds the time at which its latest run began. */
+static const char *stamp_path(const char *folder, size_t length) {
+    return arena_format("%.*s/.latest-run", (int)length, folder);
+}
+
+void load_stamp_folder(const char *path) {
+    string_list names = {0};
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    folder_visit(folder, note_profile, &names);
+    close(folder);
+    int file = names.count ? open(stamp_path(path, strlen(path)),
+                                  O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)
+                           : -1;
+    if (file >= 0) {
+        dprintf(file, "%" PRIu64 "\n", clock_ns(CLOCK_REALTIME));
+        close(file);
+    }
+}
+
+static bool ended_before_stamp(const struct process *process) {
+    char stamp[32];
+    file_read_start(
+        stamp_path(process->path, (size_t)(path_basename(process->path) - process->path)), stamp,
+        sizeof stamp);
+    return process->start_unix_ns + process->wall_ns < strtoull(stamp, NULL, 10);
+}
+
 struct run *load_latest_profiles(string_list paths) {
     struct loader loader = {0};
     struct run *run = load_all(&loader, paths);
@@ -137,9 +167,10 @@ struct run *load_latest_profiles(string_list paths) {
         index_put(&latest, role_hash(process), process);
     FOR_EACH (process, run->processes) {
         const struct process *last = index_get(&latest, role_hash(process));
-        if (last->run_name != process->run_name &&
-            !index_get(&named, hash_text(0, process->path)) &&
-            process->start_unix_ns + process->wall_ns < last->start_unix_ns)
+        bool ran_again = last->run_name != process->run_name &&
+                         process->start_unix_ns + process->wall_ns < last->start_unix_ns;
+        if (!index_get(&named, hash_text(0, process->path)) &&
+            (ran_again || ended_before_stamp(process)))
             index_add(&loader.superseded, hash_text(0, process->path));
     }
     if (loader.superseded.map.count)

@@ -62,7 +62,7 @@ struct site {
     struct process *process;
     const struct api *api;
     struct stack *stack;
-    int device; /* -1 if the API names none */
+    int device; /* the one that the call names, or else its thread's */
     uint32_t attribute;
     enum api_direction direction;
     const struct kernel *kernel;
@@ -105,6 +105,7 @@ struct run {
     LIST(struct cache_use) cache;
     uint32_t flags; /* of any process */
     uint64_t dropped_calls;
+    bool is_still_running; /* known only to `cudaspy run` */
     size_t lost_profiles, superseded_profiles;
     struct index known; /* binaries, stacks, kernels and totals */
 };

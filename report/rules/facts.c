@@ -28,7 +28,7 @@ bool site_is_in_dependency(const struct site *site) {
 uint64_t site_calls_beyond_needed(const struct site *site) {
     /* A table passes to a new thread only when its last one has ended. So many threads to a table
      * means a thread for each task, and then one call for each is a loop like any other. */
-    enum { MANY_THREADS = 300, THREADS_PER_TABLE = 8 };
+    enum { MANY_THREADS = 100, THREADS_PER_TABLE = 8 };
     bool are_short_lived =
         site->threads >= MANY_THREADS && site->threads > THREADS_PER_TABLE * site->shares.count;
     uint64_t needed = are_short_lived ? site->shares.count : site->threads;

@@ -46,7 +46,8 @@ void examine_starting_module(uintptr_t address) {
 }
 
 void examine_flag_missed(void) {
-    modules_sync();
+    if (module_count && !modules[0]->is_started) /* Under -pg, no module's start is heard of. */
+        modules_sync();
     for (size_t i = 0; i < module_count; i++)
         if (!modules[i]->is_examined && patch_suspects_runtime(modules[i]))
             module_mark(modules[i], MODULE_FOUND_LATE);

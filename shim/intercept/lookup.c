@@ -7,8 +7,8 @@
 
 static void *hand_out(const struct api *api, void *target, uintptr_t caller) {
     lock_acquire();
-    modules_sync();
-    struct module *module = module_at(caller);
+    module_find((uintptr_t)target); /* It may be a driver that was loaded unnoticed. */
+    struct module *module = module_find(caller);
     if (module)
         module_mark(module, MODULE_LOOKS_UP);
     void *thunk = hooks_wrap(api, target);
@@ -19,8 +19,7 @@ static void *hand_out(const struct api *api, void *target, uintptr_t caller) {
 /* RTLD_DEFAULT also covers the dependencies of the module that asks. */
 static void *search_callers_scope(uintptr_t caller, const char *name, void *global) {
     lock_acquire();
-    modules_sync();
-    struct module *module = module_at(caller);
+    struct module *module = module_find(caller);
     void *local = NULL;
     if (module && !module->is_initial && (!global || module->is_deep_bound))
         local = scope_search_local(scope_root(module, scope_initial_count()),
@@ -47,8 +46,7 @@ static void *dlsym_for_cuda(void *handle, const char *name) {
 /* Whether a search that starts after the caller would end at the shim's export. */
 static bool is_next_the_shim(uintptr_t caller, const char *name) {
     lock_acquire();
-    modules_sync();
-    size_t after_caller = module_index(module_at(caller)) + 1;
+    size_t after_caller = module_index(module_find(caller)) + 1;
     size_t shim = module_index(module_with_flag(MODULE_SHIM));
     bool result = after_caller <= shim &&
                   !scope_search_range(after_caller, shim, (struct reference){name, NULL});

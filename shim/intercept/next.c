@@ -13,6 +13,9 @@ const struct next_functions *next_functions(void) {
         next.dlclose = (int (*)(void *))next.libc_dlsym(RTLD_NEXT, "dlclose");
         next.dladdr = (int (*)(const void *, Dl_info *))next.libc_dlsym(RTLD_NEXT, "dladdr");
         next.exit_now = (void (*)(int))next.libc_dlsym(RTLD_NEXT, "_exit");
+        next.find_object = (int (*)(void *, void *))next.libc_dlsym(RTLD_NEXT, "_dl_find_object");
+        if (!next.find_object)
+            dlerror();
         known = true;
     }
     return &next;

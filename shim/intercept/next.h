@@ -11,6 +11,7 @@ struct next_functions {
     int (*dlclose)(void *handle);
     int (*dladdr)(const void *address, Dl_info *info);
     void (*exit_now)(int status);
+    int (*find_object)(void *address, void *result); /* takes no lock; NULL before glibc 2.35 */
 };
 
 /* Works before any constructor has run. */

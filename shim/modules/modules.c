@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/nanoseconds.h"
 #include "intercept/hooks.h"
+#include "intercept/next.h"
 #include "python/python.h"
 #include "record/store.h"
 
@@ -190,6 +191,16 @@ struct module *module_at(uintptr_t address) {
             return modules[last];
     }
     return NULL;
+}
+
+struct module *module_find(uintptr_t address) {
+    struct module *module = module_at(address);
+    int (*find_object)(void *, void *) = next_functions()->find_object;
+    uint64_t description[32];
+    if (module || (find_object && find_object((void *)address, description) != 0))
+        return module;
+    modules_sync();
+    return module_at(address);
 }
 
 struct module *module_with_flag(uint32_t flag) {

@@ -38,13 +38,19 @@ extern size_t module_count;
 /* Changes whenever an address that was code may have become other code. Needs no lock. */
 extern atomic_uint code_generation;
 
-/* Brings the list up to date with the loader's. */
+/* Brings the list up to date with the loader's. That takes a lock which a host may hold for long:
+ * a Python callback of dl_iterate_phdr waits for the GIL with it. So this is for when the list has
+ * changed, and not for CUDA calls. */
 void modules_sync(void);
 
 /* For a module that was unloaded and loaded again between two syncs. */
 void modules_renew(struct module *module);
 
 struct module *module_at(uintptr_t address);
+
+/* The same, but also finds a module whose loading went unnoticed. */
+struct module *module_find(uintptr_t address);
+
 struct module *module_with_flag(uint32_t flag);
 size_t module_index(const struct module *module);
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);

@@ -32,20 +32,6 @@ bool identity_profile_path(char *path) {
                        runs_tag(run), (unsigned long long)clock_ns(CLOCK_REALTIME));
 }
 
-/* Launchers nest, so the innermost comes first: torchrun may run under mpirun or Slurm. */
-static int32_t rank(void) {
-    static const char *const variables[] = {"RANK",     "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
-                                            "PMI_RANK", "MV2_COMM_WORLD_RANK",  "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *text = getenv(variables[i]);
-        char *end;
-        long value = text && *text ? strtol(text, &end, 10) : -1;
-        if (value >= 0 && value <= INT32_MAX && !*end)
-            return (int32_t)value;
-    }
-    return -1;
-}
-
 static record_ref record_command(void) {
     static char command[4096];
     size_t length = file_read_start("/proc/self/cmdline", command, sizeof command);
@@ -57,7 +43,7 @@ static record_ref record_command(void) {
 
 void identity_describe(struct profile_header *header) {
     header->pid = getpid();
-    header->rank = rank();
+    header->rank = runs_rank();
     header->command = record_command();
     header->host = store_string(host);
     header->run = store_string(run);

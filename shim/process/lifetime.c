@@ -27,10 +27,28 @@ static void after_fork_in_child(void) {
     lock_release();
 }
 
+static THREAD_LOCAL bool is_finisher;
+
+/* Without the shim the process would be gone by now, so the first thread to exit keeps its status.
+ */
+static void yield_to_finisher(void) {
+    while (!is_finisher && store_header && store_header->pid == getpid() &&
+           store_header->flags & PROFILE_FINISHED)
+        pause();
+}
+
+static void hold_later_exits(int status, void *unused) {
+    (void)status;
+    if (!is_finisher && store_header && store_header->pid == getpid())
+        on_exit(hold_later_exits, unused);
+    yield_to_finisher();
+}
+
 /* False for a process without a profile, and for a child of vfork, which shares its parent's. */
 static bool finish_profile(void) {
     if (!store_header || store_header->pid != getpid() || store_header->flags & PROFILE_FINISHED)
         return false;
+    is_finisher = true;
     clock_calibrate(store_header);
     store_flag(PROFILE_FINISHED);
     return true;
@@ -40,6 +58,7 @@ static void after_destructors(int status, void *unused) {
     (void)unused;
     if (!finish_profile())
         return;
+    on_exit(hold_later_exits, NULL);
     if (!lock_depth) {
         lock_acquire();
         examine_flag_missed();
@@ -59,6 +78,7 @@ static void after_destructors(int status, void *unused) {
 
 /* Workers of Python's multiprocessing end this way, and so do some signal handlers. */
 static _Noreturn void exit_now(int status) {
+    yield_to_finisher();
     int verdict = finish_profile() ? farewell_report() : 0;
     next_functions()->exit_now(status & 0xff ? status : verdict);
     abort();

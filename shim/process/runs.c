@@ -31,7 +31,7 @@ void runs_host_name(char *name, size_t size) {
 
 struct process {
     pid_t parent, session;
-    bool has_terminal;
+    bool has_terminal, is_alive;
     unsigned long long start_time;
 };
 
@@ -42,13 +42,14 @@ static struct process read_process(pid_t pid) {
     file_read_start(path, text, sizeof text);
     unsigned long long fields[START_TIME + 1] = {0};
     char *at = strrchr(text, ')');
-    if (at && strlen(at) > sizeof ") S") {
+    bool is_alive = at && strlen(at) > sizeof ") S" && at[2] != 'Z';
+    if (is_alive) {
         at += sizeof ") S";
         for (int field = PARENT; field <= START_TIME; field++)
             fields[field] = strtoull(at, &at, 10);
     }
     return (struct process){(pid_t)fields[PARENT], (pid_t)fields[SESSION], fields[TERMINAL] != 0,
-                            fields[START_TIME]};
+                            is_alive, fields[START_TIME]};
 }
 
 static bool was_started_with_shim(pid_t pid) {
@@ -174,4 +175,22 @@ bool runs_find_latest(char *path, const char *temporary) {
     folder_visit(home, survey_run, &survey);
     close(home);
     return survey.count && append_name(path, survey.latest.name);
+}
+
+/* Launchers nest, so the innermost comes first: torchrun may run under mpirun or Slurm. */
+int runs_rank(void) {
+    static const char *const variables[] = {"RANK",     "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
+                                            "PMI_RANK", "MV2_COMM_WORLD_RANK",  "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *text = getenv(variables[i]);
+        char *end;
+        long value = text && *text ? strtol(text, &end, 10) : -1;
+        if (value >= 0 && value <= INT32_MAX && !*end)
+            return (int)value;
+    }
+    return -1;
+}
+
+bool runs_is_alive(pid_t pid) {
+    return read_process(pid).is_alive;
 }

@@ -31,3 +31,9 @@ bool runs_create(char *path, const char *temporary, const char *name);
 bool runs_find_latest(char *path, const char *temporary);
 
 void runs_host_name(char *name, size_t size);
+
+/* This process's rank in a parallel job, or -1. */
+int runs_rank(void);
+
+/* Whether a process of this host exists and is no zombie. */
+bool runs_is_alive(pid_t pid);

@@ -71,9 +71,12 @@ static void park(int signal_number) {
         pause();
 }
 
-/* The process would be gone by now. A thread that lingers may trip over what the destructors left,
- * and that must not change the exit status. */
-static void park_crashing_threads(void) {
+/* The process would be gone by now. A timer may still fire, or a lingering thread trip over what
+ * the destructors left, and neither must change the exit status. */
+static void shield_from_signals(void) {
+    for (int signal_number = 1; signal_number < NSIG; signal_number++)
+        if (signal_number != SIGCHLD) /* To ignore that would take the host's children from it. */
+            sigaction(signal_number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
     for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = park}, NULL);
@@ -94,7 +97,7 @@ int spawn_and_wait(const char *const arguments[], int input, bool may_print) {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL); /* for good: a signal now comes too late for the host */
-    park_crashing_threads();
+    shield_from_signals();
     int pid = clone(become_waiter, job->waiter_stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, job);
     int status = pid < 0 ? EXEC_FAILED : wait_for(pid);
     memory_unmap(job, sizeof *job);

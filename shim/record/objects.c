@@ -17,8 +17,15 @@ struct object {
 static struct map living; /* handle -> object */
 static struct map spares; /* likeness -> how many were destroyed and not yet made again */
 
-/* Handle 0 stands for an object whose creation failed. On a machine without a GPU they all do,
- * and a loop that creates and destroys should still be found. */
+/* On a machine without a GPU every creation fails, and a loop that creates and destroys should
+ * still be found. So failed objects are numbered, and an unknown handle stands for the latest of
+ * them. */
+static uint64_t failed_counts[NVML_SESSION + 1];
+
+static uint64_t failed_handle(uint64_t number) {
+    return ~number;
+}
+
 static uint64_t handle_key(const struct api *api, uint64_t handle) {
     /* Memory from one allocator may go back through the other. */
     unsigned kind = api->object == POOL_MEMORY ? DEVICE_MEMORY : api->object;
@@ -41,7 +48,7 @@ static void put(uint64_t key, struct object object) {
 static struct object find(const struct api *api, uint64_t handle, uint64_t *key) {
     *key = handle_key(api, handle);
     if (!map_get(&living, *key))
-        *key = handle_key(api, 0);
+        *key = handle_key(api, failed_handle(failed_counts[api->object]));
     uint64_t packed = map_get(&living, *key);
     return (struct object){(record_ref)packed, (uint32_t)(packed >> 32)};
 }
@@ -65,10 +72,14 @@ void objects_create(const struct api *api, const struct call_frame *call, uint32
     if (status == STATUS_OUT_OF_MEMORY)
         return;
     uint64_t handle = status ? 0 : read_handle(api, call);
-    uint64_t seed = is_alike_by_site(api) ? site : api->object;
+    int32_t device = ((struct site_record *)store_at(site))->key.device;
+    uint64_t seed = is_alike_by_site(api) ? site : hash_mix(api->object, (uint32_t)device);
+    if (status && api->out &&
+        is_alike_by_site(api)) /* Only the variable tells failed buffers apart. */
+        seed = hash_mix(seed, call_argument(call, api->out));
     struct object object = {site, likeness_of(seed, api, call, !status)};
     lock_acquire();
-    put(handle_key(api, handle), object);
+    put(handle_key(api, status ? failed_handle(++failed_counts[api->object]) : handle), object);
     if (!api->unbuilt)
         claim_spare(object);
     if (api->host_visible && handle)
@@ -97,6 +108,7 @@ record_ref objects_destroy(const struct api *api, const struct call_frame *call)
     struct object object = find(api, handle, &key);
     if (object.creator) {
         map_put(&living, key, 0);
+        failed_counts[api->object] -= key != handle_key(api, handle);
         uint64_t spare = hash_mix(object.likeness, 0);
         map_put(&spares, spare, map_get(&spares, spare) + 1);
         if (api_table[((struct site_record *)store_at(object.creator))->key.api].host_visible)
@@ -109,4 +121,5 @@ record_ref objects_destroy(const struct api *api, const struct call_frame *call)
 void objects_abandon_all(void) {
     map_clear(&living);
     map_clear(&spares);
+    memset(failed_counts, 0, sizeof failed_counts);
 }

@@ -188,7 +188,7 @@ FOR_ONE_CLASS void record(struct thread *thread, const struct observation *seen,
         .size_class = (uint8_t)bit_length(bytes),
         .direction = is_copy ? direction(api, seen->call) : UNKNOWN_DIRECTION,
         .stack = seen->stack,
-        .device = api->device ? (int32_t)call_argument(seen->call, api->device) : -1,
+        .device = api->device ? (int32_t)call_argument(seen->call, api->device) : thread->device,
         .subject = subject(thread, seen, class),
     };
     uint64_t hash =
@@ -212,6 +212,8 @@ FOR_ONE_CLASS void record(struct thread *thread, const struct observation *seen,
         add_amount(site, bytes);
     if (is_copy)
         sample_host_memory(site, seen);
+    if (class == CLASS_OTHER && key.api == API_cudaSetDevice && !seen->status)
+        thread->device = key.device;
     if (class == CLASS_CREATE)
         objects_create(api, seen->call, seen->status, refs.site, bytes);
     add_context(site, thread, seen, class);

@@ -65,6 +65,7 @@ struct thread *thread_start(void) {
     if (!thread && shared_counts && (thread = take_tables())) {
         thread->outer = NULL;
         thread->previous_copy = 0;
+        thread->device = 0;
         thread->serial = ++threads_started;
         if (has_end_key)
             pthread_setspecific(end_key, thread);

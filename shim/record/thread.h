@@ -16,6 +16,7 @@ struct thread {
     uint8_t calls_until_sample;
     uint32_t serial;             /* differs for each thread that holds these tables */
     uint32_t work, work_at_wait; /* launches so far, and up to the last wait for the GPU */
+    int32_t device;              /* as cudaSetDevice last chose it */
     record_ref previous_copy;
     struct stack_cache stacks;
     struct map sites, python_stacks, kernels;

@@ -27,7 +27,7 @@ static bool load(struct walk *walk, uintptr_t address, uintptr_t *value) {
 
 static bool find_rule(uintptr_t return_address, struct frame_rule *rule) {
     uintptr_t pc = return_address - 1; /* A call can be the last instruction of its function. */
-    const struct module *module = module_at(pc);
+    const struct module *module = module_find(pc);
     const Elf64_Phdr *table = module ? module_segment(module, PT_GNU_EH_FRAME) : NULL;
     return table && cfi_find_rule((const uint8_t *)(module->bias + table->p_vaddr), pc, rule);
 }
@@ -78,7 +78,6 @@ static uint32_t walk_to_end(struct walk *walk) {
 const struct unwind *unwind_stack(const struct call_frame *call) {
     static struct unwind result;
     result.frame_count = result.check_count = 0;
-    modules_sync();
     struct walk walk = {.result = &result,
                         .base = (uintptr_t)call,
                         .sp = (uintptr_t)call->stack,

@@ -93,8 +93,13 @@ def test_standard_error_is_a_broken_pipe(host, tmp_path):
     os.close(writer)
 
 
-def test_a_thread_that_crashes_during_the_report_changes_nothing(host):
-    assert ALL_COUNTED in survives(host, "leaves_a_thread_behind").stderr
+@pytest.mark.parametrize("act", ["abort", "exit", "_exit", "signal"])
+def test_what_another_thread_does_during_the_report_changes_nothing(host, act):
+    assert ALL_COUNTED in survives(host, "leaves_a_thread_behind", act).stderr
+
+
+def test_calls_do_not_wait_for_the_loaders_module_list(host):
+    assert ALL_COUNTED in survives(host, "holds_the_module_list").stderr
 
 
 def test_code_cannot_be_made_writable(host):

@@ -2,7 +2,9 @@
 
 import concurrent.futures
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -169,6 +171,27 @@ def test_a_reused_folder_does_not_leak(app, baseline, tmp_path):
     assert (
         cudaspy("run", "-o", tmp_path / "500", "--baseline", baseline, app, "100").returncode == 0
     )
+
+
+def test_check_judges_the_latest_run_in_a_folder_whatever_its_command(app, tmp_path):
+    clean = [build("processes.c", *SIMULATED), "plain"]
+    for command, status in [([app, "100"], 1), (clean, 0), (["true"], 3)]:
+        cudaspy("run", "-o", tmp_path, *command)
+        assert gate(tmp_path).returncode == status
+    assert gate(*tmp_path.glob("*.cudaspy")).returncode == 1
+
+
+def test_a_process_that_outlives_the_command_is_never_a_pass(tmp_path):
+    waiting = build("processes.c", *SIMULATED)
+    script = f"{waiting} wait >out 2>&1 & echo $!; until grep -q ready out; do sleep 0.1; done"
+    done = cudaspy("run", "--fail-on", "note", "sh", "-c", script, cwd=tmp_path)
+    os.kill(int(done.stdout), signal.SIGKILL)
+    assert done.returncode == 3 and "still running" in done.stderr
+
+
+def test_run_takes_the_gates_variables_as_flags(app):
+    assert cudaspy("run", "sh", "-c", f"{app} 100; true", CUDASPY_FAIL_ON="warning").returncode == 1
+    assert cudaspy("run", "true", CUDASPY_FAIL_ON="warning").returncode == 3
 
 
 def test_a_rebuilt_binary_cannot_be_compared(baseline, tmp_path):

@@ -15,7 +15,7 @@ def at(mark):
     return marked("loops.c", mark)
 
 
-@pytest.mark.parametrize("loop", LOOPS)
+@pytest.mark.parametrize("loop", [*LOOPS, "unrolled"])
 @pytest.mark.parametrize(("compiler", "level"), BUILDS)
 def test_site_and_loop(compiler, level, loop):
     finding = preload(build("loops.c", *SIMULATED, level, compiler=compiler), loop).report.finding

@@ -32,7 +32,7 @@ FLAGGED = [
     ("four_hertz", PROPERTIES, 10, "helper"),
     ("cheap_properties", PROPERTIES, 100, "helper"),
     ("on_threads", PROPERTIES, 400, "threads"),
-    ("thread_per_task", PROPERTIES, 400, "helper"),
+    ("thread_per_task", PROPERTIES, 120, "helper"),
     ("driver_attribute", "slow-attribute-in-loop", 60, "driver-attribute"),
     ("memory_info", "slow-query-in-loop", 500, "memory-info"),
     ("nvml", "slow-query-in-loop", 12, "nvml"),

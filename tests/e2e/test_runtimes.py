@@ -155,6 +155,14 @@ def test_odd_prologue_is_left_alone_and_reported():
     assert "not observed: odd_runtime: some functions" in run.stderr
 
 
+def test_churn_is_told_from_growth_although_every_allocation_fails():
+    findings = unharmed(
+        build("failing_allocations.c", *real_runtime("toolkit", "shared"))
+    ).report.problems
+    marks = [marked("failing_allocations.c", f"site: {name}") for name in ["first", "second"]]
+    assert sorted(place(finding["site"]) for finding in findings) == marks
+
+
 def exported(library):
     lines = execute("nm", "-D", "--defined-only", library).stdout.splitlines()
     return {line.split()[-1].split("@")[0] for line in lines}

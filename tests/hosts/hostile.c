@@ -1,9 +1,12 @@
 /* Pulls the ground from under the shim between two batches of calls. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -61,19 +64,53 @@ static void reuses_stderr(void) {
             write(STDERR_FILENO, "mine", 4) == 4);
 }
 
-static void *crash_after_exit(void *unused) {
+static void *act_after_exit(void *unused) {
     siginfo_t info;
     /* Only the shim's wait for the reporter gives this process a child. */
     while (syscall(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL) != 0)
         continue;
-    abort();
+    if (strcmp(command[0], "abort") == 0)
+        abort();
+    if (strcmp(command[0], "exit") == 0)
+        exit(9);
+    if (strcmp(command[0], "_exit") == 0)
+        _exit(9);
+    kill(getpid(), SIGALRM);
     return unused;
 }
 
 static void leaves_a_thread_behind(void) {
     pthread_t thread;
     plain();
-    pthread_create(&thread, NULL, crash_after_exit, NULL);
+    pthread_create(&thread, NULL, act_after_exit, NULL);
+}
+
+static pthread_barrier_t turn;
+
+static int wait_in_callback(struct dl_phdr_info *info, size_t size, void *unused) {
+    (void)info, (void)size, (void)unused;
+    pthread_barrier_wait(&turn);
+    pthread_barrier_wait(&turn);
+    return 1;
+}
+
+static void *list_modules(void *unused) {
+    dl_iterate_phdr(wait_in_callback, NULL);
+    return unused;
+}
+
+/* As a Python callback does that waits for the GIL. */
+static void holds_the_module_list(void) {
+    pthread_t thread;
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    pthread_barrier_init(&turn, NULL, 2);
+    pthread_create(&thread, NULL, list_modules, NULL);
+    pthread_barrier_wait(&turn);
+    alarm(20);
+    REQUIRE(dlsym(driver, "cuInit"));
+    plain();
+    pthread_barrier_wait(&turn);
+    pthread_join(thread, NULL);
 }
 
 /* Runs the rest of the command line where no page can be made both writable and executable. */
@@ -93,15 +130,12 @@ static void forbids_writable_code(void) {
 }
 
 int main(int count, char **arguments) {
-    static const struct scenario scenarios[] = {SCENARIO(closes_descriptors),
-                                                SCENARIO(moves_and_forgets),
-                                                SCENARIO(deletes_output),
-                                                SCENARIO(plain),
-                                                SCENARIO(closes_stderr),
-                                                SCENARIO(reuses_stderr),
-                                                SCENARIO(leaves_a_thread_behind),
-                                                SCENARIO(forbids_writable_code),
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(closes_descriptors),    SCENARIO(moves_and_forgets),
+        SCENARIO(deletes_output),        SCENARIO(plain),
+        SCENARIO(holds_the_module_list), SCENARIO(closes_stderr),
+        SCENARIO(reuses_stderr),         SCENARIO(leaves_a_thread_behind),
+        SCENARIO(forbids_writable_code), {0}};
     REQUIRE(count >= 2);
     command = arguments + 2;
     standin_set_slowness(0);

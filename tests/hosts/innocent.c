@@ -17,6 +17,15 @@ static void query_per_device(void) {
     REPEAT(STANDIN_DEVICES) {
         cudaGetDeviceProperties(&properties, i);
         cudaDeviceGetAttribute(&value, CLOCK_RATE, i);
+        size_t free_bytes, total_bytes;
+        void *kept, *passing;
+        cudaSetDevice(i);
+        cudaMemGetInfo(&free_bytes, &total_bytes);
+        cublasCreate_v2(&kept);
+        cudaStreamCreate(&passing);
+        launch();
+        cudaStreamDestroy(passing);
+        cudaFree(device_buffer(MIB));
     }
 }
 

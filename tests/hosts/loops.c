@@ -89,6 +89,13 @@ static void through_tail_call(void) {
         REQUIRE(tail_query(0) == 0);
 }
 
+static void unrolled(void) {
+#pragma GCC unroll 20
+    for (int i = 0; i < 20; i++) // loop: unrolled
+        helper();
+    standin_spend_ns(1);
+}
+
 static NOINLINE void descend(int depth) {
     helper();
     if (depth) {
@@ -103,12 +110,17 @@ static void recursion(void) {
 }
 
 int main(int count, char **arguments) {
-    static const struct scenario scenarios[] = {
-        {"for", for_loop},        {"while", while_loop},
-        {"do", do_loop},          {"endless", endless_loop},
-        {"nested", nested_loops}, {"after-inner", after_inner_loop},
-        {"switch", with_switch},  {"tail", through_tail_call},
-        {"recursion", recursion}, {0}};
+    static const struct scenario scenarios[] = {{"for", for_loop},
+                                                {"while", while_loop},
+                                                {"do", do_loop},
+                                                {"endless", endless_loop},
+                                                {"nested", nested_loops},
+                                                {"after-inner", after_inner_loop},
+                                                {"switch", with_switch},
+                                                {"tail", through_tail_call},
+                                                {"recursion", recursion},
+                                                {"unrolled", unrolled},
+                                                {0}};
     standin_set_slowness(0);
     return count == 2 ? run_scenario(scenarios, arguments[1]) : 2;
 }

@@ -61,7 +61,7 @@ static void *ask_once(void *unused) {
 
 static void thread_per_task(void) {
     standin_set_slowness(0);
-    REPEAT(400) {
+    REPEAT(120) {
         pthread_t thread;
         pthread_create(&thread, NULL, ask_once, NULL);
         pthread_join(thread, NULL);

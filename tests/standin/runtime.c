@@ -73,6 +73,10 @@ int cudaGetDevice(int *device) {
     return cuCtxGetDevice(device);
 }
 
+int cudaSetDevice(int device) {
+    return noted(device >= 0 && device < STANDIN_DEVICES ? 0 : INVALID_DEVICE);
+}
+
 int cudaDeviceGetAttribute(int *value, int attribute, int device) {
     return noted(driver()->attribute(value, attribute, device));
 }

@@ -57,6 +57,7 @@ int cudaGetDeviceProperties_v2(void *properties, int device);
 int cudaDeviceGetAttribute(int *value, int attribute, int device);
 int cudaRuntimeGetVersion(int *version);
 int cudaGetDevice(int *device);
+int cudaSetDevice(int device);
 int cudaGetLastError(void);
 const char *cudaGetErrorString(int error);
 int cudaDeviceSetLimit(int limit, size_t value);

@@ -80,8 +80,12 @@ static void python_loops_follow_indentation(void) {
                                               "        if x: call()\n"
                                               "    else:\n"
                                               "        call()\n"
-                                              "forward = call()\n");
-    const uint32_t cases[][2] = {{5, 1}, {6, 1}, {8, 0}, {11, 9}, {13, 1}, {14, 0}, {99, 0}};
+                                              "forward = call()\n"
+                                              "while a:\n" /* 15 */
+                                              "    for b in call():\n"
+                                              "        for c in d: call()\n");
+    const uint32_t cases[][2] = {{5, 1},  {6, 1},   {8, 0},   {11, 9}, {13, 1},
+                                 {14, 0}, {16, 15}, {17, 17}, {99, 0}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         CU_ASSERT_EQUAL(python_loop_around(source, cases[i][0]), cases[i][1]);
 }
@@ -99,6 +103,8 @@ static void c_loops_follow_braces(void) {
     const uint32_t cases[][2] = {{3, 2}, {5, 4}, {6, 2}, {8, 0}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         CU_ASSERT_EQUAL(c_loop_around(source, cases[i][0]), cases[i][1]);
+    CU_ASSERT_EQUAL(c_loop_around(source_from("#define F \\\n while (0)\nvoid g() {\n g();\n}"), 4),
+                    0);
     CU_ASSERT(c_line_begins_loop(source, 2) && !c_line_begins_loop(source, 3));
 }
 
