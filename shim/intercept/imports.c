@@ -21,7 +21,8 @@ typedef void import_visitor(const struct import *import, void *context);
 static void visit_table(struct module *module, struct relocations table, import_visitor *visit,
                         void *context) {
     const struct dynamic *dynamic = &module->dynamic;
-    for (const Elf64_Rela *entry = table.entries; entry < table.entries + table.count; entry++) {
+    for (size_t i = 0; i < table.count; i++) {
+        const Elf64_Rela *entry = &table.entries[i];
         size_t type = ELF64_R_TYPE(entry->r_info), index = ELF64_R_SYM(entry->r_info);
         if (type != ARCH_RELOCATION_CALL && type != ARCH_RELOCATION_ADDRESS &&
             (type != ARCH_RELOCATION_DATA || entry->r_addend))

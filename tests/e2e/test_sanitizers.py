@@ -3,6 +3,7 @@
 FUZZ_SECONDS=600 makes the fuzzers run for that long each instead.
 """
 
+import concurrent.futures
 import functools
 import os
 import shutil
@@ -10,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import HOSTS, ROOT, SCRATCH, SIMULATED, build, execute, plugin, preload, tool
+from harness import BUILD, HOSTS, ROOT, SCRATCH, SIMULATED, build, execute, plugin, preload, tool
 
 SAMPLES = ROOT / "tests/samples"
 UNDEFINED = ["-fsanitize=undefined", "-fno-sanitize-recover=all"]
@@ -35,11 +36,12 @@ def reporter_programs():
     folder = Path(SCRATCH.name)
     sources = [*ROOT.glob("report/*/*.c"), *(ROOT / "shim" / n for n in SHARED_PARTS.split())]
     sources += [ROOT / "shim/intercept/symtab.c", ROOT / "shim/x86_64/detour.c"]
+    sources.append(BUILD / "report/html_page.c")
     flags = ["-fsanitize=address,fuzzer-no-link", *UNDEFINED, f"-I{ROOT}/report"]
     flags += ['-DCUDASPY_VERSION="0"', "-DARENA_BLOCK_BYTES=1", *pkg_config("--cflags")]
     objects = {source: folder / f"{source.parent.name}-{source.stem}.o" for source in sources}
-    for source, output in objects.items():
-        clang(*flags, "-c", source, "-o", output)
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda source: clang(*flags, "-c", source, "-o", objects[source]), objects))
     libraries = [*pkg_config("--libs"), "-lstdc++"]
     clang(*flags, *objects.values(), *libraries, "-o", "cudaspy")
     del objects[ROOT / "report/cli/main.c"]
