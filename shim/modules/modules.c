@@ -187,7 +187,9 @@ struct module *module_at(uintptr_t address) {
     for (size_t tried = 0; tried < module_count; tried++, last++) {
         if (last >= module_count)
             last = 0;
-        if (address >= modules[last]->start && address < modules[last]->end)
+        /* The kernel may have put another module into a gap between this one's segments. */
+        if (address >= modules[last]->start && address < modules[last]->end &&
+            module_segment_at(modules[last], address))
             return modules[last];
     }
     return NULL;
