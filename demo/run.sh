@@ -28,8 +28,7 @@ fi
 # show MODE runs the demo under the shim, and leaves its training time in $seconds.
 show() {
     printf '\n$ LD_PRELOAD=build/lib/libcudaspy.so %s --query %s\n' "$forest" "$1"
-    LD_PRELOAD=build/lib/libcudaspy.so $forest --query "$1" > >(tee build/demo.log)
-    wait $!
+    LD_PRELOAD=build/lib/libcudaspy.so $forest --query "$1" | tee build/demo.log
     seconds=$(awk '/^trained in/ { print $3 }' build/demo.log)
 }
 

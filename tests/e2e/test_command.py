@@ -154,3 +154,11 @@ def test_demos_say_in_a_line_what_is_wrong(demo):
     assert_refused(execute(BUILD / "demo" / demo, "--nonsense"), "usage")
     done = execute(BUILD / "demo" / demo, *["grid", "slow"] * (demo == "patterns"))
     assert (done.returncode, done.stderr.count("\n")) == (77, 1) and "no usable GPU" in done.stderr
+
+
+def test_demo_script_shows_the_finding_the_fix_and_the_gain():
+    done = execute(ROOT / "demo/run.sh")
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.index("error[device-properties") < done.stderr.index("no findings")
+    last_line = done.stdout.splitlines()[-1]
+    assert last_line.startswith("Speed-up from properties") and last_line.endswith("x (simulated)")
