@@ -12,6 +12,7 @@ add_library(
   intercept/examine.c
   intercept/hooks.c
   intercept/imports.c
+  intercept/long_path.c
   intercept/lookup.c
   intercept/next.c
   intercept/patch.c
@@ -25,6 +26,8 @@ add_library(
   process/lifetime.c
   process/spawn.c
   python/decode.c
+  python/fingerprint.c
+  python/interpreter.c
   python/layout.c
   python/python.c
   record/clock.c
@@ -32,8 +35,10 @@ add_library(
   record/kernels.c
   record/likeness.c
   record/objects.c
+  record/shortcuts.c
   record/sites.c
   record/store.c
+  record/tally.c
   record/thread.c
   stack/cfi.c
   stack/stack_cache.c

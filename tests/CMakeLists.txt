@@ -33,7 +33,7 @@ file(GLOB shim_sources CONFIGURE_DEPENDS ../shim/*/*.c ../shim/*/*.S)
 add_library(cudaspy_checked SHARED checked/stack_check.c ${shim_sources})
 target_include_directories(cudaspy_checked PRIVATE ../shim)
 target_link_libraries(cudaspy_checked PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(cudaspy_checked PRIVATE LINKER:--wrap=sites_record LINKER:-z,now)
+target_link_options(cudaspy_checked PRIVATE LINKER:--wrap=dispatch LINKER:-z,now)
 set_target_properties(cudaspy_checked PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The end-to-end tests build these in many ways. This holds them to the project's warnings.

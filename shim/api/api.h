@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "api/spellings.h"
+#include "base/hot.h"
 
 enum api_layer { LAYER_RUNTIME, LAYER_DRIVER, LAYER_LIBRARY };
 
@@ -13,7 +14,7 @@ enum api_class {
     CLASS_GETTER, /* counted, but too cheap to time */
     CLASS_LOOKUP, /* hands out function pointers; not recorded */
     CLASS_PROPERTIES,
-    CLASS_ATTRIBUTE,
+    CLASS_ATTRIBUTE, /* takes the arguments below */
     CLASS_SLOW_QUERY,
     CLASS_CREATE,
     CLASS_BUILD, /* completes an object that a CREATE call began */
@@ -26,6 +27,8 @@ enum api_class {
     CLASS_SYNC,
     CLASS_POLL,
 };
+
+enum { QUERY_VALUE = 1, QUERY_ATTRIBUTE, QUERY_DEVICE };
 
 enum api_object {
     NO_OBJECT,
@@ -73,7 +76,7 @@ struct api {
     bool unbuilt;      /* A BUILD call is still to come. */
 
     /* Argument numbers; 0 where there is none. */
-    uint8_t device, attribute;
+    uint8_t device; /* among the first six */
     uint8_t bytes, rows;
     uint8_t to, from, kind;
     uint8_t handle, out; /* the object itself, or a pointer to it */
@@ -103,7 +106,7 @@ struct api_symbol {
     uint16_t length, api;
 };
 
-extern const struct api api_table[API_COUNT];
+extern const struct api api_table[API_COUNT] __attribute__((visibility("hidden")));
 extern const struct api_symbol api_symbols[SYMBOL_COUNT];
 
 /* The API with this exact ABI name, or NULL. Quick to refuse a name that is not CUDA's.
@@ -115,6 +118,22 @@ const struct api *api_by_name(const char *name);
 
 static inline uint16_t api_id(const struct api *api) {
     return (uint16_t)(api - api_table);
+}
+
+/* The status if it is a failure, and otherwise 0. "Not ready" is a poll's answer. "Deinitialised"
+ * is what the driver tells the runtime as that tidies up at exit, in every program. */
+static inline uint32_t api_failure(const struct api *api, uint64_t status) {
+    enum { STATUS_DEINITIALIZED = 4, STATUS_NOT_READY = 600 };
+    uint32_t code = (uint32_t)status;
+    if (LIKELY(!code))
+        return 0;
+    bool is_answer = (code == STATUS_NOT_READY && api->class == CLASS_POLL) ||
+                     (code == STATUS_DEINITIALIZED && api->layer == LAYER_DRIVER);
+    return is_answer ? 0 : code;
+}
+
+static inline bool api_copies(enum api_class class) {
+    return class == CLASS_COPY || class == CLASS_ASYNC_COPY;
 }
 
 /* Whether the call first lets the GPU finish the work that was given to it. */

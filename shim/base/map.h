@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/hot.h"
+
 struct map_slot {
     uint64_t key, value;
 };
@@ -19,14 +21,14 @@ struct map {
 static inline struct map_slot *map_probe(const struct map *map, uint64_t key) {
     for (uint32_t index = (uint32_t)key;; index++) {
         struct map_slot *slot = &map->slots[index & map->mask];
-        if (slot->key == key || !slot->value)
+        if (LIKELY(slot->key == key) || !slot->value)
             return slot;
     }
 }
 
 /* 0 if the key is absent. */
 static inline uint64_t map_get(const struct map *map, uint64_t key) {
-    return map->slots ? map_probe(map, key)->value : 0;
+    return LIKELY(map->slots) ? map_probe(map, key)->value : 0;
 }
 
 /* A value of 0 removes the key. Fails when the map is at its limit or memory is short. */

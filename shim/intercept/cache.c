@@ -13,15 +13,15 @@ static const uint32_t cached[CACHED_ATTRIBUTE_COUNT] = {
 /* The value in the low half, and a mark that it is known above that. */
 static atomic_uint_fast64_t answers[MAX_DEVICES][CACHED_ATTRIBUTE_COUNT];
 
-uint64_t cache_query(const struct call_frame *call, struct hook hook) {
-    int32_t *value = call_pointer(call, 1);
-    uint32_t attribute = (uint32_t)call_argument(call, hook.api->attribute);
-    uint32_t device = (uint32_t)call_argument(call, hook.api->device);
+uint64_t cache_query(const struct call_frame *call, const struct hook *hook) {
+    int32_t *value = call_pointer(call, QUERY_VALUE);
+    uint32_t attribute = (uint32_t)call_argument(call, QUERY_ATTRIBUTE);
+    uint32_t device = (uint32_t)call_argument(call, QUERY_DEVICE);
     size_t slot = 0;
     while (slot < CACHED_ATTRIBUTE_COUNT && cached[slot] != attribute)
         slot++;
     if (!value || slot == CACHED_ATTRIBUTE_COUNT || device >= MAX_DEVICES)
-        return call_forward(call, hook.target, hook.api->words);
+        return call_forward(call, hook->target, hook->api->words);
 
     uint64_t answer = answers[device][slot];
     if (answer) {
@@ -32,7 +32,7 @@ uint64_t cache_query(const struct call_frame *call, struct hook hook) {
         }
         return 0;
     }
-    uint64_t status = call_forward(call, hook.target, hook.api->words);
+    uint64_t status = call_forward(call, hook->target, hook->api->words);
     if (!(uint32_t)status)
         answers[device][slot] = 1ULL << 32 | (uint32_t)*value;
     return status;

@@ -1,14 +1,46 @@
 #include "intercept/hooks.h"
 
+#include "record/kernels.h"
 #include "record/store.h"
 
-struct hook hooks[THUNK_COUNT];
+struct hook hooks[THUNK_COUNT + SYMBOL_COUNT];
 
 static size_t high_water;
 
 /* The exports follow the thunks. */
 static size_t stub_number(const void *address) {
     return ((uintptr_t)address - (uintptr_t)hook_thunks) / THUNK_BYTES;
+}
+
+static enum hook_path path_of(const struct api *api) {
+    switch (api->class) {
+    case CLASS_LOOKUP:
+    case CLASS_CREATE: /* The table of objects needs the lock. */
+    case CLASS_BUILD:
+    case CLASS_DESTROY:
+        return PATH_LONG;
+    case CLASS_GETTER:
+        return api->words <= ARCH_REGISTER_WORDS ? PATH_GETTER : PATH_LONG;
+    case CLASS_ATTRIBUTE:
+        return PATH_QUERY;
+    case CLASS_LAUNCH:
+        return PATH_LAUNCH;
+    case CLASS_OTHER:
+        return kernels_may_unload(api) ? PATH_LONG : PATH_OTHER;
+    default:
+        return PATH_ANY;
+    }
+}
+
+static struct hook make_hook(size_t number, const struct api *api, void *target) {
+    return (struct hook){
+        .target = target,
+        .api = api,
+        .nesting_slot =
+            offsetof(struct thread, known_nested) + number % NESTING_SLOTS * sizeof(uint64_t),
+        .count = offsetof(struct counts_record, apis) + api_id(api) * sizeof(struct api_count),
+        .path = path_of(api),
+    };
 }
 
 void *hooks_wrap(const struct api *api, void *target) {
@@ -25,7 +57,7 @@ void *hooks_wrap(const struct api *api, void *target) {
         store_flag(PROFILE_OUT_OF_HOOKS);
         return target;
     }
-    hooks[vacant] = (struct hook){api, target};
+    hooks[vacant] = make_hook(vacant, api, target);
     high_water += vacant == high_water;
     return (void *)hook_thunks[vacant];
 }
@@ -42,5 +74,5 @@ bool hooks_is_export(const void *address) {
 void hooks_release(uintptr_t start, uintptr_t end) {
     for (size_t i = 0; i < high_water; i++)
         if ((uintptr_t)hooks[i].target >= start && (uintptr_t)hooks[i].target < end)
-            hooks[i].target = NULL;
+            hooks[i] = (struct hook){.api = hooks[i].api};
 }

@@ -4,13 +4,37 @@
 
 #include "x86_64/arch.h"
 
-struct hook {
-    const struct api *api;
-    void *target;
+/* The way that an outermost call takes, if it can. */
+enum hook_path {
+    PATH_LONG,
+    PATH_GETTER = HOOK_PATH_GETTER,
+    /* The short path, as compiled for one class or for any. */
+    PATH_QUERY,
+    PATH_LAUNCH,
+    PATH_OTHER,
+    PATH_ANY,
 };
 
-/* By thunk number. */
-extern struct hook hooks[THUNK_COUNT];
+struct hook {
+    void *target;
+    const struct api *api;
+    uint64_t nesting_slot; /* the offset of its entry of known_nested, in a struct thread */
+    uint32_t count;        /* the offset of its struct api_count, in a counts record */
+    uint8_t path;
+};
+
+_Static_assert(sizeof(struct hook) == HOOK_BYTES && offsetof(struct hook, target) == HOOK_TARGET &&
+                   offsetof(struct hook, nesting_slot) == HOOK_NESTING_SLOT &&
+                   offsetof(struct hook, count) == HOOK_COUNT &&
+                   offsetof(struct hook, path) == HOOK_PATH,
+               "entry.S reads hooks");
+
+static inline struct api_count *hook_count(const struct hook *hook, struct counts_record *counts) {
+    return (struct api_count *)((char *)counts + hook->count);
+}
+
+/* By stub number. Those of the exports, which follow the thunks, stay empty. */
+extern struct hook hooks[THUNK_COUNT + SYMBOL_COUNT];
 
 /* A function that records a call and forwards it to `target`; always the same one for one target.
  * When the pool is empty, `target` itself. Needs the lock. */

@@ -166,5 +166,5 @@ struct hook imports_resolve(enum api_symbol_id symbol, uintptr_t caller) {
         visit_imports(module, rebind_late, &reference);
     void *target = search_late(module, reference);
     lock_release();
-    return (struct hook){&api_table[api_symbols[symbol].api], target};
+    return (struct hook){.target = target, .api = &api_table[api_symbols[symbol].api]};
 }

@@ -60,8 +60,8 @@ dlsym_function *lookup_route(void *handle, const char *name, uintptr_t caller) {
     return next_functions()->dlsym;
 }
 
-uint64_t lookup_proc_address(const struct call_frame *call, struct hook hook) {
-    uint64_t status = call_forward(call, hook.target, hook.api->words);
+uint64_t lookup_proc_address(const struct call_frame *call, const struct hook *hook) {
+    uint64_t status = call_forward(call, hook->target, hook->api->words);
     const char *name = call_pointer(call, 1);
     void **function = call_pointer(call, 2);
     const struct api *api = !(uint32_t)status && name ? api_by_symbol(name) : NULL;

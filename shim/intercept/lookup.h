@@ -11,4 +11,4 @@ dlsym_function *lookup_route(void *handle, const char *name, uintptr_t caller);
 void *lookup_replacement(const char *name);
 
 /* Forwards a call of cuGetProcAddress, and wraps what it returns. */
-uint64_t lookup_proc_address(const struct call_frame *call, struct hook hook);
+uint64_t lookup_proc_address(const struct call_frame *call, const struct hook *hook);

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/hot.h"
 #include "format.h"
 #include "modules/dynamic.h"
 
@@ -36,7 +37,7 @@ extern struct module *modules[MAX_MODULES];
 extern size_t module_count;
 
 /* Changes whenever an address that was code may have become other code. Needs no lock. */
-extern atomic_uint code_generation;
+extern atomic_uint code_generation HOT_DATA;
 
 /* Brings the list up to date with the loader's. That takes a lock which a host may hold for long:
  * a Python callback of dl_iterate_phdr waits for the GIL with it. So this is for when the list has

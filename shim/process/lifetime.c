@@ -19,8 +19,8 @@
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *dso);
 
 static void after_fork_in_child(void) {
-    store_abandon();
     thread_abandon_all();
+    store_abandon();
     objects_abandon_all();
     cache_reset();
     clock_start();

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { STATE_KIND_SHIFT = 2, STATE_KIND_MASK = 7, STATE_COMPACT = 1 << 5, STATE_ASCII = 1 << 6 };
-
 static size_t encode_utf8(uint32_t point, char *out) {
     /* Python keeps the undecodable bytes of a file name as these surrogates. */
     if (point < 0x80 || (point >= 0xdc80 && point <= 0xdcff)) {
@@ -19,17 +17,11 @@ static size_t encode_utf8(uint32_t point, char *out) {
 
 void python_decode_string(const struct python_layout *layout, const char *object, char *text,
                           size_t size) {
-    uint8_t state = (uint8_t)object[PYTHON_STRING_STATE];
-    size_t width = state >> STATE_KIND_SHIFT & STATE_KIND_MASK, length, used = 0;
-    memcpy(&length, object + PYTHON_OBJECT_LENGTH, sizeof length);
-    const char *data = object + layout->compact_text;
-    if (!(state & STATE_COMPACT)) /* a subclass of str */
-        memcpy(&data, object + layout->compact_text, sizeof data);
-    else if (state & STATE_ASCII)
-        data = object + layout->ascii_text;
-    for (size_t i = 0; data && width <= sizeof(uint32_t) && i < length && used + 4 < size; i++) {
+    struct python_array points = python_string(layout, object);
+    size_t used = 0;
+    for (size_t i = 0; i < points.length && used + 4 < size; i++) {
         uint32_t point = 0;
-        memcpy(&point, data + i * width, width);
+        memcpy(&point, points.data + i * points.width, points.width);
         used += encode_utf8(point, text + used);
     }
     text[used] = '\0';

@@ -3,7 +3,35 @@
 
 #include <stddef.h>
 
+#include <string.h>
+
 #include "python/layout.h"
+
+/* The contents of a str or a bytes object. */
+struct python_array {
+    const char *data;
+    size_t length, width;
+};
+
+static inline struct python_array python_bytes(const char *object) {
+    struct python_array bytes = {.data = object + PYTHON_BYTES_DATA, .width = 1};
+    memcpy(&bytes.length, object + PYTHON_OBJECT_LENGTH, sizeof bytes.length);
+    return bytes;
+}
+
+static inline struct python_array python_string(const struct python_layout *layout,
+                                                const char *object) {
+    enum { KIND_SHIFT = 2, KIND_MASK = 7, IS_COMPACT = 1 << 5, IS_ASCII = 1 << 6 };
+    uint8_t state = (uint8_t)object[PYTHON_STRING_STATE];
+    struct python_array points = {
+        .data = object + (state & IS_ASCII ? layout->ascii_text : layout->compact_text),
+        .width = state >> KIND_SHIFT & KIND_MASK};
+    if (!(state & IS_COMPACT)) /* a subclass of str */
+        memcpy(&points.data, object + layout->compact_text, sizeof points.data);
+    if (points.data && points.width <= sizeof(uint32_t))
+        memcpy(&points.length, object + PYTHON_OBJECT_LENGTH, sizeof points.length);
+    return points;
+}
 
 /* Writes a str object as UTF-8, cut to fit. */
 void python_decode_string(const struct python_layout *layout, const char *object, char *text,

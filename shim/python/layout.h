@@ -20,7 +20,6 @@ enum evaluation_link {
 
 /* Byte offsets, unless named otherwise. */
 struct python_layout {
-    uint8_t minor_version;
     enum line_table_format lines;
     enum evaluation_link link;
     bool frame_is_in_cframe;
@@ -28,6 +27,7 @@ struct python_layout {
     uint8_t frame_previous, frame_code, frame_position, frame_entry_mark;
     uint8_t code_file, code_name, code_first_line, code_lines;
     uint8_t code_instructions, code_first_traceable; /* 0 before 3.11 */
+    uint8_t code_serial;                             /* co_version; 0 before 3.12 */
     uint8_t ascii_text, compact_text;
 };
 
@@ -40,5 +40,6 @@ enum {
     PYTHON_FIRST_ENTRY_OWNER = 3, /* Owners from this one on mark the dummy frames. */
 };
 
-/* For a text that begins like sys.version; NULL for an unknown version or a pre-release. */
-const struct python_layout *python_layout_for(const char *version);
+/* The minor number in a text that begins like sys.version; 0 for a version whose layout is not
+ * known, and for a pre-release. */
+int python_known_version(const char *version);

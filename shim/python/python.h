@@ -9,16 +9,28 @@
 #include "modules/modules.h"
 #include "x86_64/arch.h"
 
-extern atomic_bool python_is_attached;
+enum { PYTHON_RECENT_FRAMES = 64 };
+
+/* A thread's own. */
+struct python_cache {
+    struct map stacks; /* (fingerprint, native stack) -> record */
+    size_t recent_count;
+    const char *recent[PYTHON_RECENT_FRAMES]; /* where the frames were at the previous call */
+};
+
+extern atomic_bool python_is_attached HOT_DATA;
 
 /* For a module that holds an interpreter. These two need the lock. */
 void python_attach(struct module *module);
 void python_forget(const struct module *module);
 
-record_ref python_extend_stack(struct map *known, const struct call_frame *call, record_ref native);
+uint64_t python_hash_frames(struct python_cache *cache);
 
-/* The record of the whole stack: `native` itself where no Python code is running. */
-static inline record_ref python_extend(struct map *known, const struct call_frame *call,
-                                       record_ref native) {
-    return python_is_attached && native ? python_extend_stack(known, call, native) : native;
+/* Tells the thread's Python frames from any others; 0 where no Python code is running. */
+static inline uint64_t python_fingerprint(struct python_cache *cache) {
+    return python_is_attached ? python_hash_frames(cache) : 0;
 }
+
+/* The record of the whole stack: `native` itself for a fingerprint of 0. */
+record_ref python_extend(struct python_cache *cache, const struct call_frame *call,
+                         record_ref native, uint64_t fingerprint);

@@ -6,8 +6,13 @@
 #include "base/lock.h"
 
 bool clock_uses_cycles;
+uint64_t clock_origin;
 
 static struct clock_pair start_in_cycles;
+
+uint64_t clock_ticks_without_cycles(void) {
+    return clock_ns(CLOCK_MONOTONIC);
+}
 
 /* The tightest of a few tries, as the thread may be preempted between two readings. */
 static struct clock_pair read_cycles_and_time(void) {
@@ -42,6 +47,7 @@ void clock_describe(struct profile_header *header) {
     clock_uses_cycles = strncmp(sources, "tsc ", 4) == 0 || strstr(sources, " tsc ");
 
     header->start = in_ticks(start_in_cycles);
+    clock_origin = header->start.ticks;
     uint64_t age_ns = clock_ns(CLOCK_MONOTONIC) - header->start.monotonic_ns;
     header->start_unix_ns = clock_ns(CLOCK_REALTIME) - age_ns;
     clock_calibrate(header);

@@ -4,10 +4,13 @@
 #include "base/nanoseconds.h"
 #include "x86_64/arch.h"
 
-extern bool clock_uses_cycles;
+extern bool clock_uses_cycles HOT_DATA;
+extern uint64_t clock_origin HOT_DATA; /* the profile's start, in ticks */
+
+COLD_CODE uint64_t clock_ticks_without_cycles(void);
 
 static inline uint64_t clock_ticks(void) {
-    return clock_uses_cycles ? arch_cycle_counter() : clock_ns(CLOCK_MONOTONIC);
+    return LIKELY(clock_uses_cycles) ? arch_cycle_counter() : clock_ticks_without_cycles();
 }
 
 /* Notes when the process, or a forked child, began. */

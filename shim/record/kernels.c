@@ -6,19 +6,11 @@
 
 enum { ATTRIBUTE_MULTIPROCESSOR_COUNT = 16, MAX_DEVICES = 64 };
 
-atomic_uint kernel_generation;
+atomic_uint kernel_unloadings;
 
-struct launch_shape kernels_shape(const struct api *api, const struct call_frame *call) {
-    struct launch_shape shape = {0};
-    if (api->shape == SHAPE_DIM3)
-        return call_dim3_pair(call);
-    if (api->shape == SHAPE_CONFIG && call_pointer(call, 1))
-        memcpy(&shape, call_pointer(call, 1), sizeof shape);
-    for (unsigned axis = 0; api->shape == SHAPE_NUMBERS && axis < 3; axis++) {
-        shape.grid[axis] = (uint32_t)call_argument(call, 2 + axis);
-        shape.block[axis] = (uint32_t)call_argument(call, 5 + axis);
-    }
-    return shape;
+void kernels_expect_launch(struct thread *thread) {
+    thread->nested_launch.api = NULL;
+    memset(thread->known_nested, 0, sizeof thread->known_nested);
 }
 
 /* Call the result without the lock: the driver loads libraries while it holds locks of its own. */
@@ -65,7 +57,7 @@ static record_ref record_kernel(const struct thread *thread, void *handle, bool 
 }
 
 record_ref kernels_identify(struct thread *thread, void *handle, bool launched) {
-    uint32_t generation = kernel_generation + code_generation;
+    uint32_t generation = kernel_unloadings + code_generation;
     if (thread->kernel_generation != generation) {
         map_clear(&thread->kernels);
         thread->kernel_generation = generation;

@@ -7,19 +7,38 @@
 
 #include "record/thread.h"
 
-extern atomic_uint kernel_generation;
+extern atomic_uint kernel_unloadings HOT_DATA;
 
 static inline void *kernels_handle(const struct api *api, const struct call_frame *call) {
     return call_pointer(call, api->shape == SHAPE_CONFIG ? 2 : 1);
 }
 
 /* After an unloading, a known handle may come to mean another kernel. */
-static inline void kernels_note_unloading(const struct api *api) {
-    if (api->resets || (api->class == CLASS_DESTROY && api->object == MODULE))
-        kernel_generation++;
+static inline bool kernels_may_unload(const struct api *api) {
+    return api->resets || (api->class == CLASS_DESTROY && api->object == MODULE);
 }
 
-struct launch_shape kernels_shape(const struct api *api, const struct call_frame *call);
+static inline void kernels_note_unloading(const struct api *api) {
+    if (kernels_may_unload(api))
+        kernel_unloadings++;
+}
+
+ALWAYS_INLINE struct launch_shape kernels_shape(const struct api *api,
+                                                const struct call_frame *call) {
+    struct launch_shape shape = {0};
+    if (api->shape == SHAPE_DIM3)
+        return call_dim3_pair(call);
+    if (api->shape == SHAPE_CONFIG && call_pointer(call, 1))
+        memcpy(&shape, call_pointer(call, 1), sizeof shape);
+    for (unsigned axis = 0; api->shape == SHAPE_NUMBERS && axis < 3; axis++) {
+        shape.grid[axis] = (uint32_t)call_argument(call, 2 + axis);
+        shape.block[axis] = (uint32_t)call_argument(call, 5 + axis);
+    }
+    return shape;
+}
+
+/* Before a launch that is to be identified: the driver's launch beneath it must not pass unseen. */
+void kernels_expect_launch(struct thread *thread);
 
 /* The kernel record for a launch that has just returned. */
 record_ref kernels_identify(struct thread *thread, void *handle, bool launched);

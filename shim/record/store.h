@@ -5,10 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/hot.h"
 #include "format.h"
 
 /* NULL until the process makes its first CUDA call. */
-extern struct profile_header *store_header;
+extern struct profile_header *store_header HOT_DATA;
 
 static inline void *store_at(record_ref ref) {
     return (char *)store_header + ref;

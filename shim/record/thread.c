@@ -64,7 +64,7 @@ struct thread *thread_start(void) {
     struct thread *thread = current_thread;
     if (!thread && shared_counts && (thread = take_tables())) {
         thread->outer = NULL;
-        thread->previous_copy = 0;
+        thread->previous_site = NULL;
         thread->device = 0;
         thread->serial = ++threads_started;
         if (has_end_key)

@@ -2,28 +2,41 @@
 #pragma once
 
 #include "base/lock.h"
-#include "stack/stack_cache.h"
+#include "python/python.h"
+#include "record/shortcuts.h"
 
 struct nested_launch {
     const struct api *api;
     void *kernel;
 };
 
+enum { NESTING_SLOTS = 64 };
+
 struct thread {
     const struct call_frame *outer; /* the hooked call in progress; stale after a longjmp */
     struct counts_record *counts;
     volatile bool is_busy;
-    uint8_t calls_until_sample;
+    int8_t calls_until_sample;
     uint32_t serial;             /* differs for each thread that holds these tables */
     uint32_t work, work_at_wait; /* launches so far, and up to the last wait for the GPU */
     int32_t device;              /* as cudaSetDevice last chose it */
-    record_ref previous_copy;
+    const struct site_record *previous_site;
+    uint64_t previous_ticks;
+    struct shortcuts shortcuts;
     struct stack_cache stacks;
-    struct map sites, python_stacks, kernels;
+    struct python_cache python;
+    uint64_t known_nested[NESTING_SLOTS]; /* values of call_nesting_key() */
+    struct map sites, kernels;
     uint32_t kernel_generation;
     struct nested_launch nested_launch;
     struct thread *next_idle;
 };
+
+_Static_assert(offsetof(struct thread, outer) == THREAD_OUTER &&
+                   offsetof(struct thread, counts) == THREAD_COUNTS &&
+                   offsetof(struct api_count, calls) == COUNT_CALLS &&
+                   offsetof(struct api_count, errors) == COUNT_ERRORS,
+               "entry.S counts getters");
 
 extern THREAD_LOCAL struct thread *current_thread;
 
@@ -41,11 +54,16 @@ void thread_abandon_all(void);
 
 /* Guards the tables against a signal handler on the same thread. False if they are in use. */
 static inline bool thread_enter(struct thread *thread) {
-    if (thread->is_busy)
+    if (UNLIKELY(thread->is_busy))
         return false;
     thread->is_busy = true;
     atomic_signal_fence(memory_order_seq_cst);
     return true;
+}
+
+/* Enters again after the real call, unless that forked, or moved to another thread on a fibre. */
+static inline bool thread_resume(struct thread *thread) {
+    return LIKELY(thread == current_thread) && thread_enter(thread);
 }
 
 static inline void thread_leave(struct thread *thread) {

@@ -6,7 +6,7 @@
 
 enum { CHUNK_CHECKS = 4095, MAX_CHUNKS = 128 }; /* 8 MiB at most; then the cache starts afresh. */
 
-const uintptr_t stack_list_end = UINTPTR_MAX;
+uintptr_t stack_list_end = UINTPTR_MAX;
 
 struct check_chunk {
     struct check_chunk *previous;
@@ -14,7 +14,26 @@ struct check_chunk {
     struct stack_check checks[CHUNK_CHECKS];
 };
 
-void stack_cache_clear(struct stack_cache *cache) {
+/* How far the trie knows a stack. */
+struct match {
+    const struct stack_check *end; /* NULL unless it knows all of it */
+    uint64_t missing_branch;
+    uint32_t checks_done;
+};
+
+static struct match match_stack(const struct stack_cache *cache, const struct call_frame *call) {
+    struct match match = {NULL, stack_root(call), 1};
+    const struct stack_check *first;
+    while (!match.end && (first = stack_cache_list(cache, match.missing_branch))) {
+        const struct stack_check *failed = stack_first_failure(first);
+        match.end = stack_is_list_end(failed) ? failed : NULL;
+        match.checks_done += (uint32_t)(failed - first) + 1;
+        match.missing_branch = stack_branch(failed);
+    }
+    return match;
+}
+
+static void clear(struct stack_cache *cache) {
     map_clear(&cache->branches);
     while (cache->chunks) {
         struct check_chunk *chunk = cache->chunks;
@@ -22,6 +41,7 @@ void stack_cache_clear(struct stack_cache *cache) {
         memory_unmap(chunk, sizeof *chunk);
     }
     cache->chunk_count = 0;
+    cache->clearings++;
 }
 
 static struct stack_check *allocate_checks(struct stack_cache *cache, size_t count) {
@@ -53,7 +73,7 @@ static record_ref record_stack(const struct unwind *unwind) {
 
 static void remember(struct stack_cache *cache, const struct call_frame *call,
                      const struct unwind *unwind, struct stack stack) {
-    struct stack_match match = stack_cache_match(cache, call);
+    struct match match = match_stack(cache, call);
     if (match.end || match.checks_done > unwind->check_count)
         return;
     size_t count = unwind->check_count - match.checks_done;
@@ -65,15 +85,22 @@ static void remember(struct stack_cache *cache, const struct call_frame *call,
     map_put(&cache->branches, match.missing_branch, (uintptr_t)checks);
 }
 
-struct stack stack_cache_learn(struct stack_cache *cache, const struct call_frame *call) {
+static struct stack learn(struct stack_cache *cache, const struct call_frame *call) {
     lock_acquire();
     const struct unwind *unwind = unwind_stack(call);
-    if (cache->generation != code_generation || cache->chunk_count >= MAX_CHUNKS) {
-        stack_cache_clear(cache);
+    if (!stack_cache_is_current(cache) || cache->chunk_count >= MAX_CHUNKS) {
+        clear(cache);
         cache->generation = code_generation;
     }
     struct stack stack = {unwind->end == STACK_NESTED ? 0 : record_stack(unwind), unwind->end};
     remember(cache, call, unwind, stack);
     lock_release();
     return stack;
+}
+
+struct stack stack_cache_lookup(struct stack_cache *cache, const struct call_frame *call) {
+    const struct stack_check *end =
+        stack_cache_is_current(cache) ? match_stack(cache, call).end : NULL;
+    return end ? (struct stack){(record_ref)end->value, (uint32_t)(end->value >> 32)}
+               : learn(cache, call);
 }

@@ -23,55 +23,41 @@ struct stack_cache {
     struct check_chunk *chunks;
     uint32_t chunk_count;
     uint32_t generation;
+    uint32_t clearings;
 };
 
-struct stack stack_cache_learn(struct stack_cache *cache, const struct call_frame *call);
-void stack_cache_clear(struct stack_cache *cache);
+/* Unwinds the stack only if it is new. */
+struct stack stack_cache_lookup(struct stack_cache *cache, const struct call_frame *call);
+
+/* False once code has been unloaded: its addresses may now mean something else. */
+static inline bool stack_cache_is_current(const struct stack_cache *cache) {
+    return cache->generation == atomic_load_explicit(&code_generation, memory_order_relaxed);
+}
 
 /* A list ends with a check that cannot hold, and keeps its result in that check's value. */
-extern const uintptr_t stack_list_end;
+extern uintptr_t stack_list_end HOT_DATA;
 
-/* How far the trie knows a stack. */
-struct stack_match {
-    const struct stack_check *end; /* NULL unless it knows all of it */
-    uint64_t missing_branch;
-    uint32_t checks_done;
-};
-
-static inline __attribute__((always_inline)) struct stack_match
-stack_cache_match(const struct stack_cache *cache, const struct call_frame *call) {
-    struct stack_match match = {NULL, hash_mix((uintptr_t)call, call->return_address), 1};
-    for (;;) {
-        const struct stack_check *first = (void *)map_get(&cache->branches, match.missing_branch);
-        if (!first)
-            return match;
-        const struct stack_check *check = first;
-#pragma GCC unroll 4
-        while (*check->address == check->value)
-            check++;
-        if (check->address == &stack_list_end) {
-            match.end = check;
-            return match;
-        }
-        match.checks_done += (uint32_t)(check - first) + 1;
-        match.missing_branch = hash_mix((uintptr_t)check, *check->address);
-    }
+static inline bool stack_is_list_end(const struct stack_check *check) {
+    return check->address == &stack_list_end;
 }
 
-/* The end of the list that matches, or NULL. */
-static inline const struct stack_check *stack_cache_find(const struct stack_cache *cache,
-                                                         const struct call_frame *call) {
-    bool is_current =
-        cache->generation == atomic_load_explicit(&code_generation, memory_order_relaxed);
-    return is_current ? stack_cache_match(cache, call).end : NULL;
+ALWAYS_INLINE const struct stack_check *stack_first_failure(const struct stack_check *check) {
+#pragma GCC unroll 8
+    while (LIKELY(*check->address == check->value))
+        check++;
+    return check;
 }
 
-static inline struct stack stack_of_list(const struct stack_check *end) {
-    return (struct stack){(record_ref)end->value, (uint32_t)(end->value >> 32)};
+/* The keys of a trie's first list, and of the list that follows a failed check. */
+static inline uint64_t stack_root(const struct call_frame *call) {
+    return hash_mix((uintptr_t)call, call->return_address);
 }
 
-static inline struct stack stack_cache_lookup(struct stack_cache *cache,
-                                              const struct call_frame *call) {
-    const struct stack_check *end = stack_cache_find(cache, call);
-    return end ? stack_of_list(end) : stack_cache_learn(cache, call);
+static inline uint64_t stack_branch(const struct stack_check *failed) {
+    return hash_mix((uintptr_t)failed, *failed->address);
+}
+
+static inline const struct stack_check *stack_cache_list(const struct stack_cache *cache,
+                                                         uint64_t key) {
+    return (const struct stack_check *)map_get(&cache->branches, key);
 }

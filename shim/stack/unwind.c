@@ -57,7 +57,7 @@ static bool step_out(struct walk *walk, const struct frame_rule *rule) {
 static uint32_t walk_to_end(struct walk *walk) {
     struct unwind *result = walk->result;
     while (walk->pc) {
-        if (walk->pc == (uintptr_t)hook_return)
+        if (walk->pc == (uintptr_t)hook_return || walk->pc == (uintptr_t)getter_return)
             return STACK_NESTED;
         if (result->frame_count == PROFILE_MAX_FRAMES)
             return STACK_TOO_DEEP;

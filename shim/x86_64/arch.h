@@ -7,8 +7,9 @@
 #include <stdint.h>
 
 #include "api/api.h"
+#include "base/hot.h"
 #include "format.h"
-#include "x86_64/limits.h"
+#include "x86_64/layout.h"
 
 #define ARCH_DLSYM_VERSION "GLIBC_2.2.5"
 
@@ -31,13 +32,27 @@ struct call_frame {
 };
 
 extern const char hook_thunks[THUNK_COUNT][THUNK_BYTES];
-extern const char hook_return[]; /* On the stack for as long as a hooked call lasts. */
 void *hook_dlsym(void *handle, const char *name);
+
+/* One of these is on the stack for as long as a recorded call lasts. */
+extern const char hook_return[], getter_return[];
+
+/* Tells one nested call from another: by its hook, its caller, and its depth beneath `outer`. */
+static inline uint64_t call_nesting_key(const struct call_frame *call, const void *outer,
+                                        const void *hook) {
+    uintptr_t depth = (uintptr_t)outer - (uintptr_t)&call->return_address;
+    return (depth + (uintptr_t)hook) * NESTING_MULTIPLIER ^ call->return_address;
+}
 
 /* Numbered from 1. Only the low half of an `int` is meaningful. */
 static inline uint64_t call_argument(const struct call_frame *call, unsigned number) {
     return number <= ARCH_REGISTER_WORDS ? call->registers[number - 1]
                                          : call->stack[number - 1 - ARCH_REGISTER_WORDS];
+}
+
+/* For an argument that is known to be among the first six. */
+static inline uint64_t call_register(const struct call_frame *call, size_t number) {
+    return call->registers[number - 1];
 }
 
 static inline void *call_pointer(const struct call_frame *call, unsigned number) {
@@ -46,19 +61,19 @@ static inline void *call_pointer(const struct call_frame *call, unsigned number)
 
 /* Makes the same call to `target`. Reads no more of the stack than the call has arguments on it,
  * because a fibre's stack may end right there. */
-static inline uint64_t call_forward(const struct call_frame *call, void *target, unsigned words) {
+ALWAYS_INLINE uint64_t call_forward(const struct call_frame *call, void *target, unsigned words) {
     typedef uint64_t word;
     const word *r = call->registers;
     if (words <= ARCH_REGISTER_WORDS)
         return ((word(*)(word, word, word, word, word, word))target)(r[0], r[1], r[2], r[3], r[4],
                                                                      r[5]);
-    struct spilled {
-        word words[API_MAX_WORDS - ARCH_REGISTER_WORDS];
-    } spilled = {0};
+    word s[API_MAX_WORDS - ARCH_REGISTER_WORDS] = {0};
+    _Static_assert(sizeof s == 8 * sizeof *s, "all are passed below");
     for (unsigned i = 0; i < words - ARCH_REGISTER_WORDS; i++)
-        spilled.words[i] = ((const volatile word *)call->stack)[i]; /* quicker than a memcpy */
-    return ((word(*)(word, word, word, word, word, word, struct spilled))target)(
-        r[0], r[1], r[2], r[3], r[4], r[5], spilled);
+        s[i] = ((const volatile word *)call->stack)[i]; /* quicker than a memcpy */
+    return ((word(*)(word, word, word, word, word, word, word, word, word, word, word, word, word,
+                     word))target)(r[0], r[1], r[2], r[3], r[4], r[5], s[0], s[1], s[2], s[3], s[4],
+                                   s[5], s[6], s[7]);
 }
 
 /* Arguments 2 to 5, where they hold two dim3. Each takes two registers. */

@@ -1,15 +1,22 @@
-/* Where every hooked call enters the shim, whatever its signature. */
+/* Where every hooked call enters the shim, whatever its signature. The two most frequent kinds of
+ * call, a getter and a driver call beneath a runtime call, never leave this file.
+ *
+ * No call passes an argument in these registers:
+ *      %r11  the struct hook
+ *      %r10  the struct thread
+ *      %rax  scratch
+ */
 #include "api/spellings.h"
-#include "x86_64/limits.h"
+#include "x86_64/layout.h"
 
         .text
 
-/* A stub passes its number in %r11d, which no call uses for an argument. */
-.macro stub number
+.macro stub
         .balign THUNK_BYTES
         endbr64
-        mov     $\number, %r11d
+        lea     hooks + .Lnext * HOOK_BYTES(%rip), %r11
         jmp     hook_entry
+        .set    .Lnext, .Lnext + 1
 .endm
 
 /* The exported symbols, unversioned so that they match every runtime. They are numbered after
@@ -19,26 +26,79 @@
         .globl  \name
         .type   \name, @function
 \name:
-        stub    .Lnext
+        stub
         .size   \name, . - \name
-        .set    .Lnext, .Lnext + 1
+.endm
+
+.macro local_label name
+        .globl  \name
+        .hidden \name
+\name:
 .endm
 
         .cfi_startproc
         .balign THUNK_BYTES
-        .globl  hook_thunks
-        .hidden hook_thunks
-hook_thunks:
+local_label hook_thunks
         .set    .Lnext, 0
 .rept THUNK_COUNT
-        stub    .Lnext
-        .set    .Lnext, .Lnext + 1
+        stub
 .endr
 
 #define EXPORT(api, symbol) export symbol;
 #define API(name, spellings, ...) spellings(EXPORT, name)
 #include "api/table.def"
         .cfi_endproc
+
+        .section .text.hot, "ax", @progbits
+        .balign 64
+        .type   hook_entry, @function
+hook_entry:
+        .cfi_startproc
+        mov     current_thread@gottpoff(%rip), %rax
+        mov     %fs:(%rax), %r10
+        test    %r10, %r10
+        jz      .Ldispatch
+        mov     THREAD_OUTER(%r10), %rax
+        test    %rax, %rax
+        jnz     .Lmay_be_nested
+        cmpb    $HOOK_PATH_GETTER, HOOK_PATH(%r11)
+        jne     .Ldispatch
+
+/* An outermost getter is only counted. Its arguments are still in their registers. */
+        mov     HOOK_COUNT(%r11), %eax
+        add     THREAD_COUNTS(%r10), %rax
+        sub     $24, %rsp
+        .cfi_adjust_cfa_offset 24
+        mov     %rsp, THREAD_OUTER(%r10)
+        addq    $1, COUNT_CALLS(%rax)
+        mov     %rax, 0(%rsp)
+        mov     %r10, 8(%rsp)
+        call    *HOOK_TARGET(%r11)
+local_label getter_return
+        mov     0(%rsp), %r11
+        mov     8(%rsp), %r10
+        add     $24, %rsp
+        .cfi_adjust_cfa_offset -24
+        movq    $0, THREAD_OUTER(%r10)
+        test    %eax, %eax
+        jnz     .Lgetter_failed
+        ret
+.Lgetter_failed:
+        addq    $1, COUNT_ERRORS(%r11)
+        ret
+
+/* Computes call_nesting_key(). If the thread knows it, the call is none of the shim's business. */
+.Lmay_be_nested:
+        sub     %rsp, %rax
+        add     %r11, %rax
+        imul    $NESTING_MULTIPLIER, %rax, %rax
+        xor     (%rsp), %rax
+        add     HOOK_NESTING_SLOT(%r11), %r10
+        cmp     (%r10), %rax
+        jne     .Lnot_known
+        jmp     *HOOK_TARGET(%r11)
+.Lnot_known:
+        xor     %r10d, %r10d
 
 /* Completes the caller's stack to a struct call_frame and passes that to dispatch():
  *
@@ -49,10 +109,7 @@ hook_thunks:
  *                                    | caller's %rbp  |
  *                                    | arguments 6..1 | <- %rsp, %rdi
  */
-        .balign 16
-        .type   hook_entry, @function
-hook_entry:
-        .cfi_startproc
+.Ldispatch:
         sub     $56, %rsp
         .cfi_adjust_cfa_offset 56
         mov     %rdi, 0(%rsp)
@@ -63,11 +120,10 @@ hook_entry:
         mov     %r9, 40(%rsp)
         mov     %rbp, 48(%rsp)
         mov     %rsp, %rdi
-        mov     %r11d, %esi
+        mov     %r11, %rsi
+        mov     %r10, %rdx
         call    dispatch
-        .globl  hook_return
-        .hidden hook_return
-hook_return:
+local_label hook_return
         add     $56, %rsp
         .cfi_adjust_cfa_offset -56
         ret

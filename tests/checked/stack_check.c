@@ -1,14 +1,15 @@
-/* Linked into a copy of the shim, where it compares the cached stack of every recorded call with
+/* Linked into a copy of the shim, where it compares the stack that each call was filed under with
  * libgcc's full unwind, and the cached Python frames with a fresh walk. */
 #include <unwind.h>
 
 #include "base/say.h"
-#include "python/python.h"
-#include "record/sites.h"
+#include "intercept/dispatch.h"
 #include "record/store.h"
 
-void __real_sites_record(struct thread *thread, const struct observation *seen);
-void __wrap_sites_record(struct thread *thread, const struct observation *seen);
+uint64_t __real_dispatch(const struct call_frame *call, const struct hook *hook,
+                         struct thread *idle);
+uint64_t __wrap_dispatch(const struct call_frame *call, const struct hook *hook,
+                         struct thread *idle);
 
 static atomic_ulong agreeing, differing;
 
@@ -36,19 +37,32 @@ static _Unwind_Reason_Code compare_frame(struct _Unwind_Context *context, void *
     return _URC_NO_REASON;
 }
 
-void __wrap_sites_record(struct thread *thread, const struct observation *seen) {
-    const struct python_stack_record *python = store_at(seen->stack);
-    record_ref native = python->head.tag == RECORD_PYTHON_STACK ? python->native : seen->stack;
+static bool is_true_stack(record_ref stack, const struct call_frame *call) {
+    const struct python_stack_record *python = store_at(stack);
+    record_ref native = python->head.tag == RECORD_PYTHON_STACK ? python->native : stack;
     struct comparison comparison = {.cached = store_at(native)};
-    struct map nothing_known = {0};
     lock_acquire();
     _Unwind_Backtrace(compare_frame, &comparison);
     lock_release();
-    bool agrees = !comparison.differs && comparison.compared == comparison.cached->count &&
-                  python_extend(&nothing_known, seen->call, native) == seen->stack;
-    map_clear(&nothing_known);
-    ++*(agrees ? &agreeing : &differing);
-    __real_sites_record(thread, seen);
+    struct python_cache empty = {0};
+    record_ref fresh = python_extend(&empty, call, native, python_fingerprint(&empty));
+    map_clear(&empty.stacks);
+    return !comparison.differs && comparison.compared == comparison.cached->count && fresh == stack;
+}
+
+static const struct site_record *latest_site(void) {
+    return current_thread ? current_thread->previous_site : NULL;
+}
+
+uint64_t __wrap_dispatch(const struct call_frame *call, const struct hook *hook,
+                         struct thread *idle) {
+    const struct site_record *before = latest_site();
+    uint32_t calls_before = before ? before->calls : 0;
+    uint64_t status = __real_dispatch(call, hook, idle);
+    const struct site_record *site = latest_site();
+    if (site && (site != before || site->calls != calls_before))
+        ++*(is_true_stack(site->key.stack, call) ? &agreeing : &differing);
+    return status;
 }
 
 __attribute__((destructor)) static void tell(void) {

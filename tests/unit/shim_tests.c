@@ -20,12 +20,15 @@ static void names_match_whole_or_not_at_all(void) {
 
 static void rows_name_only_arguments_that_exist(void) {
     for (const struct api *api = api_table; api < api_table + API_COUNT; api++) {
-        const uint8_t used[] = {api->device, api->attribute, api->bytes, api->rows,
-                                api->to,     api->from,      api->kind,  api->handle,
-                                api->out,    api->text,      api->image};
+        const uint8_t used[] = {api->device, api->bytes,  api->rows, api->to,   api->from,
+                                api->kind,   api->handle, api->out,  api->text, api->image};
         for (size_t i = 0; i < sizeof used; i++)
             CU_ASSERT(used[i] <= api->words);
         CU_ASSERT(api->words <= API_MAX_WORDS && api->numbers < ARG(api->words + 1));
+        CU_ASSERT(api->device <= ARCH_REGISTER_WORDS);
+        CU_ASSERT(api->class != CLASS_ATTRIBUTE ||
+                  (api->device == QUERY_DEVICE && api->words == QUERY_DEVICE));
+        CU_ASSERT(api->class != CLASS_LAUNCH || !api->device);
         bool has_object =
             api->class == CLASS_CREATE || api->class == CLASS_BUILD || api->class == CLASS_DESTROY;
         CU_ASSERT_EQUAL(has_object, api->object != NO_OBJECT);
@@ -83,12 +86,12 @@ static void only_movable_prologues_are_accepted(void) {
 }
 
 static void only_settled_python_versions_have_layouts(void) {
-    CU_ASSERT_EQUAL(python_layout_for("3.9.18 (main)")->minor_version, 9);
-    CU_ASSERT_EQUAL(python_layout_for("3.14.0rc1 (main)")->minor_version, 14);
+    CU_ASSERT_EQUAL(python_known_version("3.9.18 (main)"), 9);
+    CU_ASSERT_EQUAL(python_known_version("3.14.0rc1 (main)"), 14);
     const char *const unknown[] = {"3.14.0a7 (main)", "3.13.0b1", "3.8.10",
                                    "3.1.4",           "3.99.0",   "2.7.18"};
     for (size_t i = 0; i < sizeof unknown / sizeof *unknown; i++)
-        CU_ASSERT_PTR_NULL(python_layout_for(unknown[i]));
+        CU_ASSERT_EQUAL(python_known_version(unknown[i]), 0);
 }
 
 CU_TestInfo shim_tests[] = {

@@ -1,0 +1,40 @@
+#include "python/interpreter.h"
+
+#include "python/python.h"
+#include "python/versions.h"
+
+atomic_bool python_is_attached;
+struct interpreter interpreter;
+
+void python_attach(struct module *module) {
+    const struct dynamic *dynamic = &module->dynamic;
+    const char *(*version)(void) = dynamic_address(dynamic, "Py_GetVersion", NULL);
+    int minor = version ? python_known_version(version()) : 0;
+    /* Free-threaded and reference-tracing builds have larger object headers. */
+    bool is_unusual = dynamic_symbol(dynamic, "_Py_DecRefShared", NULL) ||
+                      dynamic_symbol(dynamic, "PyModule_Create2TraceRefs", NULL);
+    if (python_is_attached) {
+        module_mark(module, minor == interpreter.minor && !is_unusual ? 0 : MODULE_UNKNOWN_PYTHON);
+        return;
+    }
+    interpreter.module = module;
+    interpreter.minor = minor;
+    interpreter.layout = &python_versions[minor];
+    interpreter.thread_state = dynamic_address(dynamic, "PyGILState_GetThisThreadState", NULL);
+    interpreter.is_finalizing = dynamic_address(dynamic, "Py_IsFinalizing", NULL);
+    if (!interpreter.is_finalizing)
+        interpreter.is_finalizing = dynamic_address(dynamic, "_Py_IsFinalizing", NULL);
+    interpreter.code_type = dynamic_address(dynamic, "PyCode_Type", NULL);
+    const Elf64_Sym *evaluation = dynamic_symbol(dynamic, "_PyEval_EvalFrameDefault", NULL);
+    interpreter.evaluation_start = module->bias + evaluation->st_value;
+    interpreter.evaluation_size = evaluation->st_size;
+    python_is_attached = minor && !is_unusual && interpreter.thread_state &&
+                         interpreter.is_finalizing && interpreter.code_type;
+    if (!python_is_attached)
+        module_mark(module, MODULE_UNKNOWN_PYTHON);
+}
+
+void python_forget(const struct module *module) {
+    if (module == interpreter.module)
+        python_is_attached = false;
+}

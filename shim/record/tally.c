@@ -1,0 +1,26 @@
+#include "record/tally.h"
+
+#include "record/host_memory.h"
+
+void tally_widen_timeline(struct detail_record *detail, uint64_t time) {
+    while (time >> detail->timeline_shift >= TIMELINE_SLOTS) {
+        for (size_t i = 0; i < TIMELINE_SLOTS; i++)
+            detail->timeline[i] =
+                i < TIMELINE_SLOTS / 2 ? detail->timeline[2 * i] + detail->timeline[2 * i + 1] : 0;
+        detail->timeline_shift++;
+    }
+    clock_calibrate(store_header);
+}
+
+void tally_host_memory(struct site_record *site, const struct api *api,
+                       const struct call_frame *call) {
+    /* A signal handler may have interrupted the holder of the lock. */
+    if (site->key.direction == ON_DEVICE || lock_depth)
+        return;
+    bool from_pageable = api->from && site->key.direction != TO_HOST &&
+                         host_memory_is_pageable(call_argument(call, api->from));
+    bool to_pageable = api->to && site->key.direction != TO_DEVICE &&
+                       host_memory_is_pageable(call_argument(call, api->to));
+    site->sampled++;
+    site->pageable += from_pageable || to_pageable;
+}

@@ -1,0 +1,129 @@
+/* Adds a call to the totals of its site. */
+#pragma once
+
+#include "record/clock.h"
+#include "record/kernels.h"
+#include "record/sites.h"
+
+/* Doubles the span of the timeline until `time` falls within it. */
+COLD_CODE void tally_widen_timeline(struct detail_record *detail, uint64_t time);
+
+COLD_CODE void tally_host_memory(struct site_record *site, const struct api *api,
+                                 const struct call_frame *call);
+
+/* Counters on different cores may disagree by a few ticks. */
+static inline uint64_t ticks_between(uint64_t from, uint64_t to) {
+    return LIKELY(to >= from) ? to - from : 0;
+}
+
+static inline uint64_t tally_start(const struct observation *seen) {
+    return ticks_between(clock_origin, seen->start);
+}
+
+static inline uint64_t tally_ticks(const struct observation *seen) {
+    return ticks_between(seen->start, seen->end);
+}
+
+/* Such a site is continued in a new record, long before a counter could wrap. */
+static inline bool tally_is_full(const struct site_record *site) {
+    return site->calls > INT32_MAX;
+}
+
+/* So that the records arrive in the cache while CUDA works. */
+static inline void tally_prefetch(const struct site_record *site,
+                                  const struct detail_record *detail) {
+    __builtin_prefetch(&site->calls, 1);
+    __builtin_prefetch(&site->amount_sum, 1);
+    __builtin_prefetch(detail, 1);
+}
+
+/* For each call but a site's first, and before tally_totals(). */
+ALWAYS_INLINE void tally_detail(const struct site_record *site, struct detail_record *detail,
+                                const struct observation *seen, enum api_class class) {
+    uint64_t start = tally_start(seen);
+    if (UNLIKELY(start >> detail->timeline_shift >= TIMELINE_SLOTS))
+        tally_widen_timeline(detail, start);
+    detail->timeline[start >> detail->timeline_shift]++;
+    detail->latencies[latency_bucket(tally_ticks(seen))]++;
+    unsigned gap = bit_length(ticks_between(site->last_end, start));
+    if (class != CLASS_ATTRIBUTE && class != CLASS_LAUNCH)
+        detail->gaps[gap < GAP_BUCKETS ? gap : GAP_BUCKETS - 1]++;
+}
+
+ALWAYS_INLINE void tally_time(struct site_record *site, uint64_t start, uint64_t ticks) {
+    site->last_end = start + ticks;
+    site->total_ticks += ticks;
+    if (UNLIKELY(ticks > site->max_ticks))
+        site->max_ticks = ticks;
+    if (UNLIKELY(ticks < site->min_ticks))
+        site->min_ticks = ticks;
+}
+
+ALWAYS_INLINE void tally_amount(struct site_record *site, uint64_t amount) {
+    site->amount_sum += amount;
+    if (UNLIKELY(amount > site->amount_max))
+        site->amount_max = amount;
+    if (UNLIKELY(amount < site->amount_min))
+        site->amount_min = amount;
+}
+
+ALWAYS_INLINE void tally_launch(struct site_record *site, const struct observation *seen) {
+    struct launch_shape shape = kernels_shape(seen->api, seen->call);
+    uint64_t blocks = (uint64_t)shape.grid[0] * shape.grid[1] * shape.grid[2];
+    if (UNLIKELY(blocks > site->amount_max))
+        site->shape = shape;
+    tally_amount(site, blocks);
+}
+
+ALWAYS_INLINE void tally_arguments(struct site_record *site, const struct observation *seen) {
+    uint64_t hash = 0;
+    for (unsigned i = 0; i < seen->api->words && i < ARCH_REGISTER_WORDS; i++)
+        hash = hash_rotate(hash, 9) ^ seen->call->registers[i];
+    site->same_arguments += site->calls && hash == site->last_arguments;
+    site->last_arguments = hash;
+}
+
+/* Which thread called, and what it had done since the site's previous call. */
+ALWAYS_INLINE void tally_context(struct site_record *site, struct thread *thread,
+                                 const struct api *api, enum api_class class) {
+    if (UNLIKELY(site->last_thread != thread->serial)) {
+        site->threads++;
+        site->last_thread = thread->serial;
+    }
+    if (site->last_work != thread->work) {
+        site->interleaved++;
+        site->last_work = thread->work;
+    }
+    if (thread->work != thread->work_at_wait)
+        site->behind_work++;
+    thread->work += class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH;
+    if (api_waits(class, api->object))
+        thread->work_at_wait = thread->work;
+}
+
+ALWAYS_INLINE void tally_totals(struct site_record *site, struct thread *thread,
+                                const struct observation *seen, enum api_class class) {
+    const struct api *api = seen->api;
+    thread->previous_site = site;
+    thread->previous_ticks = tally_ticks(seen);
+    tally_time(site, tally_start(seen), tally_ticks(seen));
+    tally_context(site, thread, api, class);
+    if (class == CLASS_LAUNCH)
+        tally_launch(site, seen);
+    else if (class == CLASS_OTHER)
+        tally_arguments(site, seen);
+    else if (site_has_bytes(api, class))
+        tally_amount(site, site_bytes(api, seen->call, class));
+
+    if (UNLIKELY(seen->status)) {
+        site->errors++;
+        thread->counts->apis[site->key.api].errors++;
+    } else if (class == CLASS_OTHER && site->key.api == API_cudaSetDevice) {
+        thread->device = site->key.device;
+    } else if (api_copies(class) && !(site->calls & (site->calls + 1))) {
+        tally_host_memory(site, api, seen->call); /* on calls 1, 2, 4...; it costs system calls */
+    }
+    site->calls++;
+    if (UNLIKELY(tally_is_full(site)))
+        shortcuts_clear(&thread->shortcuts);
+}
