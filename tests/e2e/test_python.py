@@ -52,6 +52,11 @@ def test_long_line_tables_and_names_beyond_ascii(version):
     assert place(finding["site"]) == ("généré_数.py", 1501)
 
 
+def test_code_at_a_reused_address_is_not_mistaken(version):
+    calls = {place(f["site"]): f["calls"] for f in report_of(version, "recompiled")["findings"]}
+    assert calls == {(f"piece-{name}", line): 20 for name in "ab" for line in (1, 2, 3)}
+
+
 def test_a_dependency_is_told_from_the_users_code(version, tmp_path):
     packages = tmp_path / "site-packages"
     packages.mkdir()

@@ -70,5 +70,12 @@ def far_down():
     exec(compile(source.replace("ask()", ask), "généré_数.py", "exec"))
 
 
+def recompiled():
+    """Each piece of code is freed before the next is made, which then gets its addresses."""
+    for number in range(120):
+        source = "\n" * (number // 20 % 3) + "released.cudaGetDeviceProperties(buffer, 0)"
+        exec(compile(source, "piece-" + "ab"[number // 60], "exec"))
+
+
 if __name__ == "__main__":
     globals()[sys.argv[2]]()
