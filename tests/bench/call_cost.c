@@ -4,16 +4,20 @@
  * of the time as it is.
  */
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "standin.h"
 
 enum { ROUNDS = 21, CALLS = 5000, LAUNCHES = 500, DEEP = 70, THREADS = 16 };
 /* Threads ask for the version, because an attribute query takes a lock inside CUDA. */
-enum call { ATTRIBUTE, GETTER, VERSION, LAUNCH };
+enum call { ATTRIBUTE, CLOCKED_ATTRIBUTE, GETTER, VERSION, LAUNCH };
 
 const void *empty_kernel(void);
 void measure(const char *name);
@@ -34,6 +38,15 @@ static double median(double *values, size_t count) {
     return values[count / 2];
 }
 
+/* The least that any profiler must do to time every call. */
+static void ask_between_clock_readings(void) {
+    static volatile unsigned long long ticks;
+    int value;
+    unsigned long long start = __builtin_ia32_rdtsc();
+    cudaDeviceGetAttribute(&value, MULTIPROCESSOR_COUNT, 0);
+    ticks += __builtin_ia32_rdtsc() - start;
+}
+
 static __attribute__((noinline)) double time_beneath(int frames, enum call call) {
     if (frames) {
         volatile double kept = time_beneath(frames - 1, call); /* not a tail call */
@@ -50,8 +63,10 @@ static __attribute__((noinline)) double time_beneath(int frames, enum call call)
             cudaRuntimeGetVersion(&value);
         else if (call == GETTER)
             cudaGetDevice(&value);
-        else
+        else if (call == LAUNCH)
             cudaLaunchKernel(kernel, one, one, NULL, 0, NULL);
+        else
+            ask_between_clock_readings();
     }
     double ns = (now_ns() - start) / calls;
     if (call == LAUNCH)
@@ -66,35 +81,53 @@ static double median_beneath(int frames, enum call call) {
     return median(rounds, ROUNDS);
 }
 
-static pthread_barrier_t start_together;
+static struct {
+    pthread_barrier_t start;
+    double results[THREADS];
+} * team;
 
-static void *measure_on_thread(void *result) {
+static void *measure_in_team(void *result) {
     time_beneath(0, VERSION);
-    pthread_barrier_wait(&start_together);
+    pthread_barrier_wait(&team->start);
     *(double *)result = median_beneath(0, VERSION);
     return NULL;
 }
 
-static double median_over_threads(int count) {
+/* Processes share nothing but the processor, so they show what that alone does. */
+static double median_over_team(int count, bool of_processes) {
+    team = mmap(NULL, sizeof *team, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_barrierattr_t shared;
+    pthread_barrierattr_init(&shared);
+    pthread_barrierattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_barrier_init(&team->start, &shared, (unsigned)count);
     pthread_t threads[THREADS];
-    double results[THREADS];
-    pthread_barrier_init(&start_together, NULL, (unsigned)count);
+    for (int i = 0; i < count; i++) {
+        if (of_processes && fork())
+            continue;
+        pthread_create(&threads[i], NULL, measure_in_team, &team->results[i]);
+        if (of_processes)
+            _exit(pthread_join(threads[i], NULL));
+    }
     for (int i = 0; i < count; i++)
-        pthread_create(&threads[i], NULL, measure_on_thread, &results[i]);
-    for (int i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
-    return median(results, (size_t)count);
+        of_processes ? wait(NULL) : pthread_join(threads[i], NULL);
+    return median(team->results, (size_t)count);
+}
+
+static double nanoseconds_for(const char *name) {
+    return strcmp(name, "16-processes") == 0 ? median_over_team(THREADS, true)
+           : strcmp(name, "16-threads") == 0 ? median_over_team(THREADS, false)
+           : strcmp(name, "1-thread") == 0   ? median_over_team(1, false)
+           : strcmp(name, "clocked") == 0    ? median_beneath(0, CLOCKED_ATTRIBUTE)
+           : strcmp(name, "getter") == 0     ? median_beneath(0, GETTER)
+           : strcmp(name, "launch") == 0     ? median_beneath(DEEP, LAUNCH)
+           : strcmp(name, "deep") == 0       ? median_beneath(DEEP, ATTRIBUTE)
+                                             : median_beneath(0, ATTRIBUTE);
 }
 
 void measure(const char *name) {
     cudaFree(NULL);
-    double ns = strcmp(name, "16-threads") == 0 ? median_over_threads(THREADS)
-                : strcmp(name, "1-thread") == 0 ? median_over_threads(1)
-                : strcmp(name, "getter") == 0   ? median_beneath(0, GETTER)
-                : strcmp(name, "launch") == 0
-                    ? median_beneath(DEEP, LAUNCH)
-                    : median_beneath(strcmp(name, "deep") == 0 ? DEEP : 0, ATTRIBUTE);
-    printf("MEASURED %s %.2f\n", name, ns);
+    printf("MEASURED %s %.2f\n", name, nanoseconds_for(name));
+    fflush(stdout);
 }
 
 int main(int count, char **arguments) {

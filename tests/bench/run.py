@@ -1,30 +1,25 @@
 #!/usr/bin/env python3
 """Runs bare, cudaspy and its peers in turn, and prints what each adds.
 
-    run.py [BUILD_FOLDER [--calls-only]]
+    run.py [calls] [start] [threads] [frameworks] [reports] [generation]
 
-uftrace takes part if it is installed; CUPTI, Nsight Systems and the frameworks if there is a GPU.
+The default is all that this machine can run; `threads` needs 16 processors, and the last three a
+GPU. uftrace takes part if it is installed, and CUPTI and Nsight Systems if there is a GPU.
+CUDASPY_BUILD names the build folder.
 """
 
 import collections
-import concurrent.futures
-import glob
 import os
 import re
 import shutil
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-BUILD = Path(sys.argv[1] if len(sys.argv) > 1 else HERE.parents[1] / "build").resolve()
-SCRATCH = tempfile.TemporaryDirectory(prefix="cudaspy-bench-")
-HAS_GPU = bool(shutil.which("nvidia-smi"))
-NSYS = shutil.which("nsys") or next(iter(glob.glob("/opt/nvidia/nsight-*/*/host/*-x64/nsys")), None)
-WORKERS = [sys.executable, HERE / "workers.py"]
+from generation import generation
+from tools import BUILD, HAS_GPU, HERE, WORKERS, gpu_peers, output_of, seconds_for, under
+
+TURNS = 7
 FIRST_CALLS = {
     "PyTorch": "import torch; torch.zeros(1, device='cuda').item()",
     "CuPy": "import cupy; cupy.zeros(1).get()",
@@ -32,71 +27,63 @@ FIRST_CALLS = {
 }
 
 
-def under(tool):
-    """The words that go before a command."""
-    folder = tempfile.mkdtemp(dir=SCRATCH.name)
-    shim = [
-        f"LD_PRELOAD={BUILD}/lib/libcudaspy.so",
-        f"CUDASPY_OUTPUT={folder}",
-        "CUDASPY_REPORT=off",
-    ]
-    nsys = [NSYS, "profile", "-t", "cuda", "-o", f"{folder}/trace"]
-    return {
-        "bare": ["env"],
-        "cudaspy": ["env", *shim],
-        "uftrace": ["uftrace", "record", "--force", "-d", f"{folder}/trace"],
-        "CUPTI activity": ["env", f"CUDA_INJECTION64_PATH={BUILD}/tests/libcupti_tracer.so"],
-        "nsys": [*nsys, "--sample=none"],
-        "nsys backtraces": [*nsys, "--cudabacktrace=all:0"],
-    }[tool]
+def sample_calls(tool, *names):
+    return parse(output_of(*under(tool), BUILD / "tests/call_cost", *names))
 
 
-def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+def sample_launch(tool):
+    library = BUILD / "tests/libcall_cost_library.so"
+    return parse(output_of(*under(tool), *WORKERS, "launch", library))
 
 
-def seconds_for(*command):
-    start = time.perf_counter()
-    output_of(*command)
-    return time.perf_counter() - start
+def parse(text):
+    return {name: float(ns) for name, ns in re.findall(r"MEASURED (\S+) (\S+)", text)}
 
 
-def gpu_peers():
-    return ["CUPTI activity", *["nsys", "nsys backtraces"] * bool(NSYS)] if HAS_GPU else []
+def medians(samples):
+    return {name: statistics.median(s[name] for s in samples) for name in samples[0]}
 
 
 def per_call():
-    names = ["shallow", "deep", "getter", "launch"] + ["1-thread", "16-threads"] * (
-        os.cpu_count() >= 16
-    )
+    """Each figure is set against the bare one of its own turn, since the machine's speed drifts."""
+    names = ["shallow", "deep", "getter"]
     peers = ["uftrace"] * bool(shutil.which("uftrace")) + gpu_peers()
-    samples = collections.defaultdict(list)
-    for turn in range(5):
-        for tool in ["bare", "cudaspy", *peers * (turn == 0 or not HAS_GPU)]:
-            native = [
-                name
-                for name in names
-                if name != "launch" and ("thread" not in name or tool not in peers)
-            ]
-            text = output_of(*under(tool), BUILD / "tests/call_cost", *native)
-            if tool != "uftrace":  # It follows only the main program's calls.
-                text += output_of(
-                    *under(tool), *WORKERS, "launch", BUILD / "tests/libcall_cost_library.so"
-                )
-            for name, ns in re.findall(r"MEASURED (\S+) (\S+)", text):
-                samples[tool, name].append(float(ns))
+    bare, added = [], collections.defaultdict(list)
+    for turn in range(TURNS):
+        for tool in ["bare", "cudaspy", *peers * (turn % 3 == 0 or not HAS_GPU)]:
+            sample = sample_calls(tool, *names, *["clocked"] * (tool == "bare"))
+            if HAS_GPU and tool != "uftrace":  # It follows only the main program's calls.
+                sample.update(sample_launch(tool))
+            if tool == "bare":
+                floor = sample.pop("clocked") - sample["shallow"]
+                added["two clock readings"].append({"shallow": floor})
+                bare.append(sample)
+            else:
+                added[tool].append({name: ns - bare[-1][name] for name, ns in sample.items()})
 
-    median = {key: statistics.median(values) for key, values in samples.items()}
-    print(f"{'ns per call':<18}" + "".join(f"{name:>18}" for name in names))
-    print(f"{'bare':<18}" + "".join(f"{median['bare', name]:>18.1f}" for name in names))
-    for tool in ["cudaspy", *peers]:
-        cells = []
-        for name in names:
-            added = median.get((tool, name), 0) - median["bare", name]
-            ratio = added / (median["cudaspy", name] - median["bare", name])
-            cell = f"{added:+.1f}" + (f" ({ratio:.1f}x)" if tool in peers else "")
-            cells.append(cell if (tool, name) in median else "-")
-        print(f"{tool:<18}" + "".join(f"{cell:>18}" for cell in cells))
+    print_row("ns per call", bare[0])
+    print_row("bare", (f"{ns:.1f}" for ns in medians(bare).values()))
+    own = medians(added["cudaspy"])
+    for tool, samples in added.items():
+        cells = (
+            f"{ns:+.1f}" + (f" ({ns / own[name]:.1f}x)" if tool in peers else "")
+            for name, ns in medians(samples).items()
+        )
+        print_row(tool, cells)
+
+
+def threads():
+    names = ["1-thread", "16-threads", "16-processes"]
+    turns = [[sample_calls(tool, *names) for tool in ("bare", "cudaspy")] for _ in range(TURNS)]
+    bare, shimmed = (medians(samples) for samples in zip(*turns))
+    added = {name: shimmed[name] - bare[name] for name in names}
+    print_row("ns per call", names)
+    print_row("bare", (f"{ns:.1f}" for ns in bare.values()))
+    print_row("cudaspy", (f"{ns:+.1f} ({ns / added[names[0]]:.2f}x)" for ns in added.values()))
+
+
+def print_row(title, cells):
+    print(f"{title:<18}" + "".join(f"{cell:>18}" for cell in cells))
 
 
 def start_up(name, command, turns):
@@ -107,34 +94,6 @@ def start_up(name, command, turns):
     bare, shimmed = (statistics.median(samples[1:]) for samples in times.values())
     added = f"{(shimmed - bare) * 1e3:+.2f} ms, {shimmed / bare:.3f}x"
     print(f"start-up of {name}: {bare * 1e3:.1f} ms bare, {added}")
-
-
-def generation():
-    """Several processes of each kind take turns, since two bare ones differ by a percent or so."""
-    tools = ["bare", "cudaspy"] * 4 + ["CUPTI activity"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    workers = [subprocess.Popen([*under(t), *WORKERS, "gpt2"], text=True, **pipes) for t in tools]
-    samples = [[] for _ in tools]
-
-    def ask(worker):
-        print(file=worker.stdin, flush=True)
-        return float(next(line for line in worker.stdout if "MEASURED" in line).split()[-1])
-
-    with concurrent.futures.ThreadPoolExecutor(len(workers)) as pool:
-        list(pool.map(ask, workers))
-    for _ in range(9):
-        for worker, own in zip(workers, samples):
-            own.append(ask(worker))
-    for worker in workers:
-        worker.stdin.close()
-    medians = collections.defaultdict(list)
-    for tool, worker, own in zip(tools, workers, samples):
-        worker.wait()
-        medians[tool].append(statistics.median(own))
-    for tool, values in medians.items():
-        ratio = statistics.mean(values) / statistics.mean(medians["bare"])
-        each = " ".join(f"{value * 1e3:.1f}" for value in values)
-        print(f"GPT-2, 32 tokens, {tool}: {ratio:.3f}x; ms in each process: {each}")
 
 
 def reporting(name, *command):
@@ -151,21 +110,35 @@ def reporting(name, *command):
     shutil.rmtree(profile.parent)
 
 
-def main():
-    sys.stdout.reconfigure(line_buffering=True)
-    per_call()
+def plain_start():
     start_up("a program without CUDA", ["ls", "/"], 300)
-    if "--calls-only" in sys.argv:
-        return
-    if not HAS_GPU:
-        print("No GPU: the calls above fail at once, and the other measures are left out.")
-        return
-    reporting("forest", BUILD / "demo/forest", "--query", "clock-rate", "--trees", "2")
-    reporting("ResNet-18 training", sys.executable, HERE.parent / "gpu/workloads.py", "resnet")
-    generation()
+
+
+def framework_starts():
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     for name, code in FIRST_CALLS.items():
         start_up(name, [sys.executable, "-c", code], 4)
+
+
+def reports():
+    reporting("forest", BUILD / "demo/forest", "--query", "clock-rate", "--trees", "2")
+    reporting("ResNet-18 training", sys.executable, HERE.parent / "gpu/workloads.py", "resnet")
+
+
+def main():
+    measures = {"calls": per_call, "start": plain_start}
+    if os.cpu_count() >= 16:
+        measures.update(threads=threads)
+    if HAS_GPU:
+        measures.update(frameworks=framework_starts, reports=reports, generation=generation)
+    chosen = sys.argv[1:] or measures
+    if not set(chosen) <= set(measures):
+        sys.exit(f"This machine can run: {' '.join(measures)}")
+    sys.stdout.reconfigure(line_buffering=True)
+    if not HAS_GPU:
+        print("No GPU: CUDA's calls fail at once.")
+    for name in chosen:
+        measures[name]()
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
-"""The Python programs of the benchmark: workers.py launch LIBRARY, or workers.py gpt2."""
+"""The Python programs of the benchmark: workers.py launch LIBRARY, or workers.py gpt2 SOCKET."""
 
 import ctypes
+import os
 import sys
 import time
+from multiprocessing.connection import Client
 from pathlib import Path
 
+from bypass import Bypass
+
 PYTHON_FRAMES = 30
+TOKENS = 4
 
 
 def launch(library, depth=PYTHON_FRAMES):
@@ -14,16 +19,28 @@ def launch(library, depth=PYTHON_FRAMES):
     return ctypes.CDLL(library).measure(b"launch")
 
 
-def gpt2():
-    """Generates 32 tokens for each line of input."""
+def gpt2(address):
+    """Answers each list of whether to bypass the shim with the seconds of as many generations."""
     sys.path.insert(0, str(Path(__file__).parents[1] / "gpu"))
     from workloads import gpt2_generator
 
-    generate = gpt2_generator()
-    for _ in sys.stdin:
+    generate = gpt2_generator(TOKENS)
+    for _ in range(3):
+        generate().cpu()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # All workers share one processor.
+    bypass = Bypass() if "CUDASPY_OUTPUT" in os.environ else None
+
+    def seconds(is_bypassed):
+        if bypass:
+            bypass.set(is_bypassed)
         start = time.perf_counter()
         generate().cpu()
-        print("MEASURED gpt2", time.perf_counter() - start, flush=True)
+        return time.perf_counter() - start
+
+    with Client(address) as master:
+        while plan := master.recv():
+            seconds(False)  # Other workers have had the caches since this one's last turn.
+            master.send([seconds(is_bypassed) for is_bypassed in plan])
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def resnet():
     return losses[-1]
 
 
-def gpt2_generator():
+def gpt2_generator(tokens=32):
     torch = seeded_torch()
     from transformers import GPT2Config, GPT2LMHeadModel
 
@@ -54,7 +54,7 @@ def gpt2_generator():
         model = GPT2LMHeadModel(GPT2Config()).half().eval()
     prompt = torch.arange(8, device="cuda")[None]
     return lambda: model.generate(
-        prompt, max_new_tokens=32, min_new_tokens=32, do_sample=False, pad_token_id=0
+        prompt, max_new_tokens=tokens, min_new_tokens=tokens, do_sample=False, pad_token_id=0
     )
 
 

@@ -1,0 +1,50 @@
+"""The profilers that the benchmark compares, and how to run a command under each."""
+
+import glob
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("CUDASPY_BUILD", HERE.parents[1] / "build")).resolve()
+SCRATCH = tempfile.TemporaryDirectory(prefix="cudaspy-bench-")
+HAS_GPU = bool(shutil.which("nvidia-smi"))
+NSYS = shutil.which("nsys") or next(iter(glob.glob("/opt/nvidia/nsight-*/*/host/*-x64/nsys")), None)
+WORKERS = [sys.executable, HERE / "workers.py"]
+
+
+def under(tool):
+    """The words that go before a command."""
+    folder = tempfile.mkdtemp(dir=SCRATCH.name)
+    shim = [
+        f"LD_PRELOAD={BUILD}/lib/libcudaspy.so",
+        f"CUDASPY_OUTPUT={folder}",
+        "CUDASPY_REPORT=off",
+    ]
+    nsys = [NSYS, "profile", "-t", "cuda", "-o", f"{folder}/trace"]
+    return {
+        "bare": ["env"],
+        "cudaspy": ["env", *shim],
+        "uftrace": ["uftrace", "record", "--force", "-d", f"{folder}/trace"],
+        "CUPTI activity": ["env", f"CUDA_INJECTION64_PATH={BUILD}/tests/libcupti_tracer.so"],
+        "nsys": [*nsys, "--sample=none"],
+        "nsys backtraces": [*nsys, "--cudabacktrace=all:0"],
+    }[tool]
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def seconds_for(*command):
+    start = time.perf_counter()
+    output_of(*command)
+    return time.perf_counter() - start
+
+
+def gpu_peers():
+    return ["CUPTI activity", *["nsys", "nsys backtraces"] * bool(NSYS)] if HAS_GPU else []
