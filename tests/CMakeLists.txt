@@ -28,9 +28,9 @@ if(CUPTI)
   target_link_libraries(cupti_tracer PRIVATE ${CUPTI})
 endif()
 
-# A shim that checks its stack cache on every call.
+# A shim that checks its caches on every call.
 file(GLOB shim_sources CONFIGURE_DEPENDS ../shim/*/*.c ../shim/*/*.S)
-add_library(cudaspy_checked SHARED checked/stack_check.c ${shim_sources})
+add_library(cudaspy_checked SHARED checked/cache_check.c ${shim_sources})
 target_include_directories(cudaspy_checked PRIVATE ../shim)
 target_link_libraries(cudaspy_checked PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(cudaspy_checked PRIVATE LINKER:--wrap=dispatch LINKER:-z,now)

@@ -1,17 +1,23 @@
 """The report's form, and what the command does with bad input."""
 
+import os
+import pty
 import random
 import struct
+import subprocess
 
 import pytest
 from harness import (
     BUILD,
+    CUDASPY,
     ROOT,
     SIMULATED,
     assert_refused,
     build,
     cudaspy,
+    environment,
     execute,
+    plugin,
     preload,
     read_report,
 )
@@ -162,3 +168,16 @@ def test_demo_script_shows_the_finding_the_fix_and_the_gain():
     assert done.stderr.index("error[device-properties") < done.stderr.index("no findings")
     last_line = done.stdout.splitlines()[-1]
     assert last_line.startswith("Speed-up from properties") and last_line.endswith("x (simulated)")
+
+
+def test_a_long_report_shows_progress_on_a_terminal_only(slow):
+    command = [CUDASPY, "report", slow.folder]
+    racing = environment(LD_PRELOAD=plugin("racing_clock.c"))
+    screen, terminal = pty.openpty()
+    subprocess.run(command, env=racing, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    os.write(terminal, b"END")
+    shown = b""
+    while not shown.endswith(b"END"):
+        shown += os.read(screen, 4096)
+    assert b"\rcudaspy: applying rule 2\033[K" in shown and shown.endswith(b"\r\033[KEND")
+    assert subprocess.run(command, env=racing, capture_output=True, check=True).stderr == b""

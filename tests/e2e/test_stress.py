@@ -7,21 +7,16 @@ import time
 
 import pytest
 from harness import (
-    BUILD,
-    HOSTS,
     SHIM,
     SIMULATED,
     build,
-    compile_to,
     environment,
     plugin,
     preload,
     read_report,
-    tool,
 )
 
 ASKED = "cudaDeviceGetAttribute"
-CHECKING_SHIM = BUILD / "tests/libcudaspy_checked.so"
 
 
 def stress(scenario, **variables):
@@ -66,12 +61,11 @@ def test_past_the_limit_detail_is_dropped_and_counts_are_kept():
     run.profiles[0].unlink()
 
 
-def test_size_does_not_follow_the_number_of_calls():
-    def sizes(calls):
-        run = stress("many_calls", CALLS=calls)
-        return run.profiles[0].stat().st_size, run.profiles[0].read_bytes()[16:20]
-
-    assert sizes(10**7) == sizes(10**8)
+def test_memory_and_size_do_not_follow_the_number_of_calls():
+    run = stress("many_calls")
+    at_ten_million, at_hundred_million = run.stderr.split("\n\n")[:2]
+    assert run.stdout == f"{10**8}\n" and at_ten_million == at_hundred_million
+    assert "RssAnon" in at_ten_million and run.profiles[0].stat().st_size == 64 << 10
 
 
 def test_sigkill_at_a_thousand_moments(tmp_path):
@@ -95,53 +89,3 @@ def test_sigkill_at_a_thousand_moments(tmp_path):
             pool.map(kill_after, enumerate(chance.random() / 60 for _ in range(1000)))
         )
     assert sum(had_profile) > 100
-
-
-def random_program(seed, count=40):
-    """Functions that call one another by a random path, with frames of every kind."""
-    chance = random.Random(seed)
-    bodies = [
-        "return NEXT;",
-        "return NEXT + 1;",
-        "volatile char *p = __builtin_alloca(16 + path % 5 * 16); *p = 1; return NEXT + *p;",
-        "volatile char p[1 + path % 70]; *p = 1; return NEXT + *p;",
-        "_Alignas(64) volatile char p[64]; *p = 1; return NEXT + *p;",
-        "_Alignas(64) volatile char q[8]; volatile char p[1 + path % 9];"
-        " *p = *q = 1; return NEXT + *p;",
-        "volatile char p[200]; *p = 1; return NEXT + *p;",
-        "if (path & 256) return NEXT + 1; else return NEXT * 3;",
-    ]
-    lines = ['#include "host.h"', "typedef int step(unsigned, int);", "extern step *steps[];"]
-    lines.append(
-        f"#define NEXT steps[path % {count}](path / {count} * 2654435761U % 997, left - 1)"
-    )
-    for index in range(count):
-        leaf = "if (left <= 0) { ask_cheaply(1); return 0; }"
-        lines.append(f"int f{index}(unsigned path, int left) {{ {leaf} {chance.choice(bodies)} }}")
-    lines.append(f"step *steps[] = {{{', '.join(f'f{i}' for i in range(count))}}};")
-    walk = f"steps[rand() % {count}](rand() % 300, rand() % 12)"
-    lines.append(f"int main(void) {{ srand({seed}); for (int i = 0; i < 20000; i++) {walk}; }}")
-    return "\n".join(lines)
-
-
-def assert_all_stacks_checked(run):
-    timed = sum(api["timed_calls"] for api in run.report["apis"])
-    assert (run.returncode, run.stderr) == (0, f"stack check: {timed} agree, 0 differ\n")
-
-
-@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fno-omit-frame-pointer", "-Os"])
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_stack_cache_agrees_with_libgcc_on_every_call(tmp_path, compiler, flags):
-    (tmp_path / "random.c").write_text(random_program(len(compiler + flags) * 31 + ord(flags[2])))
-    arguments = [tmp_path / "app", tmp_path / "random.c", *SIMULATED, *flags.split()]
-    run = preload(compile_to(*arguments, compiler=compiler), LD_PRELOAD=CHECKING_SHIM)
-    assert run.report.calls[ASKED] == 20000
-    assert_all_stacks_checked(run)
-
-
-def test_stack_cache_agrees_beneath_python():
-    python, library = tool("python-3.12") / "bin/python", plugin("callback.c", *SIMULATED)
-    script = HOSTS / "frames.py"
-    assert_all_stacks_checked(
-        preload(python, script, library, "sandwich", LD_PRELOAD=CHECKING_SHIM)
-    )

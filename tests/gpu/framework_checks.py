@@ -71,7 +71,7 @@ def check_stack_cache():
     script = f"exec {sys.executable} {WORKLOADS} resnet 2>&1"
     variables["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH", "")
     verdict = re.search(
-        r"stack check: .*", execute(["sh", "-c", script], LD_PRELOAD=shim, **variables)
+        r"cache check: .*", execute(["sh", "-c", script], LD_PRELOAD=shim, **variables)
     )[0]
     row("stack cache under PyTorch", verdict.endswith(" 0 differ"), verdict)
 

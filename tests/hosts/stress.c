@@ -183,10 +183,22 @@ static void thousand_stacks(void) {
     branch((unsigned)i, 10);
 }
 
+static void print_memory(void) {
+    FILE *status = fopen("/proc/self/status", "r");
+    REQUIRE(status);
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strstr(line, "VmSize") || strstr(line, "RssAnon"))
+            fputs(line, stderr);
+    fputs("\n", stderr);
+    fclose(status);
+}
+
 static void many_calls(void) {
-    const char *calls = getenv("CALLS");
-    REQUIRE(calls);
-    ask((int)strtol(calls, NULL, 10));
+    REPEAT(10) {
+        ask(10 * 1000 * 1000);
+        if (i == 0 || i == 9)
+            print_memory();
+    }
 }
 
 static void until_killed(void) {

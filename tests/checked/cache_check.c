@@ -1,10 +1,11 @@
-/* Linked into a copy of the shim, where it compares the stack that each call was filed under with
- * libgcc's full unwind, and the cached Python frames with a fresh walk. */
+/* Linked into a copy of the shim, where it checks the site that each call was filed under: its
+ * stack against libgcc's full unwind and a fresh Python walk, and the rest against the call. */
 #include <unwind.h>
 
 #include "base/say.h"
 #include "intercept/dispatch.h"
-#include "record/store.h"
+#include "record/kernels.h"
+#include "record/sites.h"
 
 uint64_t __real_dispatch(const struct call_frame *call, const struct hook *hook,
                          struct thread *idle);
@@ -50,6 +51,17 @@ static bool is_true_stack(record_ref stack, const struct call_frame *call) {
     return !comparison.differs && comparison.compared == comparison.cached->count && fresh == stack;
 }
 
+static bool is_true_key(struct site_key key, struct site_key expected,
+                        const struct call_frame *call, uint64_t status) {
+    const struct api *api = &api_table[expected.api];
+    expected.stack = key.stack;
+    if (api->class == CLASS_LAUNCH && !(uint32_t)status)
+        expected.subject = kernels_identify(current_thread, kernels_handle(api, call), true);
+    else if (api->class == CLASS_LAUNCH || api->class == CLASS_BUILD || api->class == CLASS_DESTROY)
+        expected.subject = key.subject;
+    return memcmp(&key, &expected, sizeof key) == 0;
+}
+
 static const struct site_record *latest_site(void) {
     return current_thread ? current_thread->previous_site : NULL;
 }
@@ -58,15 +70,21 @@ uint64_t __wrap_dispatch(const struct call_frame *call, const struct hook *hook,
                          struct thread *idle) {
     const struct site_record *before = latest_site();
     uint32_t calls_before = before ? before->calls : 0;
+    struct site_key expected = {0};
+    if (idle && hook->target)
+        expected = site_key_before_call(idle, hook->api, call, 0, hook->api->class);
     uint64_t status = __real_dispatch(call, hook, idle);
     const struct site_record *site = latest_site();
-    if (site && (site != before || site->calls != calls_before))
-        ++*(is_true_stack(site->key.stack, call) ? &agreeing : &differing);
+    if (site && (site != before || site->calls != calls_before)) {
+        bool agrees = is_true_stack(site->key.stack, call) &&
+                      (!idle || !hook->target || is_true_key(site->key, expected, call, status));
+        ++*(agrees ? &agreeing : &differing);
+    }
     return status;
 }
 
 __attribute__((destructor)) static void tell(void) {
     if (store_header)
-        say("stack check: %lu agree, %lu differ", (unsigned long)agreeing,
+        say("cache check: %lu agree, %lu differ", (unsigned long)agreeing,
             (unsigned long)differing);
 }
