@@ -198,10 +198,11 @@ struct site_record {
     uint64_t last_arguments;                     /* a hash */
     uint32_t same_arguments;                     /* calls that repeat their predecessor's */
     uint32_t threads, last_thread;
-    uint32_t interleaved, last_work; /* calls with a launch since their predecessor */
-    uint32_t behind_work;            /* calls with a launch since the thread last waited */
-    uint32_t recreated;              /* objects made after a like one had been destroyed */
-    record_ref table;                /* the thread table's counts */
+    uint32_t interleaved,
+        last_work; /* calls with a launch since their predecessor; not for attribute queries */
+    uint32_t behind_work; /* calls with a launch since the thread last waited */
+    uint32_t recreated;   /* objects made after a like one had been destroyed */
+    record_ref table;     /* the thread table's counts */
     uint64_t first_ticks, first_start;
     uint16_t sampled, pageable; /* copies whose host memory was examined, and found pageable */
     uint32_t multiprocessors;

@@ -25,14 +25,15 @@ ALWAYS_INLINE uint64_t short_path(const struct call_frame *call, const struct ho
 
     if (class != CLASS_ATTRIBUTE && class != CLASS_OTHER)
         tally_prefetch(site, detail);
-    unsigned words = class == CLASS_ATTRIBUTE ? ARCH_REGISTER_WORDS : hook->api->words;
-    struct observation seen = {.call = call, .start = clock_ticks()};
-    uint64_t status = call_forward(call, hook->target, words);
-    seen.end = clock_ticks();
+    uint64_t before = clock_ticks();
+    uint64_t status = call_forward(call, hook->target,
+                                   class == CLASS_ATTRIBUTE ? QUERY_DEVICE : hook->api->words);
+    uint64_t after = clock_ticks();
 
     if (LIKELY(thread_resume(thread))) {
-        seen.api = hook->api;
-        seen.status = api_failure(seen.api, status);
+        struct observation seen = {
+            .api = hook->api, .call = call, .status = api_failure(hook->api, status)};
+        observation_set_time(&seen, before, after);
         tally_detail(site, detail, &seen, class);
         tally_totals(site, thread, &seen, class);
         thread_leave(thread);

@@ -93,9 +93,9 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
     kernels_note_unloading(api);
     thread_leave(thread);
 
-    seen.start = clock_ticks();
+    uint64_t before = clock_ticks();
     uint64_t status = cache_or_forward(call, hook);
-    seen.end = clock_ticks();
+    observation_set_time(&seen, before, clock_ticks());
 
     if (thread_resume(thread)) {
         seen.status = api_failure(api, status);

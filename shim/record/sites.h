@@ -1,6 +1,7 @@
 /* Finds the site that a call belongs to, and makes it on the first call. */
 #pragma once
 
+#include "record/clock.h"
 #include "record/store.h"
 #include "record/thread.h"
 
@@ -11,8 +12,19 @@ struct observation {
     record_ref stack;
     record_ref creator; /* for a destroying call: the site that made the object */
     uint32_t status;    /* 0 unless the call failed */
-    uint64_t start, end;
+    uint64_t start;     /* in ticks since the profile's */
+    uint64_t ticks;
 };
+
+ALWAYS_INLINE void observation_set_time(struct observation *seen, uint64_t before, uint64_t after) {
+    seen->start = before - clock_origin;
+    seen->ticks = after - before;
+    if (UNLIKELY((int64_t)(seen->start | seen->ticks) <
+                 0)) { /* Cores may disagree by a few ticks. */
+        seen->start = before < clock_origin ? 0 : seen->start;
+        seen->ticks = after < before ? 0 : seen->ticks;
+    }
+}
 
 /* A site gets its detail record on its second call. */
 struct site_refs {

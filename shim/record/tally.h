@@ -1,7 +1,6 @@
 /* Adds a call to the totals of its site. */
 #pragma once
 
-#include "record/clock.h"
 #include "record/kernels.h"
 #include "record/sites.h"
 
@@ -10,19 +9,6 @@ COLD_CODE void tally_widen_timeline(struct detail_record *detail, uint64_t time)
 
 COLD_CODE void tally_host_memory(struct site_record *site, const struct api *api,
                                  const struct call_frame *call);
-
-/* Counters on different cores may disagree by a few ticks. */
-static inline uint64_t ticks_between(uint64_t from, uint64_t to) {
-    return LIKELY(to >= from) ? to - from : 0;
-}
-
-static inline uint64_t tally_start(const struct observation *seen) {
-    return ticks_between(clock_origin, seen->start);
-}
-
-static inline uint64_t tally_ticks(const struct observation *seen) {
-    return ticks_between(seen->start, seen->end);
-}
 
 /* Such a site is continued in a new record, long before a counter could wrap. */
 static inline bool tally_is_full(const struct site_record *site) {
@@ -40,12 +26,11 @@ static inline void tally_prefetch(const struct site_record *site,
 /* For each call but a site's first, and before tally_totals(). */
 ALWAYS_INLINE void tally_detail(const struct site_record *site, struct detail_record *detail,
                                 const struct observation *seen, enum api_class class) {
-    uint64_t start = tally_start(seen);
-    if (UNLIKELY(start >> detail->timeline_shift >= TIMELINE_SLOTS))
-        tally_widen_timeline(detail, start);
-    detail->timeline[start >> detail->timeline_shift]++;
-    detail->latencies[latency_bucket(tally_ticks(seen))]++;
-    unsigned gap = bit_length(ticks_between(site->last_end, start));
+    if (UNLIKELY(seen->start >> detail->timeline_shift >= TIMELINE_SLOTS))
+        tally_widen_timeline(detail, seen->start);
+    detail->timeline[seen->start >> detail->timeline_shift]++;
+    detail->latencies[latency_bucket(seen->ticks)]++;
+    unsigned gap = bit_length(seen->start > site->last_end ? seen->start - site->last_end : 0);
     if (class != CLASS_ATTRIBUTE && class != CLASS_LAUNCH)
         detail->gaps[gap < GAP_BUCKETS ? gap : GAP_BUCKETS - 1]++;
 }
@@ -77,8 +62,12 @@ ALWAYS_INLINE void tally_launch(struct site_record *site, const struct observati
 
 ALWAYS_INLINE void tally_arguments(struct site_record *site, const struct observation *seen) {
     uint64_t hash = 0;
-    for (unsigned i = 0; i < seen->api->words && i < ARCH_REGISTER_WORDS; i++)
+#pragma GCC unroll 6
+    for (unsigned i = 0; i < ARCH_REGISTER_WORDS; i++) {
+        if (i == seen->api->words)
+            break;
         hash = hash_rotate(hash, 9) ^ seen->call->registers[i];
+    }
     site->same_arguments += site->calls && hash == site->last_arguments;
     site->last_arguments = hash;
 }
@@ -90,13 +79,14 @@ ALWAYS_INLINE void tally_context(struct site_record *site, struct thread *thread
         site->threads++;
         site->last_thread = thread->serial;
     }
-    if (site->last_work != thread->work) {
+    if (class != CLASS_ATTRIBUTE && site->last_work != thread->work) {
         site->interleaved++;
         site->last_work = thread->work;
     }
     if (thread->work != thread->work_at_wait)
         site->behind_work++;
-    thread->work += class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH;
+    if (class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH)
+        thread->work++;
     if (api_waits(class, api->object))
         thread->work_at_wait = thread->work;
 }
@@ -105,8 +95,8 @@ ALWAYS_INLINE void tally_totals(struct site_record *site, struct thread *thread,
                                 const struct observation *seen, enum api_class class) {
     const struct api *api = seen->api;
     thread->previous_site = site;
-    thread->previous_ticks = tally_ticks(seen);
-    tally_time(site, tally_start(seen), tally_ticks(seen));
+    thread->previous_ticks = seen->ticks;
+    tally_time(site, seen->start, seen->ticks);
     tally_context(site, thread, api, class);
     if (class == CLASS_LAUNCH)
         tally_launch(site, seen);

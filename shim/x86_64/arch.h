@@ -64,7 +64,9 @@ static inline void *call_pointer(const struct call_frame *call, unsigned number)
 ALWAYS_INLINE uint64_t call_forward(const struct call_frame *call, void *target, unsigned words) {
     typedef uint64_t word;
     const word *r = call->registers;
-    if (words <= ARCH_REGISTER_WORDS)
+    if (__builtin_constant_p(words) && words <= 3)
+        return ((word(*)(word, word, word))target)(r[0], r[1], r[2]);
+    if (LIKELY(words <= ARCH_REGISTER_WORDS))
         return ((word(*)(word, word, word, word, word, word))target)(r[0], r[1], r[2], r[3], r[4],
                                                                      r[5]);
     word s[API_MAX_WORDS - ARCH_REGISTER_WORDS] = {0};

@@ -58,20 +58,19 @@ def test_stack_cache_agrees_beneath_python(scenario):
 
 
 def test_shortcuts_tell_apart_all_that_sites_do():
-    run = preload(build("repeats.c", *SIMULATED), LD_PRELOAD=CHECKING_SHIM)
+    run = preload(build("repeats.c", *SIMULATED, "-O0"), LD_PRELOAD=CHECKING_SHIM)
     assert_all_checked(run)
     launches = {kernel["name"]: kernel["launches"] for kernel in run.report["kernels"]}
-    assert launches == {"some_kernel": 50, "other_kernel": 50, "a": 200, "b": 200}
+    assert launches == {"some_kernel": 50, "other_kernel": 50, "a": 50, "b": 200}
     errors = {api["name"]: api["errors"] for api in run.report["apis"] if api["errors"]}
     assert errors == {"cudaDeviceGetAttribute": 50, "cudaGetLastError": 50}
     of_driver = {name for name in run.report.calls if not name.startswith("cuda")}
-    assert of_driver == {
-        "cuModuleLoadData",
-        "cuModuleGetFunction",
-        "cuModuleUnload",
-        "cuLaunchKernel",
-    }
-    assert run.report.calls["cuLaunchKernel"] == 400
+    assert of_driver == {"cuModuleLoadData", "cuModuleGetFunction"}
+
+
+def test_no_shortcut_goes_past_the_attribute_cache():
+    report = preload(build("repeats.c", *SIMULATED, "-O0"), CUDASPY_CACHE=1).report
+    assert [use["answers"] for use in report["coverage"]["cache"]["served"]] == [49]
 
 
 def test_a_module_within_the_span_of_another_is_told_from_it():

@@ -1,59 +1,62 @@
 /* Makes calls that differ in one thing only, in turn and from one instruction. A shortcut that
- * overlooked that thing would file them together. */
+ * overlooked that thing would file them together. Built at -O0, which keeps the loops. */
 #include "shapes.h"
 
 enum { ROUNDS = 50 };
-
-static volatile int two = 2; /* keeps the loops from being unrolled */
-
-#define EACH_OF_TWO for (int i = 0; i < two; i++)
 
 static void other_kernel(void) {
     puts("never run");
 }
 
-static NOINLINE void vary_arguments(void) {
+static void vary_arguments(void) {
     static char from[KIB], to[KIB];
     int value;
-    EACH_OF_TWO
-    cudaDeviceGetAttribute(&value, i ? MULTIPROCESSOR_COUNT : SHARED_MEMORY_PER_BLOCK, 0);
-    EACH_OF_TWO
+    REPEAT(2)
+    cudaDeviceGetAttribute(&value, i ? MULTIPROCESSOR_COUNT : CLOCK_RATE, 0);
+    REPEAT(2)
     cudaDeviceGetAttribute(&value, MULTIPROCESSOR_COUNT, i ? 0 : STANDIN_DEVICES); /* fails */
-    EACH_OF_TWO
+    REPEAT(2)
     cudaMemcpy(to, from, i ? 4 : KIB, COPY_TO_DEVICE);
-    EACH_OF_TWO
+    REPEAT(2)
     cudaMemcpy(to, from, 4, i ? COPY_TO_DEVICE : COPY_TO_HOST);
-    EACH_OF_TWO
+    REPEAT(2)
     cudaLaunchKernel(i ? some_kernel : other_kernel, (struct dimensions){500, 1, 1},
                      (struct dimensions){32, 1, 1}, NULL, 0, NULL);
 }
 
-static NOINLINE void vary_function(void) {
-    static int (*volatile const functions[])(void *) = {cudaStreamQuery, cudaStreamSynchronize};
-    EACH_OF_TWO
+static void vary_function(void) {
+    static int (*const functions[])(void *) = {cudaStreamQuery, cudaStreamSynchronize};
+    REPEAT(2)
     functions[i](NULL);
 }
 
-static NOINLINE void vary_what_came_before(void) {
+static void vary_what_came_before(void) {
     int value = 0, copy;
-    EACH_OF_TWO {
+    REPEAT(2) {
         cudaSetDevice(i);
         cudaFuncSetAttribute(some_kernel, 0, 0);
     }
-    EACH_OF_TWO {
+    REPEAT(2) {
         if (i)
             cudaMemcpyAsync(&copy, &value, sizeof value, COPY_TO_HOST, NULL);
         cudaDeviceSynchronize();
     }
 }
 
-/* Each launch is repeated until it has a shortcut; then its handle comes to mean another kernel. */
-static NOINLINE void vary_meaning_of_handle(void *kernel) {
-    EACH_OF_TWO {
-        cuModuleUnload(NULL);
-        *(char *)kernel = i ? 'b' : 'a';
-        for (int repeat = 0; repeat < 2 * two; repeat++)
-            cuLaunchKernel(kernel, 500, 1, 1, 32, 1, 1, 0, NULL, NULL, NULL);
+static void unload(void) {
+    REQUIRE(cuModuleUnload(NULL) == 0);
+}
+
+/* A handle comes to mean another kernel, after one launch and after enough for a shortcut.
+ * The shim learns of that, and of the name, only from calls that are nested. */
+static void vary_meaning_of_handle(char *kernel) {
+    standin_set_driver_kernel(kernel);
+    REPEAT(2) {
+        standin_during_next_sync(unload);
+        cudaDeviceSynchronize();
+        *kernel = i ? 'b' : 'a';
+        for (int repeat = 0; repeat < (i ? 4 : 1); repeat++)
+            launch();
     }
 }
 
@@ -65,13 +68,13 @@ int main(void) {
     cudaGetDevice(&device); /* This getter starts the driver, with calls that are nested. */
     REQUIRE(cuModuleLoadData(&module, "image") == 0 &&
             cuModuleGetFunction(&kernel, module, "?") == 0);
-    REPEAT(ROUNDS * two / 2) {
+    REPEAT(ROUNDS) {
         vary_arguments();
         cudaGetLastError();
         vary_function();
         vary_what_came_before();
     }
-    REPEAT(ROUNDS * two / 2)
+    REPEAT(ROUNDS)
     vary_meaning_of_handle(kernel);
     return 0;
 }

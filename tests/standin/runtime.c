@@ -21,7 +21,7 @@ static struct {
 } functions;
 
 static _Thread_local int last_error;
-static void *pinned[MAX_PINNED];
+static void *pinned[MAX_PINNED], *driver_kernel;
 static bool pool_keeps_memory, pool_has_memory;
 
 /* The shim knows a static runtime by these imports. */
@@ -193,10 +193,14 @@ int cudaMemcpyAsync(void *to, const void *from, size_t bytes, int kind, void *st
     return 0;
 }
 
+void standin_set_driver_kernel(void *kernel) {
+    driver_kernel = kernel;
+}
+
 int cudaLaunchKernel(const void *function, struct dimensions grid, struct dimensions block,
                      void **parameters, size_t shared_bytes, void *stream) {
     (void)function; /* Without a name from the driver, the reporter falls back on this symbol. */
-    return noted(driver()->launch(NULL, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+    return noted(driver()->launch(driver_kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                   (unsigned)shared_bytes, stream, NULL, parameters));
 }
 

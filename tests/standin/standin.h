@@ -31,6 +31,7 @@ void standin_spend_ns(uint64_t ns);
 void standin_set_kernel_ns(uint64_t ns);  /* how long later launches keep the device busy */
 void standin_set_slowness(double factor); /* of all later calls; 0 makes them free */
 void standin_during_next_sync(void (*callback)(void));
+void standin_set_driver_kernel(void *kernel); /* what cudaLaunchKernel passes to the driver */
 
 /* The driver. A kernel's handle is its name. */
 int cuInit(unsigned flags);
