@@ -24,6 +24,7 @@ add_library(
   process/farewell.c
   process/identity.c
   process/lifetime.c
+  process/plain_totals.c
   process/spawn.c
   python/decode.c
   python/fingerprint.c

@@ -21,13 +21,17 @@ bool path_format(char *path, const char *format, ...) {
     return length >= 0 && length < PATH_MAX;
 }
 
+bool path_append(char *path, const char *name) {
+    size_t length = strlen(path);
+    return (size_t)snprintf(path + length, PATH_MAX - length, "/%s", name) < PATH_MAX - length;
+}
+
 bool path_absolute(char *path, const char *name) {
     if (name[0] == '/' || !getcwd(path, PATH_MAX))
         return path_format(path, "%s", name);
     while (strncmp(name, "./", 2) == 0)
         name += 2;
-    size_t length = strlen(path);
-    return (size_t)snprintf(path + length, PATH_MAX - length, "/%s", name) < PATH_MAX - length;
+    return path_append(path, name);
 }
 
 const char *path_basename(const char *path) {

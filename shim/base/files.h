@@ -7,6 +7,9 @@
 /* Formats into a buffer of PATH_MAX bytes. Fails with ENAMETOOLONG. */
 bool path_format(char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Adds a slash and the name. */
+bool path_append(char *path, const char *name);
+
 /* Puts the working directory before a relative name. */
 bool path_absolute(char *path, const char *name);
 

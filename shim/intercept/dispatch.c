@@ -3,9 +3,10 @@
 #include "intercept/dispatch.h"
 
 #include "intercept/long_path.h"
+#include "intercept/shortcut_key.h"
 #include "record/tally.h"
 
-enum { SELF_TIMING_PERIOD = 127 }; /* prime, so that it does not keep step with a loop */
+enum { SELF_TIMING_PERIOD = 251 }; /* prime, so that it does not keep step with a loop */
 
 ALWAYS_INLINE uint64_t short_path(const struct call_frame *call, const struct hook *hook,
                                   struct thread *thread, enum api_class class) {
@@ -57,6 +58,7 @@ static HOT_CODE uint64_t short_any(const struct call_frame *call, const struct h
     return short_path(call, hook, thread, hook->api->class);
 }
 
+/* A query is over so soon that even the jump to a function of its own would show. */
 ALWAYS_INLINE uint64_t choose_path(const struct call_frame *call, const struct hook *hook,
                                    struct thread *thread) {
     if (LIKELY(hook->path == PATH_QUERY))

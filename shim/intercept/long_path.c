@@ -4,7 +4,7 @@
 #include "intercept/cache.h"
 #include "intercept/imports.h"
 #include "intercept/lookup.h"
-#include "record/clock.h"
+#include "intercept/shortcut_key.h"
 #include "record/objects.h"
 
 enum { STATUS_UNKNOWN = 999 };

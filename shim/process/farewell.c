@@ -7,14 +7,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "api/api.h"
 #include "base/files.h"
 #include "base/say.h"
 #include "process/config.h"
+#include "process/plain_totals.h"
 #include "process/spawn.h"
 #include "record/store.h"
-
-enum { PLAIN_ROWS = 12 };
 
 static bool try_reporter(char *path, const char *folder, size_t length, const char *name) {
     return path_format(path, "%.*s/%s", (int)length, folder, name) && access(path, X_OK) == 0;
@@ -79,50 +77,6 @@ static int run_reporter(bool gates) {
     return spawn_and_wait(arguments, copy, say_is_safe());
 }
 
-static void print_plain_totals(void) {
-    static struct total { uint64_t calls, timed_calls, ticks, max_ticks; } totals[API_COUNT];
-    for (record_ref ref = record_size(sizeof *store_header); ref < store_header->used;) {
-        const struct record *record = store_at(ref);
-        for (int i = 0; record->tag == RECORD_COUNTS && i < API_COUNT; i++)
-            totals[i].calls += ((const struct counts_record *)record)->apis[i].calls;
-        if (record->tag == RECORD_SITE) {
-            const struct site_record *site = (const struct site_record *)record;
-            struct total *total = &totals[site->key.api];
-            total->timed_calls += site->calls;
-            total->ticks += site->total_ticks;
-            total->max_ticks =
-                site->max_ticks > total->max_ticks ? site->max_ticks : total->max_ticks;
-        }
-        ref += record->size;
-    }
-
-    struct clock_pair start = store_header->start;
-    struct clock_pair end = store_header->latest[store_header->latest_index];
-    double us_per_tick =
-        (double)(end.monotonic_ns - start.monotonic_ns) / 1e3 / (double)(end.ticks - start.ticks);
-    say("cudaspy: the reporter is missing or failed; these are the plain totals%s",
-        store_header->flags & PROFILE_SIMULATED ? " (simulated)" : "");
-    say("  %-32s %12s %14s %12s %12s", "API", "calls", "total us", "mean us", "max us");
-    for (int row = 0; row < PLAIN_ROWS; row++) {
-        struct total *top = NULL;
-        for (struct total *total = totals; total < totals + API_COUNT; total++)
-            if (total->calls && (!top || total->ticks > top->ticks))
-                top = total;
-        if (!top)
-            break;
-        double total_us = (double)top->ticks * us_per_tick;
-        const char *name = api_table[top - totals].name;
-        if (top->timed_calls)
-            say("  %-32s %12lu %14.1f %12.2f %12.2f", name, top->calls, total_us,
-                total_us / (double)top->timed_calls, (double)top->max_ticks * us_per_tick);
-        else
-            say("  %-32s %12lu", name, top->calls);
-        top->calls = 0;
-    }
-    if (store_path())
-        say("cudaspy: for the full report, run: cudaspy report '%s'", store_path());
-}
-
 int farewell_report(void) {
     enum { BAD_INPUT = 2, CANNOT_JUDGE = 3 };
     bool gates = *config.fail_on || *config.baseline;
@@ -131,7 +85,7 @@ int farewell_report(void) {
     int saved_errno = errno, status = run_reporter(gates);
     bool has_failed = status < 0 || status > CANNOT_JUDGE;
     if (config.report && (has_failed || status == BAD_INPUT))
-        print_plain_totals();
+        plain_totals_print();
     if (gates && has_failed)
         say("cudaspy: the gate cannot judge, because the reporter is missing or failed");
     errno = saved_errno;

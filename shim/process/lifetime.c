@@ -29,24 +29,26 @@ static void after_fork_in_child(void) {
 
 static THREAD_LOCAL bool is_finisher;
 
-/* Without the shim the process would be gone by now, so the first thread to exit keeps its status.
- */
+/* False for a process without a profile, and for a child of vfork, which shares its parent's. */
+static bool owns_profile(void) {
+    return store_header && store_header->pid == getpid();
+}
+
+/* Without the shim the process would be gone by now, so the first exit keeps its status. */
 static void yield_to_finisher(void) {
-    while (!is_finisher && store_header && store_header->pid == getpid() &&
-           store_header->flags & PROFILE_FINISHED)
+    while (!is_finisher && owns_profile() && store_header->flags & PROFILE_FINISHED)
         pause();
 }
 
 static void hold_later_exits(int status, void *unused) {
     (void)status;
-    if (!is_finisher && store_header && store_header->pid == getpid())
+    if (!is_finisher && owns_profile())
         on_exit(hold_later_exits, unused);
     yield_to_finisher();
 }
 
-/* False for a process without a profile, and for a child of vfork, which shares its parent's. */
 static bool finish_profile(void) {
-    if (!store_header || store_header->pid != getpid() || store_header->flags & PROFILE_FINISHED)
+    if (!owns_profile() || store_header->flags & PROFILE_FINISHED)
         return false;
     is_finisher = true;
     clock_calibrate(store_header);

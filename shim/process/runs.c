@@ -150,11 +150,6 @@ static bool remove_oldest(int home) {
     return removed;
 }
 
-static bool append_name(char *path, const char *name) {
-    size_t length = strlen(path);
-    return (size_t)snprintf(path + length, PATH_MAX - length, "/%s", name) < PATH_MAX - length;
-}
-
 bool runs_create(char *path, const char *temporary, const char *name) {
     int home = open_home(path, temporary, true);
     if (home < 0)
@@ -164,7 +159,7 @@ bool runs_create(char *path, const char *temporary, const char *name) {
         continue;
     close(home);
     errno = cause;
-    return (!cause || cause == EEXIST) && append_name(path, name);
+    return (!cause || cause == EEXIST) && path_append(path, name);
 }
 
 bool runs_find_latest(char *path, const char *temporary) {
@@ -174,7 +169,7 @@ bool runs_find_latest(char *path, const char *temporary) {
     struct survey survey = {0};
     folder_visit(home, survey_run, &survey);
     close(home);
-    return survey.count && append_name(path, survey.latest.name);
+    return survey.count && path_append(path, survey.latest.name);
 }
 
 /* Launchers nest, so the innermost comes first: torchrun may run under mpirun or Slurm. */

@@ -16,7 +16,7 @@ struct thread {
     const struct call_frame *outer; /* the hooked call in progress; stale after a longjmp */
     struct counts_record *counts;
     volatile bool is_busy;
-    int8_t calls_until_sample;
+    int16_t calls_until_sample;
     uint32_t serial;             /* differs for each thread that holds these tables */
     uint32_t work, work_at_wait; /* launches so far, and up to the last wait for the GPU */
     int32_t device;              /* as cudaSetDevice last chose it */

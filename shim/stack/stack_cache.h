@@ -42,10 +42,13 @@ static inline bool stack_is_list_end(const struct stack_check *check) {
 }
 
 ALWAYS_INLINE const struct stack_check *stack_first_failure(const struct stack_check *check) {
+    enum { STRIDE = 8 };
+    for (;; check += STRIDE) {
 #pragma GCC unroll 8
-    while (LIKELY(*check->address == check->value))
-        check++;
-    return check;
+        for (size_t i = 0; i < STRIDE; i++)
+            if (UNLIKELY(*check[i].address != check[i].value))
+                return &check[i];
+    }
 }
 
 /* The keys of a trie's first list, and of the list that follows a failed check. */

@@ -1,5 +1,4 @@
-/* A full walk of the calling thread's stack, which also notes every word that the walk relied on.
- */
+/* A full walk of the calling thread's stack, which also notes every word that it relied on. */
 #pragma once
 
 #include "x86_64/arch.h"
