@@ -7,7 +7,7 @@ source tests/requirements.sh
 
 require_build_tools
 require_packages libcunit1-dev binutils patchelf clang gdb libjemalloc2 openmpi-bin chromium \
-    python3 python3-venv
+    uftrace python3 python3-venv
 require_packages "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
 require_python_packages pytest playwright jsonschema junitparser markdown-it-py \
     nvidia-cuda-runtime-cu11==11.8.89

@@ -73,7 +73,7 @@ def check_stack_cache():
     verdict = re.search(
         r"cache check: .*", execute(["sh", "-c", script], LD_PRELOAD=shim, **variables)
     )[0]
-    row("stack cache under PyTorch", verdict.endswith(" 0 differ"), verdict)
+    row("caches under PyTorch", verdict.endswith(" 0 differ"), verdict)
 
 
 def check_nsight():
@@ -89,6 +89,20 @@ def check_nsight():
         "under Nsight Systems",
         "CPU reference" in output and launches == 381,
         f"{launches} launches",
+    )
+
+
+def check_torchrun():
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    run = profile(*launcher, "--master-addr=127.0.0.1", WORKLOADS, "torch_mistakes")
+    ranks = sorted(p["rank"] for p in run.report["processes"] if p["rank"] is not None)
+    shared = [
+        len(f["pids"]) for f in run.problems() if is_at(f["user_site"], WORKLOADS, "site: item")
+    ]
+    row(
+        "torchrun",
+        ranks == [0, 1] and shared == [2],
+        f"ranks {ranks}, processes in one finding {shared}",
     )
 
 
@@ -109,4 +123,5 @@ def check_python_lines():
         "torch-query": "slow-query-in-loop",
     }
     guarded(check_mistakes, "torch_mistakes", torch)
+    guarded(check_torchrun)
     guarded(check_mistakes, "cupy_mistakes", {"cupy-query": "slow-attribute-in-loop"})
