@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/gate_options.h"
-#include "profile/load.h"
+#include "profile/latest.h"
 #include "render/json_values.h"
 
 static double parse_percent(const char *text) {
@@ -36,7 +36,7 @@ int verb_baseline(const struct options *options) {
         fail("usage: cudaspy baseline -o FILE PROFILE...");
     double percent = tolerance_percent(options);
     struct suppressions *suppressions = suppressions_from_options(options);
-    const struct report *report = report_of(load_latest_profiles(options->operands), suppressions);
+    const struct report *report = report_of(latest_load(options->operands), suppressions);
     struct baseline *baseline = baseline_of(report);
     baseline->tolerance_percent = percent;
     const struct binary *stale = baseline_stale_binary(baseline);

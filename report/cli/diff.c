@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/gate_options.h"
 #include "gate/compare.h"
-#include "profile/load.h"
+#include "profile/latest.h"
 #include "render/json_values.h"
 #include "render/phrases.h"
 #include "render/terminal.h"
@@ -23,7 +23,7 @@ struct diff {
 };
 
 static struct report *load_side(const char *path, const struct options *options) {
-    struct run *run = load_latest_profiles((string_list){&path, 1});
+    struct run *run = latest_load((string_list){&path, 1});
     if (!run->processes.count)
         fail("no profile in %s", path);
     return report_of(run, suppressions_from_options(options));

@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "cli/gate_options.h"
+#include "profile/latest.h"
 #include "profile/load.h"
 #include "render/render.h"
 
@@ -27,9 +28,8 @@ int verb_report(const struct options *options) {
     struct gate gate = shows_verdict
                            ? gate_from_options(options)
                            : (struct gate){.suppressions = suppressions_from_options(options)};
-    struct run *run = shows_verdict && options->operands.count
-                          ? load_latest_profiles(options->operands)
-                          : load_profiles(options->operands);
+    struct run *run = shows_verdict && options->operands.count ? latest_load(options->operands)
+                                                               : load_profiles(options->operands);
     if (!run->processes.count)
         fail("no profile in %s; %s",
              options->operands.count ? options->operands.items[0] : "the latest run",
@@ -47,7 +47,7 @@ int verb_check(const struct options *options) {
     if (!options->operands.count)
         fail("check needs a profile or a folder of them");
     struct gate gate = gate_from_options(options);
-    struct report *report = report_of(load_latest_profiles(options->operands), gate.suppressions);
+    struct report *report = report_of(latest_load(options->operands), gate.suppressions);
     gate_apply(&gate, report);
     if (!options->is_quiet || options->output)
         write_report(options, render, report);

@@ -12,6 +12,7 @@
 #include "cli/child.h"
 #include "cli/gate_options.h"
 #include "process/runs.h"
+#include "profile/latest.h"
 #include "profile/load.h"
 #include "render/render.h"
 
@@ -94,7 +95,7 @@ int verb_run(const struct options *options) {
     const char *folder =
         prepare_folder(options->output ? options->output : getenv("CUDASPY_OUTPUT"), run_name);
     if (runs_rank() < 0) /* Ranks that each have their own `cudaspy run` are one run. */
-        load_stamp_folder(folder);
+        latest_stamp_folder(folder);
     preload_shim();
     setenv("CUDASPY_OUTPUT", folder, true);
     setenv("CUDASPY_RUN", run_name, true);

@@ -2,16 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fail.h"
 #include "base/files.h"
-#include "base/nanoseconds.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "process/runs.h"
@@ -20,7 +17,7 @@
 struct loader {
     struct run *run;
     const char *run_name; /* NULL for all runs */
-    struct index files_seen, superseded;
+    struct index files_seen, left_out;
 };
 
 static size_t read_fully(const char *path, int file, void *buffer, size_t size) {
@@ -56,7 +53,7 @@ static const char *read_profile(struct loader *loader, const char *path, int fil
 }
 
 static void load_file(struct loader *loader, const char *path) {
-    if (index_get(&loader->superseded, hash_text(0, path)))
+    if (index_get(&loader->left_out, hash_text(0, path)))
         return;
     if (ends_with(path, PROFILE_LOST_SUFFIX)) {
         loader->run->lost_profiles++;
@@ -87,16 +84,21 @@ static int alphabetically(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+string_list load_names_in(int folder) {
+    string_list names = {0};
+    folder_visit(folder, note_profile, &names);
+    LIST_SORT(names, alphabetically);
+    return names;
+}
+
 static void load_path(struct loader *loader, const char *path) {
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0) {
         load_file(loader, path);
         return;
     }
-    string_list names = {0};
-    folder_visit(folder, note_profile, &names);
+    string_list names = load_names_in(folder);
     close(folder);
-    LIST_SORT(names, alphabetically);
     FOR_EACH (name, names) {
         progress_show("reading profile", name_index + 1, names.count);
         if (!loader->run_name || strstr(name, arena_format("-%08x-", runs_tag(loader->run_name))))
@@ -106,7 +108,6 @@ static void load_path(struct loader *loader, const char *path) {
 
 static struct run *load_all(struct loader *loader, string_list paths) {
     loader->run = NEW(struct run);
-    loader->files_seen = (struct index){0};
     FOR_EACH (path, paths)
         load_path(loader, path);
     run_complete(loader->run);
@@ -123,60 +124,8 @@ struct run *load_profiles(string_list paths) {
     return load_all(&(struct loader){0}, paths);
 }
 
-/* The same command and rank in the same folder. */
-static uint64_t role_hash(const struct process *process) {
-    size_t folder_length = (size_t)(path_basename(process->path) - process->path);
-    return hash_text(hash_bytes((uint32_t)process->rank, process->path, folder_length),
-                     process->command);
-}
-
-/* A folder that is used again holds the time at which its latest run began. */
-static const char *stamp_path(const char *folder, size_t length) {
-    return arena_format("%.*s/.latest-run", (int)length, folder);
-}
-
-void load_stamp_folder(const char *path) {
-    string_list names = {0};
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    folder_visit(folder, note_profile, &names);
-    close(folder);
-    int file = names.count ? open(stamp_path(path, strlen(path)),
-                                  O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)
-                           : -1;
-    if (file >= 0) {
-        dprintf(file, "%" PRIu64 "\n", clock_ns(CLOCK_REALTIME));
-        close(file);
-    }
-}
-
-static bool ended_before_stamp(const struct process *process) {
-    char stamp[32];
-    file_read_start(
-        stamp_path(process->path, (size_t)(path_basename(process->path) - process->path)), stamp,
-        sizeof stamp);
-    return process->start_unix_ns + process->wall_ns < strtoull(stamp, NULL, 10);
-}
-
-struct run *load_latest_profiles(string_list paths) {
-    struct loader loader = {0};
-    struct run *run = load_all(&loader, paths);
-    struct index latest = {0}, named = {0};
-    FOR_EACH (path, paths)
-        index_add(&named, hash_text(0, path));
-    FOR_EACH (process, run->processes) /* Those of one rank are in the order of their starts. */
-        index_put(&latest, role_hash(process), process);
-    FOR_EACH (process, run->processes) {
-        const struct process *last = index_get(&latest, role_hash(process));
-        bool ran_again = last->run_name != process->run_name &&
-                         process->start_unix_ns + process->wall_ns < last->start_unix_ns;
-        if (!index_get(&named, hash_text(0, process->path)) &&
-            (ran_again || ended_before_stamp(process)))
-            index_add(&loader.superseded, hash_text(0, process->path));
-    }
-    if (loader.superseded.map.count)
-        run = load_all(&loader, paths);
-    run->superseded_profiles = loader.superseded.map.count;
-    return run;
+struct run *load_profiles_except(string_list paths, struct index left_out) {
+    return load_all(&(struct loader){.left_out = left_out}, paths);
 }
 
 struct run *load_run(const char *folder, const char *run_name) {

@@ -3,15 +3,14 @@
 
 #include "profile/model.h"
 
-/* Merges files, and the profiles in folders. With no paths, the latest run. */
+/* Merges files, and the profiles in folders. With no paths, the user's most recent run. */
 struct run *load_profiles(string_list paths);
 
-/* The same, without the profiles in a folder that a later run has superseded: one that stamped the
- * folder, or one of the same command. A verdict must not rest on an earlier run. */
-struct run *load_latest_profiles(string_list paths);
+/* Only `paths`, and without the profiles whose paths are in `left_out`, by hash_text(0, path). */
+struct run *load_profiles_except(string_list paths, struct index left_out);
 
 /* The profiles that one run left in a folder, which may be none. */
 struct run *load_run(const char *folder, const char *run_name);
 
-/* Notes in a folder with profiles that a new run begins. */
-void load_stamp_folder(const char *path);
+/* The names of the profiles in an open folder, lost ones included, in alphabetical order. */
+string_list load_names_in(int folder);

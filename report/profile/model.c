@@ -31,22 +31,24 @@ static int by_rank(const void *left, const void *right) {
     return order ? order : earliest_first(left, right);
 }
 
-static void add_to_total(struct run *run, struct site *site) {
-    distribution_settle(&site->latencies);
-    distribution_settle(&site->gaps);
+static struct api_total *add_times(struct run *run, const struct site *site) {
     struct api_total *total = run_api_total(run, site->api);
     total->timed_calls += site->calls;
     total->total_ns += site->total_ns;
     total->max_ns = site->max_ns > total->max_ns ? site->max_ns : total->max_ns;
     distribution_add(&total->latencies, site->latencies);
+    return total;
 }
 
 void run_complete(struct run *run) {
     LIST_SORT(run->processes, by_rank);
     FOR_EACH (process, run->processes) {
         infer_property_queries(run, process);
-        FOR_EACH (site, process->sites)
-            add_to_total(run, site);
+        FOR_EACH (site, process->sites) {
+            distribution_settle(&site->latencies);
+            distribution_settle(&site->gaps);
+            add_times(run, site);
+        }
     }
     size_t kept = 0;
     FOR_EACH (total, run->apis) {
@@ -61,14 +63,41 @@ void run_complete(struct run *run) {
     LIST_SORT(run->apis, costliest_first);
 }
 
-uint64_t processes_span_ns(struct process *const processes[], size_t count) {
-    LIST(struct process *) sorted = {0};
-    for (size_t i = 0; i < count; i++)
-        LIST_ADD(sorted, processes[i]);
+struct run *run_of_process(struct process *process) {
+    struct run *run = NEW(struct run);
+    LIST_ADD(run->processes, process);
+    FOR_EACH (site, process->sites) {
+        struct api_total *total = add_times(run, site);
+        total->calls += site->calls;
+        total->inferred_calls += site->is_inferred ? site->calls : 0;
+        total->errors += site->errors;
+    }
+    FOR_EACH (total, run->apis)
+        distribution_settle(&total->latencies);
+    return run;
+}
+
+site_list run_sites(const struct run *run) {
+    site_list sites = {0};
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            LIST_ADD(sites, site);
+    return sites;
+}
+
+process_list processes_by_start(process_list processes) {
+    process_list sorted = {0};
+    FOR_EACH (process, processes)
+        LIST_ADD(sorted, process);
     LIST_SORT(sorted, earliest_first);
+    return sorted;
+}
+
+uint64_t processes_span_ns(process_list processes) {
+    process_list sorted = processes_by_start(processes);
     uint64_t span_ns = 0, covered_until = 0;
     FOR_EACH (process, sorted) {
-        uint64_t start = process->start_unix_ns, end = start + process->wall_ns;
+        uint64_t start = process->start_unix_ns, end = process_end_unix_ns(process);
         if (end > covered_until) {
             span_ns += end - (start > covered_until ? start : covered_until);
             covered_until = end;

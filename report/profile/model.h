@@ -1,5 +1,4 @@
-/* A run as the reporter sees it: the profiles of its processes, merged, with times in nanoseconds.
- */
+/* A run as the reporter sees it: its processes' profiles, merged, with times in nanoseconds. */
 #pragma once
 
 #include "api/api.h"
@@ -36,14 +35,22 @@ struct kernel {
     struct place stub;
 };
 
+typedef LIST(struct site *) site_list;
+
 struct process {
     const char *path, *command, *host, *run_name;
     int pid, rank;
     uint32_t flags; /* enum profile_flag */
     uint64_t start_unix_ns, wall_ns, dropped_calls;
     uint64_t slow_path_ns, sampled_calls, sampled_ns; /* the shim's own time */
-    LIST(struct site *) sites;
+    site_list sites;
 };
+
+typedef LIST(struct process *) process_list;
+
+static inline uint64_t process_end_unix_ns(const struct process *process) {
+    return process->start_unix_ns + process->wall_ns;
+}
 
 /* Time that one thread table spent at a site. */
 struct thread_share {
@@ -68,8 +75,8 @@ struct site {
     const struct kernel *kernel;
     bool is_inferred; /* recognised by the driver calls beneath it */
 
-    struct site *cause;             /* the creation or the copy that these calls follow up */
-    LIST(struct site *) follow_ups; /* the builds, destructions or syncs that follow these */
+    struct site *cause;   /* the creation or the copy that these calls follow up */
+    site_list follow_ups; /* the builds, destructions or syncs that follow these */
 
     uint64_t calls, errors, threads;
     uint64_t same_arguments, interleaved, behind_work, recreated, sampled, pageable;
@@ -84,8 +91,6 @@ struct site {
     bool is_claimed; /* by a finding */
 };
 
-typedef LIST(struct site *) site_list;
-
 struct api_total {
     const struct api *api;
     uint64_t calls, errors;
@@ -99,7 +104,7 @@ struct cache_use {
 };
 
 struct run {
-    LIST(struct process *) processes;
+    process_list processes;
     LIST(struct binary *) binaries;
     LIST(struct api_total *) apis; /* costliest first, once the run is complete */
     LIST(struct cache_use) cache;
@@ -107,7 +112,7 @@ struct run {
     uint64_t dropped_calls;
     bool is_still_running; /* known only to `cudaspy run` */
     size_t lost_profiles, superseded_profiles;
-    struct index known; /* binaries, stacks, kernels and totals */
+    struct index known; /* strings, APIs, binaries, stacks, kernels and totals */
 };
 
 struct api_total *run_api_total(struct run *run, const struct api *api);
@@ -115,8 +120,17 @@ struct api_total *run_api_total(struct run *run, const struct api *api);
 /* Call once, after the last profile has been added. */
 void run_complete(struct run *run);
 
+/* A run of one process out of a complete run. Its APIs are unsorted, and lack the calls that are
+ * too cheap to time, which have no site. */
+struct run *run_of_process(struct process *process);
+
+site_list run_sites(const struct run *run);
+
+/* A copy, earliest first. */
+process_list processes_by_start(process_list processes);
+
 /* The time during which at least one of these processes ran. */
-uint64_t processes_span_ns(struct process *const processes[], size_t count);
+uint64_t processes_span_ns(process_list processes);
 
 /* "rank 3 on node7", or "pid 4711 on node7". */
 const char *process_label(const struct process *process);

@@ -124,11 +124,3 @@ call_weight_list call_tree_abridge(struct call_tree *tree, call_weight_list weig
     }
     return tally.weights;
 }
-
-site_list sites_of_run(const struct run *run) {
-    site_list sites = {0};
-    FOR_EACH (process, run->processes)
-        FOR_EACH (site, process->sites)
-            LIST_ADD(sites, site);
-    return sites;
-}

@@ -41,5 +41,3 @@ call_weight_list call_tree_weigh(struct call_tree *tree, site_list sites);
 
 /* Keeps the heaviest `limit`, and sums the others by API below one frame that says so. */
 call_weight_list call_tree_abridge(struct call_tree *tree, call_weight_list weights, size_t limit);
-
-site_list sites_of_run(const struct run *run);

@@ -31,7 +31,7 @@ static int by_stack(const void *left, const void *right) {
 
 void render_folded(struct output *out, const struct report *report) {
     struct call_tree tree = {0};
-    call_weight_list weights = call_tree_weigh(&tree, sites_of_run(report->run));
+    call_weight_list weights = call_tree_weigh(&tree, run_sites(report->run));
     LIST(struct folded_line) lines = {0};
     FOR_EACH (weight, weights)
         LIST_ADD(lines, (struct folded_line){fold(weight->leaf), weight->total_ns});

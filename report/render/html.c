@@ -43,16 +43,15 @@ static json_t *json_gate(const struct verdict *verdict) {
 }
 
 static json_t *json_page(const struct report *report) {
-    json_t *page = json_object(), *document = json_report(report);
+    json_t *page = json_object();
     json_object_set_new(page, "subject", html_text(phrase_subject(report)));
     json_object_set_new(page, "outcome", html_text(phrase_outcome(report)));
     json_object_set_new(page, "simulated",
                         json_text(report->is_simulated ? SIMULATED_NOTICE : NULL));
     json_object_set_new(page, "coverage", json_coverage(report));
     json_object_set_new(page, "gate", json_gate(report->verdict));
-    html_add_findings(page, report, document);
-    html_add_views(page, report, document);
-    json_decref(document);
+    html_add_findings(page, report);
+    html_add_views(page, report);
     return page;
 }
 

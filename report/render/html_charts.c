@@ -31,20 +31,12 @@ void html_add_histogram(json_t *api, site_list sites) {
     json_object_set_new(api, "histogram", json_series(counts, LATENCY_BINS));
 }
 
-static int earliest_first(const void *left, const void *right) {
-    return ORDER((*(struct process *const *)left)->start_unix_ns,
-                 (*(struct process *const *)right)->start_unix_ns);
-}
-
 struct time_axis html_time_axis(const struct run *run) {
-    LIST(struct process *) sorted = {0};
-    FOR_EACH (process, run->processes)
-        LIST_ADD(sorted, process);
-    LIST_SORT(sorted, earliest_first);
+    process_list sorted = processes_by_start(run->processes);
     struct time_axis axis = {0};
     uint64_t skipped_ns = 0, covered_until = 0;
     FOR_EACH (process, sorted) {
-        uint64_t start = process->start_unix_ns, end = start + process->wall_ns;
+        uint64_t start = process->start_unix_ns, end = process_end_unix_ns(process);
         skipped_ns += start > covered_until ? start - covered_until : 0;
         covered_until = end > covered_until ? end : covered_until;
         uint64_t *start_ns = NEW(uint64_t);

@@ -12,9 +12,9 @@ static inline json_t *html_text(const char *text) {
     return json_text(text ? text_printable(text) : NULL);
 }
 
-/* Each adds its part to `page`. `document` is that of json_report(). */
-void html_add_findings(json_t *page, const struct report *report, const json_t *document);
-void html_add_views(json_t *page, const struct report *report, const json_t *document);
+/* Each adds its part to `page`. */
+void html_add_findings(json_t *page, const struct report *report);
+void html_add_views(json_t *page, const struct report *report);
 
 /* Each adds a chart's counts to an API's object, from that API's sites. */
 void html_add_histogram(json_t *api, site_list sites);

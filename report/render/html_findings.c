@@ -86,14 +86,13 @@ static json_t *json_calls_by_process(const struct finding *finding, const struct
 
 /* clang-format off */
 
-void html_add_findings(json_t *page, const struct report *report, const json_t *document) {
+void html_add_findings(json_t *page, const struct report *report) {
     json_t *findings = json_array();
     FOR_EACH (finding, report->findings) {
-        const json_t *plain = json_array_get(json_object_get(document, "findings"), finding_index);
-        json_array_append_new(findings, json_pack("{sO sO sO so so so so so so so so so so so}",
-            "rule", json_object_get(plain, "rule"),
-            "severity", json_object_get(plain, "severity"),
-            "fingerprint", json_object_get(plain, "fingerprint"),
+        json_array_append_new(findings, json_pack("{ss ss ss so so so so so so so so so so so}",
+            "rule", finding->rule->name,
+            "severity", severity_names[finding->severity],
+            "fingerprint", finding->fingerprint,
             "headline", html_text(finding->headline),
             "standing", html_text(phrase_standing(finding)),
             "location", html_text(phrase_frame(finding_location(finding))),

@@ -46,9 +46,9 @@ static void add_charts(json_t *apis, const struct run *run, site_list sites,
     }
 }
 
-static json_t *json_kernels(struct views *views, const struct report *report) {
+static json_t *json_kernels(struct views *views, kernel_total_list kernels) {
     json_t *rows = json_array();
-    FOR_EACH (kernel, report->kernels) {
+    FOR_EACH (kernel, kernels) {
         append_text(views, rows, name_abridged(kernel->name));
         append_text(views, rows, kernel->name);
         append_count(rows, kernel->launches);
@@ -60,12 +60,12 @@ static json_t *json_kernels(struct views *views, const struct report *report) {
     return rows;
 }
 
-static json_t *json_view(struct views *views, const struct report *report, const json_t *document,
+static json_t *json_view(struct views *views, const struct run *run, kernel_total_list kernels,
                          size_t max_stacks) {
-    site_list sites = sites_of_run(report->run);
-    struct time_axis axis = html_time_axis(report->run);
-    json_t *apis = json_object_get(document, "apis"), *stacks = json_array();
-    add_charts(apis, report->run, sites, &axis);
+    site_list sites = run_sites(run);
+    struct time_axis axis = html_time_axis(run);
+    json_t *apis = json_apis(run), *stacks = json_array();
+    add_charts(apis, run, sites, &axis);
     call_weight_list weights = call_tree_weigh(&views->tree, sites);
     if (weights.count > max_stacks)
         weights = call_tree_abridge(&views->tree, weights, max_stacks);
@@ -74,35 +74,8 @@ static json_t *json_view(struct views *views, const struct report *report, const
         append_count(stacks, weight->calls);
         append_count(stacks, weight->total_ns);
     }
-    return json_pack("{so sO so so}", "span_ns", json_count(axis.span_ns), "apis", apis, "kernels",
-                     json_kernels(views, report), "stacks", stacks);
-}
-
-static void add_to_api(struct run *run, const struct site *site) {
-    struct api_total *total = run_api_total(run, site->api);
-    total->calls += site->calls;
-    total->timed_calls += site->calls;
-    total->inferred_calls += site->is_inferred ? site->calls : 0;
-    total->errors += site->errors;
-    total->total_ns += site->total_ns;
-    total->max_ns = site->max_ns > total->max_ns ? site->max_ns : total->max_ns;
-    distribution_add(&total->latencies, site->latencies);
-}
-
-/* The totals of one process's sites. Calls that are too cheap to time have no site. */
-static const struct report *totals_of(struct process *process) {
-    struct report *report = NEW(struct report);
-    struct index kernels = {0};
-    report->run = NEW(struct run);
-    LIST_ADD(report->run->processes, process);
-    FOR_EACH (site, process->sites) {
-        add_to_api(report->run, site);
-        if (site->api->class == CLASS_LAUNCH)
-            report_add_launches(report, &kernels, site);
-    }
-    FOR_EACH (total, report->run->apis)
-        distribution_settle(&total->latencies);
-    return report;
+    return json_pack("{so so so so}", "span_ns", json_count(axis.span_ns), "apis", apis, "kernels",
+                     json_kernels(views, kernels), "stacks", stacks);
 }
 
 static json_t *json_processes(struct views *views, const struct run *run) {
@@ -114,12 +87,11 @@ static json_t *json_processes(struct views *views, const struct run *run) {
         json_array_append_new(processes, entry);
         if (run->processes.count == 1)
             break;
-        const struct report *totals = totals_of(process);
-        json_t *document = json_report(totals);
+        const struct run *alone = run_of_process(process);
         size_t share = STACK_BUDGET / run->processes.count;
         size_t max_stacks = share > MIN_STACKS_PER_PROCESS ? share : MIN_STACKS_PER_PROCESS;
-        json_object_set_new(entry, "view", json_view(views, totals, document, max_stacks));
-        json_decref(document);
+        json_object_set_new(entry, "view",
+                            json_view(views, alone, kernel_totals_of(alone), max_stacks));
     }
     return processes;
 }
@@ -149,9 +121,9 @@ static json_t *json_nodes(const struct call_tree *tree) {
     return rows;
 }
 
-void html_add_views(json_t *page, const struct report *report, const json_t *document) {
+void html_add_views(json_t *page, const struct report *report) {
     struct views views = {.texts = json_array()};
-    json_object_set_new(page, "view", json_view(&views, report, document, SIZE_MAX));
+    json_object_set_new(page, "view", json_view(&views, report->run, report->kernels, SIZE_MAX));
     json_object_set_new(page, "processes", json_processes(&views, report->run));
     json_object_set_new(page, "labels", json_labels(&views));
     json_object_set_new(page, "nodes", json_nodes(&views.tree));

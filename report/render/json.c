@@ -66,6 +66,13 @@ static json_t *json_api(const struct api_total *api) {
         "inferred_calls", json_count(api->inferred_calls));
 }
 
+json_t *json_apis(const struct run *run) {
+    json_t *apis = json_array();
+    FOR_EACH (api, run->apis)
+        json_array_append_new(apis, json_api(api));
+    return apis;
+}
+
 static json_t *json_dimensions(const uint32_t sizes[3]) {
     return json_pack("[ooo]", json_count(sizes[0]), json_count(sizes[1]), json_count(sizes[2]));
 }
@@ -166,12 +173,9 @@ static json_t *json_verdict(const struct verdict *verdict) {
 }
 
 json_t *json_report(const struct report *report) {
-    json_t *processes = json_array(), *apis = json_array(), *kernels = json_array();
-    json_t *findings = json_array();
+    json_t *processes = json_array(), *kernels = json_array(), *findings = json_array();
     FOR_EACH (process, report->run->processes)
         json_array_append_new(processes, json_process(process));
-    FOR_EACH (api, report->run->apis)
-        json_array_append_new(apis, json_api(api));
     FOR_EACH (kernel, report->kernels)
         json_array_append_new(kernels, json_kernel(kernel));
     FOR_EACH (finding, report->findings)
@@ -180,7 +184,7 @@ json_t *json_report(const struct report *report) {
         "schema", 1,
         "simulated", report->is_simulated,
         "processes", processes,
-        "apis", apis,
+        "apis", json_apis(report->run),
         "kernels", kernels,
         "findings", findings,
         "coverage", json_coverage(report),

@@ -32,7 +32,7 @@ struct finding {
     const struct trace *trace; /* the lead's */
     struct repetition repetition;
     LIST(struct caller) callers; /* costliest first; empty if there is only one */
-    LIST(struct process *) processes;
+    process_list processes;
     size_t place_count; /* distinct source lines */
 
     uint64_t calls, median_ns;

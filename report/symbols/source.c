@@ -28,8 +28,8 @@ const struct source *source_of(const struct frame *frame, const struct process *
     if (!frame->file || !frame->line || stat(frame->file, &status) != 0 ||
         !S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_BYTES)
         return NULL;
-    uint64_t built_ns = frame->is_python ? process->start_unix_ns + process->wall_ns
-                                         : image_of(frame->binary)->modified_ns;
+    uint64_t built_ns =
+        frame->is_python ? process_end_unix_ns(process) : image_of(frame->binary)->modified_ns;
     if (timespec_ns(status.st_mtim) > built_ns)
         return NULL;
     uint64_t key = hash_text(0, frame->file);

@@ -1,0 +1,16 @@
+/* The launches of a run, summed by the name of their kernel. */
+#pragma once
+
+#include "profile/model.h"
+
+struct kernel_total {
+    const char *name;
+    uint64_t launches, total_ns; /* on the host */
+    uint64_t least_blocks, most_blocks;
+    struct launch_shape shape; /* of the largest launch */
+};
+
+typedef LIST(struct kernel_total *) kernel_total_list;
+
+/* In the order of their first sites. */
+kernel_total_list kernel_totals_of(const struct run *run);
