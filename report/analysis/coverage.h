@@ -5,7 +5,7 @@
 
 struct seen_module {
     const char *path;
-    string_list ways;
+    string_list ways; /* never empty */
 };
 
 struct blind_spot {

@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/json_values.h"
 #include "base/text.h"
 #include "cli/gate_options.h"
 #include "profile/latest.h"
-#include "render/json_values.h"
+#include "render/output.h"
 
 static double parse_percent(const char *text) {
     char *end;
@@ -48,9 +49,9 @@ int verb_baseline(const struct options *options) {
         complain("no baseline written: %s", obstacle);
         return EXIT_CANNOT_JUDGE;
     }
-    struct output *out = output_begin(-1);
-    json_write(out, baseline_json(baseline));
-    output_finish(out, STDOUT_FILENO, options->output);
+    struct output *out = output_begin(options->output, STDOUT_FILENO);
+    json_write(out->file, baseline_json(baseline));
+    output_finish(out);
     FOR_EACH (hint, report->coverage.hints)
         complain("%s", hint);
     complain("wrote %s with %s", options->output, text_amount(report->findings.count, "finding"));

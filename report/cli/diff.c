@@ -6,7 +6,7 @@
 #include "cli/gate_options.h"
 #include "gate/compare.h"
 #include "profile/latest.h"
-#include "render/json_values.h"
+#include "render/json.h"
 #include "render/phrases.h"
 #include "render/terminal.h"
 
@@ -17,7 +17,7 @@ struct api_change {
 
 struct diff {
     struct report *reports[2];
-    struct verdict outcome; /* only what is fixed */
+    baseline_entries fixed;
     LIST(struct api_change *) apis;
     const char *caveat;
 };
@@ -88,7 +88,7 @@ static void write_text(struct output *out, const struct diff *diff) {
                                         text_duration(report->span_ns),
                                         report->is_simulated ? " (simulated)" : ""));
     }
-    string_list fixed = phrase_fixed(&diff->outcome);
+    string_list fixed = phrase_fixed(diff->fixed);
     FOR_EACH (line, fixed)
         terminal_paragraph(out, STYLE_GREEN, "fixed: ", line);
     FOR_EACH (finding, diff->reports[1]->findings) {
@@ -107,19 +107,18 @@ static void write_text(struct output *out, const struct diff *diff) {
     put_api_changes(out, diff);
     if (diff->caveat)
         terminal_paragraph(out, STYLE_YELLOW, "warning: ", diff->caveat);
-    for (size_t side = 0; side < 2; side++)
-        if (gate_obstacle(diff->reports[side], true))
-            terminal_paragraph(out, STYLE_YELLOW,
-                               "warning: ", gate_obstacle(diff->reports[side], true));
+    for (size_t side = 0; side < 2; side++) {
+        const char *obstacle = gate_obstacle(diff->reports[side], true);
+        if (obstacle)
+            terminal_paragraph(out, STYLE_YELLOW, "warning: ", obstacle);
+    }
 }
 
 static void write_json(struct output *out, const struct diff *diff) {
-    json_t *fixed = json_array();
-    FOR_EACH (entry, diff->outcome.fixed)
-        json_array_append_new(fixed, baseline_entry_json(entry));
-    json_write(out, json_pack("{si so so so so}", "schema", 1, "fixed", fixed, "warning",
-                              json_text(diff->caveat), "old", json_report(diff->reports[0]), "new",
-                              json_report(diff->reports[1])));
+    json_t *fixed = baseline_entries_json(diff->fixed);
+    json_write(out->file, json_pack("{si so so so so}", "schema", 1, "fixed", fixed, "warning",
+                                    json_text(diff->caveat), "old", json_report(diff->reports[0]),
+                                    "new", json_report(diff->reports[1])));
 }
 
 int verb_diff(const struct options *options) {
@@ -138,11 +137,11 @@ int verb_diff(const struct options *options) {
             arena_format("%s has changed or gone since it ran, so findings are matched by rule "
                          "and API, not by place",
                          stale->path);
-    diff.outcome.fixed = compare_with_baseline(diff.reports[1], now, old, stale);
+    diff.fixed = compare_with_baseline(diff.reports[1], now, old, stale != NULL);
     compare_apis(&diff);
 
-    struct output *out = output_begin(options->output ? -1 : STDOUT_FILENO);
+    struct output *out = output_begin(options->output, STDOUT_FILENO);
     (format == render_json ? write_json : write_text)(out, &diff);
-    output_finish(out, STDOUT_FILENO, options->output);
+    output_finish(out);
     return EXIT_PASSED;
 }

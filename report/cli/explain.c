@@ -51,11 +51,12 @@ int verb_explain(const struct options *options) {
     if (name && !rule_named(name))
         fail("%s", rule_unknown_message(name));
 
-    struct output *out = output_begin(as_markdown ? -1 : STDOUT_FILENO);
+    struct output *out = output_begin(NULL, STDOUT_FILENO);
+    out->has_colour &= !as_markdown;
     if (name)
         explain_rule(out, rule_named(name), as_markdown);
     else
         list_rules(out, as_markdown);
-    output_finish(out, STDOUT_FILENO, NULL);
+    output_finish(out);
     return EXIT_PASSED;
 }

@@ -9,10 +9,10 @@
 
 static void write_report(const struct options *options, renderer *render,
                          const struct report *report) {
-    struct output *out = output_begin(options->output ? -1 : STDOUT_FILENO);
+    struct output *out = output_begin(options->output, STDOUT_FILENO);
     out->shows_all = options->shows_all;
     render(out, report);
-    output_finish(out, STDOUT_FILENO, options->output);
+    output_finish(out);
     if (render == render_text && !options->output)
         return;
     /* Nobody may ever read that file, so the essentials go to the person who is watching. */

@@ -117,10 +117,10 @@ int verb_run(const struct options *options) {
         gate_apply(&gate, report);
     if (!status && gates)
         status = report->verdict->status;
-    struct output *out = output_begin(STDERR_FILENO);
+    struct output *out = output_begin(NULL, STDERR_FILENO);
     out->shows_all = options->shows_all;
     render(out, report);
     fail_with_status(status); /* A closed standard error is no reason to fail. */
-    output_finish(out, STDERR_FILENO, NULL);
+    output_finish(out);
     return status;
 }

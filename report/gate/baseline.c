@@ -2,9 +2,9 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/json_values.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "render/json_values.h"
 #include "rules/judge.h"
 #include "rules/summarise.h"
 #include "symbols/image.h"
@@ -84,17 +84,24 @@ const struct binary *baseline_stale_binary(const struct baseline *baseline) {
     return NULL;
 }
 
-json_t *baseline_entry_json(const struct baseline_entry *entry) {
+static json_t *entry_json(const struct baseline_entry *entry) {
     return json_pack("{so so so so so so so}", "file", json_text(entry->file), "function",
                      json_text(entry->function), "code", json_text(entry->code), "rule",
                      json_text(entry->rule), "api", json_text(entry->api), "calls",
                      json_count(entry->calls), "fingerprint", json_text(entry->fingerprint));
 }
 
+json_t *baseline_entries_json(baseline_entries entries) {
+    json_t *array = json_array();
+    FOR_EACH (entry, entries)
+        json_array_append_new(array, entry_json(entry));
+    return array;
+}
+
 json_t *baseline_json(const struct baseline *baseline) {
     json_t *findings = json_array(), *watched = json_array();
     FOR_EACH (entry, baseline->entries)
-        json_array_append_new(entry->is_finding ? findings : watched, baseline_entry_json(entry));
+        json_array_append_new(entry->is_finding ? findings : watched, entry_json(entry));
     return json_pack("{si sf so so}", "cudaspy_baseline", BASELINE_VERSION, "tolerance_percent",
                      baseline->tolerance_percent, "findings", findings, "watched", watched);
 }

@@ -32,7 +32,7 @@ const char *baseline_parse(struct baseline *baseline, const char *text);
 struct baseline *baseline_read(const char *path);
 
 json_t *baseline_json(const struct baseline *baseline);
-json_t *baseline_entry_json(const struct baseline_entry *entry);
+json_t *baseline_entries_json(baseline_entries entries);
 
 /* The first binary that an entry's name depends on and that is no longer what ran; or NULL. */
 const struct binary *baseline_stale_binary(const struct baseline *baseline);

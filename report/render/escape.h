@@ -1,5 +1,4 @@
-/* Keeps names, paths and command lines plain text in formats that give some characters a meaning.
- */
+/* Keeps names, paths and command lines plain in formats that give some characters a meaning. */
 #pragma once
 
 /* Makes `text` printable, and writes each of the `special` characters by a printf format that takes

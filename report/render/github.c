@@ -4,6 +4,7 @@
 #include "render/escape.h"
 #include "render/phrases.h"
 #include "render/render.h"
+#include "symbols/source.h"
 
 static const char *as_property(const char *text) {
     return escape(text, "%:,", "%%%02X");
@@ -25,7 +26,7 @@ static void annotate(struct output *out, const struct report *report,
     const struct frame *at = finding_location(finding);
     fprintf(out->file, "::%s ", levels[level]);
     if (at->file && at->line)
-        fprintf(out->file, "file=%s,line=%u,", as_property(phrase_repository_path(at->file)),
+        fprintf(out->file, "file=%s,line=%u,", as_property(source_repository_path(at->file)),
                 at->line);
     const char *message = NULL;
     string_list lines = phrase_finding(report, finding);

@@ -1,6 +1,5 @@
 /* The report as one web page that needs no network: the page of html/ with a run's data in it. */
 #include "base/fail.h"
-#include "base/files.h"
 #include "render/html_data.h"
 #include "render/phrases.h"
 
@@ -15,13 +14,8 @@ static json_t *json_coverage(const struct report *report) {
     const struct coverage *coverage = &report->coverage;
     string_list observed = {0}, modules = {0};
     LIST_ADD(observed, phrase_observed(report));
-    FOR_EACH (module, coverage->modules) {
-        const char *ways = NULL;
-        FOR_EACH (way, module.ways)
-            ways = text_join(ways, " and ", way);
-        if (ways)
-            LIST_ADD(modules, arena_format("%s by %s", path_basename(module.path), ways));
-    }
+    FOR_EACH (module, coverage->modules)
+        LIST_ADD(modules, phrase_module(module));
     json_t *rows = json_array();
     add_lines(rows, "Warning", true, coverage->warnings);
     add_lines(rows, "Observed", false, observed);
@@ -35,7 +29,7 @@ static json_t *json_gate(const struct verdict *verdict) {
     if (!verdict)
         return json_null();
     json_t *fixed = json_array();
-    string_list lines = phrase_fixed(verdict);
+    string_list lines = phrase_fixed(verdict->fixed);
     FOR_EACH (line, lines)
         json_array_append_new(fixed, html_text(line));
     return json_pack("{sb so so}", "passed", verdict->status == EXIT_PASSED, "sentence",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "render/json_values.h"
+#include "render/json.h"
 
 /* The page with its style and scripts in place, from html/embed.cmake. It ends with a zero. */
 extern const unsigned char html_page[];

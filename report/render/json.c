@@ -1,32 +1,7 @@
-/* The report as JSON. docs/json.md describes the keys, none of which may ever go. */
-#include "base/fail.h"
-#include "base/text.h"
+#include "render/json.h"
+
 #include "gate/gate.h"
-#include "render/json_values.h"
 #include "rules/rule.h"
-
-json_t *json_text(const char *text) {
-    json_t *exact = text ? json_string(text) : json_null();
-    return exact ? exact : json_string(text_printable(text));
-}
-
-json_t *json_count(uint64_t count) {
-    return json_integer(count < INT64_MAX ? (json_int_t)count : INT64_MAX);
-}
-
-json_t *json_text_list(string_list texts) {
-    json_t *array = json_array();
-    FOR_EACH (text, texts)
-        json_array_append_new(array, json_text(text));
-    return array;
-}
-
-void json_write(struct output *out, json_t *document) {
-    if (!document || json_dumpf(document, out->file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0)
-        fail("out of memory");
-    fputc('\n', out->file);
-    json_decref(document);
-}
 
 /* clang-format off */
 
@@ -163,13 +138,10 @@ static json_t *json_coverage(const struct report *report) {
 static json_t *json_verdict(const struct verdict *verdict) {
     if (!verdict)
         return json_null();
-    json_t *fixed = json_array();
-    FOR_EACH (entry, verdict->fixed)
-        json_array_append_new(fixed, baseline_entry_json(entry));
     return json_pack("{si so so}",
         "status", verdict->status,
         "message", json_text(verdict->sentence),
-        "fixed", fixed);
+        "fixed", baseline_entries_json(verdict->fixed));
 }
 
 json_t *json_report(const struct report *report) {
@@ -194,5 +166,5 @@ json_t *json_report(const struct report *report) {
 /* clang-format on */
 
 void render_json(struct output *out, const struct report *report) {
-    json_write(out, json_report(report));
+    json_write(out->file, json_report(report));
 }

@@ -4,6 +4,7 @@
 #include "render/escape.h"
 #include "render/phrases.h"
 #include "render/render.h"
+#include "symbols/source.h"
 
 static const char *as_text(string_list lines) {
     const char *text = NULL;
@@ -21,7 +22,7 @@ static void put_finding(FILE *file, const struct report *report, const struct fi
     fprintf(file, "    <testcase classname=\"cudaspy.%s\" name=\"%s\"", finding->rule->name,
             escape_xml(phrase_frame(at)));
     if (at->file && at->line)
-        fprintf(file, " file=\"%s\" line=\"%u\"", escape_xml(phrase_repository_path(at->file)),
+        fprintf(file, " file=\"%s\" line=\"%u\"", escape_xml(source_repository_path(at->file)),
                 at->line);
     const char *text = as_text(phrase_finding(report, finding));
     if (is_failure(report, finding))

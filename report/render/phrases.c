@@ -1,15 +1,13 @@
 #include "render/phrases.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
 #include "symbols/names.h"
 #include "symbols/source.h"
 
-enum { NAME_WIDTH = 60, COMMAND_WIDTH = 50 };
+enum { NAME_WIDTH = 60, COMMAND_WIDTH = 50, LIBRARIES_WIDTH = 48 };
 
 /* An installed file is known by its place within its package. */
 static const char *short_file(const char *file) {
@@ -73,13 +71,14 @@ const char *phrase_outcome(const struct report *report) {
 }
 
 const char *phrase_cost(const struct finding *finding) {
+    enum { NOTICEABLE_NS = 1000 * 1000 };
     const char *cost = finding->avoidable_ns
                            ? arena_format("%s, %s of the run", text_duration(finding->avoidable_ns),
                                           text_share(finding->share))
                            : arena_format("%s on the host", text_duration(finding->total_ns));
     cost = arena_format("%s · median %s", cost, text_duration(finding->median_ns));
     if (finding->avoidable_ns && finding->start_up_ns > finding->avoidable_ns / 10 &&
-        finding->start_up_ns > 1000000)
+        finding->start_up_ns > NOTICEABLE_NS)
         cost = arena_format("%s · first calls took %s more", cost,
                             text_duration(finding->start_up_ns));
     if (finding->place_count > 1)
@@ -133,18 +132,19 @@ static const char *runtimes(const struct coverage *coverage) {
     return list ? arena_format("runtime %s", list) : "no runtime by name";
 }
 
+const char *phrase_module(struct seen_module module) {
+    const char *ways = NULL;
+    FOR_EACH (way, module.ways)
+        ways = text_join(ways, " and ", way);
+    return arena_format("%s by %s", path_basename(module.path), ways);
+}
+
 static const char *ways_in(const struct coverage *coverage) {
     enum { NAMED_MODULES = 2 };
     const char *list = NULL;
-    for (size_t i = 0; i < coverage->modules.count && coverage->modules.count <= NAMED_MODULES;
-         i++) {
-        const char *ways = NULL;
-        FOR_EACH (way, coverage->modules.items[i].ways)
-            ways = text_join(ways, " and ", way);
-        list = text_join(
-            list, ", ",
-            arena_format("%s by %s", path_basename(coverage->modules.items[i].path), ways));
-    }
+    if (coverage->modules.count <= NAMED_MODULES)
+        FOR_EACH (module, coverage->modules)
+            list = text_join(list, ", ", phrase_module(module));
     return list ? list : text_amount(coverage->modules.count, "module");
 }
 
@@ -171,7 +171,7 @@ string_list phrase_blind_spots(const struct coverage *coverage, bool in_full) {
     if (libraries)
         LIST_ADD(lines, arena_format("the stripped runtimes inside NVIDIA's libraries (%s); their "
                                      "driver calls are seen",
-                                     text_shorten(libraries, 48)));
+                                     text_shorten(libraries, LIBRARIES_WIDTH)));
     return lines;
 }
 
@@ -183,9 +183,9 @@ const char *phrase_standing(const struct finding *finding) {
                                             : NULL;
 }
 
-string_list phrase_fixed(const struct verdict *verdict) {
+string_list phrase_fixed(baseline_entries fixed) {
     string_list lines = {0};
-    FOR_EACH (entry, verdict->fixed)
+    FOR_EACH (entry, fixed)
         LIST_ADD(lines, arena_format("%s in %s of %s, which had %s", entry->rule, entry->function,
                                      entry->file, text_amount(entry->calls, "call")));
     return lines;
@@ -226,23 +226,9 @@ string_list phrase_notices(const struct report *report) {
     FOR_EACH (line, report->coverage.hints)
         LIST_ADD(lines, line);
     if (report->verdict) {
-        string_list fixed = phrase_fixed(report->verdict);
+        string_list fixed = phrase_fixed(report->verdict->fixed);
         FOR_EACH (line, fixed)
             LIST_ADD(lines, arena_format("fixed: %s", line));
     }
     return lines;
-}
-
-const char *phrase_repository_path(const char *file) {
-    static const char *const variables[] = {"GITHUB_WORKSPACE", "CI_PROJECT_DIR"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *root = getenv(variables[i]);
-        if (root && *root && starts_with(file, root) && file[strlen(root)] == '/')
-            return file + strlen(root) + 1;
-    }
-    for (const char *slash = strrchr(file, '/'); slash && slash > file;
-         slash = memrchr(file, '/', (size_t)(slash - file)))
-        if (access(arena_format("%.*s/.git", (int)(slash - file), file), F_OK) == 0)
-            return slash + 1;
-    return source_short_path(file);
 }

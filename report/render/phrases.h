@@ -15,7 +15,7 @@ const char *phrase_dimensions(const uint32_t sizes[3]);   /* 64x2 */
 
 /* "new", and so on; NULL without a baseline. */
 const char *phrase_standing(const struct finding *finding);
-string_list phrase_fixed(const struct verdict *verdict);
+string_list phrase_fixed(baseline_entries fixed);
 
 /* All that a finding says, a sentence to a line, for formats that have no layout of their own. */
 string_list phrase_finding(const struct report *report, const struct finding *finding);
@@ -23,11 +23,9 @@ string_list phrase_finding(const struct report *report, const struct finding *fi
 /* What the reader should know about the run, likewise: blind spots, warnings and hints. */
 string_list phrase_notices(const struct report *report);
 
-/* A source file as a code host names it: relative to the repository that holds it. */
-const char *phrase_repository_path(const char *file);
-
-/* One line each: versions, ways in and overhead. */
+/* One line: versions, ways in and overhead. */
 const char *phrase_observed(const struct report *report);
+const char *phrase_module(struct seen_module module); /* app by entry patching */
 
 /* One line each for the blind spots. With `in_full`, NVIDIA's libraries are not summed up. */
 string_list phrase_blind_spots(const struct coverage *coverage, bool in_full);

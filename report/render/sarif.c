@@ -2,10 +2,12 @@
 #include <ctype.h>
 
 #include "base/fail.h"
+#include "base/json_values.h"
 #include "base/text.h"
 #include "render/escape.h"
-#include "render/json_values.h"
 #include "render/phrases.h"
+#include "render/render.h"
+#include "symbols/source.h"
 
 static const char *as_uri(const char *path) {
     char *uri = arena_allocate(sizeof "file://" + 3 * strlen(path));
@@ -30,7 +32,7 @@ static json_t *location(const struct frame *frame) {
     bool has_line = frame->file && frame->line;
     return json_pack("{s{s{ss} so*} so*}",
         "physicalLocation",
-            "artifactLocation", "uri", as_uri(phrase_repository_path(has_line ? frame->file : frame->module)),
+            "artifactLocation", "uri", as_uri(source_repository_path(has_line ? frame->file : frame->module)),
             "region", has_line ? json_pack("{so}", "startLine", json_count(frame->line)) : NULL,
         "logicalLocations", frame->function
             ? json_pack("[{so ss}]", "fullyQualifiedName", json_text(frame->function), "kind", "function")
@@ -86,7 +88,7 @@ void render_sarif(struct output *out, const struct report *report) {
     FOR_EACH (notice, notices)
         json_array_append_new(notifications, json_pack("{ss so}",
             "level", "note", "message", message(as_message(notice))));
-    json_write(out, json_pack("{ss ss s[{s{s{ss ss so}} s[{sb so}] so}]}",
+    json_write(out->file, json_pack("{ss ss s[{s{s{ss ss so}} s[{sb so}] so}]}",
         "$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version", "2.1.0",
         "runs",

@@ -1,5 +1,8 @@
 #include "render/terminal.h"
 
+#include <string.h>
+
+#include "base/arena.h"
 #include "base/text.h"
 
 void terminal_put(struct output *out, enum style style, const char *text) {

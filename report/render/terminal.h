@@ -1,7 +1,7 @@
 /* Lines, paragraphs and colour for a terminal. Whatever passes through here is made printable. */
 #pragma once
 
-#include "render/render.h"
+#include "render/output.h"
 
 enum { TERMINAL_WIDTH = 100 };
 

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "render/phrases.h"
+#include "render/render.h"
 #include "render/terminal.h"
 #include "rules/rule.h"
 #include "symbols/names.h"
@@ -160,6 +161,13 @@ static void put_details(struct output *out, const struct report *report) {
                                arena_format("%s by %s", path_basename(module.path), way));
 }
 
+static void put_verdict(struct output *out, const struct verdict *verdict) {
+    string_list fixed = phrase_fixed(verdict->fixed);
+    FOR_EACH (line, fixed)
+        terminal_paragraph(out, STYLE_GREEN, "fixed: ", line);
+    terminal_paragraph(out, verdict->status ? STYLE_RED : STYLE_GREEN, "gate: ", verdict->sentence);
+}
+
 static void put_notices(struct output *out, const struct report *report) {
     string_list blind_spots = phrase_blind_spots(&report->coverage, out->shows_all);
     FOR_EACH (line, blind_spots)
@@ -168,17 +176,8 @@ static void put_notices(struct output *out, const struct report *report) {
         terminal_paragraph(out, STYLE_YELLOW, "warning: ", warning);
     FOR_EACH (hint, report->coverage.hints)
         terminal_paragraph(out, STYLE_DIM, "info: ", hint);
-    render_verdict(out, report);
-}
-
-void render_verdict(struct output *out, const struct report *report) {
-    if (!report->verdict)
-        return;
-    string_list fixed = phrase_fixed(report->verdict);
-    FOR_EACH (line, fixed)
-        terminal_paragraph(out, STYLE_GREEN, "fixed: ", line);
-    terminal_paragraph(out, report->verdict->status ? STYLE_RED : STYLE_GREEN,
-                       "gate: ", report->verdict->sentence);
+    if (report->verdict)
+        put_verdict(out, report->verdict);
 }
 
 void render_text(struct output *out, const struct report *report) {

@@ -1,6 +1,7 @@
 #include "symbols/source.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,9 +46,28 @@ const char *source_line(const struct frame *frame, const struct process *process
     return line ? line + strspn(line, " \t") : NULL;
 }
 
+/* The rest of a path that lies below a folder, or NULL. */
+static const char *path_below(const char *folder, const char *path) {
+    size_t length = folder ? strlen(folder) : 0;
+    return length && starts_with(path, folder) && path[length] == '/' ? path + length + 1 : NULL;
+}
+
 const char *source_short_path(const char *path) {
     char folder[PATH_MAX];
-    if (!getcwd(folder, sizeof folder) || !starts_with(path, folder) || path[strlen(folder)] != '/')
-        return path;
-    return path + strlen(folder) + 1;
+    const char *rest = path_below(getcwd(folder, sizeof folder), path);
+    return rest ? rest : path;
+}
+
+const char *source_repository_path(const char *path) {
+    static const char *const variables[] = {"GITHUB_WORKSPACE", "CI_PROJECT_DIR"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *rest = path_below(getenv(variables[i]), path);
+        if (rest)
+            return rest;
+    }
+    for (const char *slash = strrchr(path, '/'); slash && slash > path;
+         slash = memrchr(path, '/', (size_t)(slash - path)))
+        if (access(arena_format("%.*s/.git", (int)(slash - path), path), F_OK) == 0)
+            return slash + 1;
+    return source_short_path(path);
 }

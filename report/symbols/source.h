@@ -15,3 +15,6 @@ const char *source_line(const struct frame *frame, const struct process *process
 
 /* A path as people would type it: relative if it is below the working directory. */
 const char *source_short_path(const char *path);
+
+/* A path as a code host names it: relative to the repository that holds it. */
+const char *source_repository_path(const char *path);

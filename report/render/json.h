@@ -1,0 +1,11 @@
+/* The report as JSON. docs/json.md describes the keys, none of which may ever go. */
+#pragma once
+
+#include "base/json_values.h"
+#include "render/render.h"
+
+/* The document of `--format json`. */
+json_t *json_report(const struct report *report);
+
+/* Its "apis", in the order of the run's. */
+json_t *json_apis(const struct run *run);
