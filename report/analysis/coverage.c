@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "code/runtime_code.h"
-#include "rules/facts.h"
+#include "rules/attributes.h"
 #include "symbols/image.h"
 #include "symbols/origin.h"
 

@@ -1,5 +1,7 @@
 #include "profile/infer.h"
 
+#include "profile/site_groups.h"
+
 static const uint32_t signature[] = {ATTRIBUTE_CLOCK_RATE, ATTRIBUTE_KERNEL_EXEC_TIMEOUT,
                                      ATTRIBUTE_COMPUTE_MODE, ATTRIBUTE_MEMORY_CLOCK_RATE,
                                      ATTRIBUTE_PRECISION_RATIO};
@@ -12,7 +14,8 @@ static bool is_candidate(const struct site *site) {
 }
 
 /* Equal for the queries that one invocation of one function makes. */
-static uint64_t caller_key(const struct site *site) {
+static uint64_t caller_key(const struct site *site, const void *unused) {
+    (void)unused;
     uint64_t key = hash_mix(0, (uint32_t)site->device);
     for (size_t i = 1; i < site->stack->places.count; i++) {
         const struct place *place = &site->stack->places.items[i];
@@ -63,16 +66,11 @@ static void fuse(struct run *run, site_list group) {
 }
 
 void infer_property_queries(struct run *run, struct process *process) {
-    struct index by_caller = {0};
-    LIST(site_list *) groups = {0};
-    FOR_EACH (site, process->sites) {
-        if (!is_candidate(site))
-            continue;
-        site_list *group = index_get(&by_caller, caller_key(site));
-        if (!group)
-            LIST_ADD(groups, group = index_put(&by_caller, caller_key(site), NEW(site_list)));
-        LIST_ADD(*group, site);
-    }
+    site_list candidates = {0};
+    FOR_EACH (site, process->sites)
+        if (is_candidate(site))
+            LIST_ADD(candidates, site);
+    site_groups groups = sites_group(candidates, caller_key, NULL);
     FOR_EACH (group, groups)
         if (has_signature(*group))
             fuse(run, *group);

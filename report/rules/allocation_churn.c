@@ -1,4 +1,6 @@
-#include "rules/facts.h"
+#include "rules/churn.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_CREATE && site->api->object == DEVICE_MEMORY &&
@@ -12,8 +14,7 @@ static const char *advice(const struct finding *finding) {
     switch (finding_framework(finding)) {
     case THRUST:
         return "Thrust allocates here. Make its vectors outside the loop, and give its algorithms "
-               "a "
-               "caching allocator through thrust::cuda::par(allocator). Peak memory rises.";
+               "a caching allocator through thrust::cuda::par(allocator). Peak memory rises.";
     case PYTORCH:
         return "PyTorch's allocator is giving memory back: look for a full device or "
                "PYTORCH_NO_CUDA_MEMORY_CACHING. Peak memory rises once it keeps it.";
@@ -22,8 +23,7 @@ static const char *advice(const struct finding *finding) {
                "memory rises.";
     default:
         return "allocate once outside the loop, at the largest size, or use cudaMallocAsync() with "
-               "a "
-               "pool that keeps its memory. Peak memory rises.";
+               "a pool that keeps its memory. Peak memory rises.";
     }
 }
 

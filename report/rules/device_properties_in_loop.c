@@ -1,4 +1,5 @@
-#include "rules/facts.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_PROPERTIES;
@@ -7,7 +8,7 @@ static bool selects(const struct site *site) {
 static void describe(struct finding *finding) {
     enum { CHEAP_NS = 20 * 1000 };
     const struct site *lead = finding->lead;
-    finding->headline = arena_format("%s %s", phrase_ran(finding), phrase_devices(finding));
+    finding->headline = arena_format("%s %s", wording_ran(finding), wording_devices(finding));
     if (lead->is_inferred)
         finding->evidence = "the runtime is stripped; this call was recognised by the five driver "
                             "queries that it makes";

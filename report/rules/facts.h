@@ -1,15 +1,14 @@
-/* Questions about sites, and phrases about findings, that several rules share. */
+/* Questions about a site that several rules ask. */
 #pragma once
 
-#include "base/text.h"
-#include "rules/rule.h"
+#include "profile/model.h"
 
 /* Below this, a copy's time goes to the call rather than to the bytes. */
 enum { SMALL_COPY_BYTES = 64 << 10 };
 
 uint64_t site_median_ns(const struct site *site);
 
-/* The usual pause between one of its calls and the next. */
+/* The usual pause between one of its calls and the next; UINT64_MAX if none was recorded. */
 uint64_t site_gap_ns(const struct site *site);
 
 bool site_is_copy(const struct site *site);
@@ -25,19 +24,3 @@ uint64_t site_calls_beyond_needed(const struct site *site);
 
 /* The time of its calls, with first calls counted as typical ones: they pay for initialisation. */
 uint64_t site_steady_ns(const struct site *site, uint64_t typical_ns);
-
-/* For the rules about creating and destroying. */
-uint64_t churn_repeats(const struct site *site);
-struct cost churn_cost(const struct site *site, uint64_t typical_ns);
-void churn_describe(struct finding *finding, const char *object);
-
-bool attribute_is_slow(uint32_t attribute);
-const char *attribute_name(const struct api *api, uint32_t attribute);
-
-enum framework { NO_FRAMEWORK, PYTORCH, CUPY, JAX, THRUST };
-
-enum framework finding_framework(const struct finding *finding);
-
-const char *phrase_ran(const struct finding *finding);     /* cudaMalloc ran 4,000 times */
-const char *phrase_devices(const struct finding *finding); /* for device 0 */
-const char *phrase_sizes(const struct finding *finding);   /* 1 KiB to 4 MiB; NULL if unknown */

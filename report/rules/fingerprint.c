@@ -26,7 +26,7 @@ static uint64_t digest_frame(uint64_t hash, const struct frame *frame) {
 struct entry {
     struct finding *finding;
     uint64_t hash;
-    uint32_t line, user_line;
+    uint32_t line, python_line;
 };
 
 /* Which of several stacks is the costliest can differ from run to run; their least hash cannot. */
@@ -49,7 +49,7 @@ static int by_hash_and_line(const void *left, const void *right) {
     const struct entry *a = left, *b = right;
     return a->hash != b->hash   ? ORDER(a->hash, b->hash)
            : a->line != b->line ? ORDER(a->line, b->line)
-                                : ORDER(a->user_line, b->user_line);
+                                : ORDER(a->python_line, b->python_line);
 }
 
 /* Findings of one rule in one function are numbered in the order of their lines. */

@@ -1,6 +1,7 @@
 #include "rules/judge.h"
 
 #include "base/progress.h"
+#include "profile/site_groups.h"
 #include "rules/fingerprint.h"
 #include "rules/summarise.h"
 #include "rules/weigh.h"

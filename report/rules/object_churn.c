@@ -1,4 +1,6 @@
+#include "rules/churn.h"
 #include "rules/facts.h"
+#include "rules/rule.h"
 
 #define KEEP_HANDLE(setter)                                                                        \
     "create one for each device and thread, keep it, and switch its stream with " setter "(). "    \

@@ -1,4 +1,6 @@
 #include "rules/facts.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
 
 enum { LARGE_COPY_BYTES = 32 << 20 };
 
@@ -23,8 +25,8 @@ static struct cost cost(const struct site *site, uint64_t typical_ns) {
 }
 
 static void describe(struct finding *finding) {
-    finding->headline = arena_format("%s on pageable memory, each time for %s", phrase_ran(finding),
-                                     phrase_sizes(finding));
+    finding->headline = arena_format("%s on pageable memory, each time for %s",
+                                     wording_ran(finding), wording_sizes(finding));
     finding->evidence =
         "with memory that is not pinned, the call blocks while the driver stages it";
     finding->advice =

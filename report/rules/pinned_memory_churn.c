@@ -1,4 +1,5 @@
-#include "rules/facts.h"
+#include "rules/churn.h"
+#include "rules/rule.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_CREATE && site->api->object == PINNED_MEMORY &&

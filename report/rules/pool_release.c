@@ -1,4 +1,6 @@
+#include "rules/churn.h"
 #include "rules/facts.h"
+#include "rules/rule.h"
 
 /* Memory that the pool already holds is handed out in a microsecond or two. */
 enum { POOL_MISS_NS = 20 * 1000 };

@@ -1,4 +1,7 @@
+#include "rules/attributes.h"
 #include "rules/facts.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
 
 enum {
     SLOW_NS = 20 * 1000,
@@ -27,7 +30,7 @@ static struct cost cost(const struct site *site, uint64_t typical_ns) {
 }
 
 static void describe(struct finding *finding) {
-    finding->headline = arena_format("%s with the same arguments", phrase_ran(finding));
+    finding->headline = arena_format("%s with the same arguments", wording_ran(finding));
     if (finding->api->class == CLASS_ATTRIBUTE)
         finding->evidence =
             arena_format("it asks for %s", attribute_name(finding->api, finding->lead->attribute));

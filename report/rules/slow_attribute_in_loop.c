@@ -1,4 +1,7 @@
-#include "rules/facts.h"
+#include "base/text.h"
+#include "rules/attributes.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_ATTRIBUTE && attribute_is_slow(site->attribute);
@@ -10,7 +13,7 @@ static void describe(struct finding *finding) {
     FOR_EACH (site, finding->sites)
         if (index_add(&named, hash_mix(0, site->attribute)))
             names = text_join(names, ", ", attribute_name(site->api, site->attribute));
-    finding->headline = arena_format("%s %s", phrase_ran(finding), phrase_devices(finding));
+    finding->headline = arena_format("%s %s", wording_ran(finding), wording_devices(finding));
     finding->evidence =
         arena_format("it asks for %s, which the driver does not keep at hand", names);
     finding->advice = arena_format("query %s once per device and keep the %s. A clock rate here is "

@@ -1,4 +1,8 @@
+#include "base/text.h"
+#include "rules/churn.h"
 #include "rules/facts.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
 
 /* Any rarer, and it is polling, which is the fix. */
 enum { FREQUENT_GAP_NS = 50 * 1000 * 1000 };
@@ -28,7 +32,7 @@ static void describe(struct finding *finding) {
         return;
     }
     finding->headline =
-        arena_format("%s, about every %s", phrase_ran(finding),
+        arena_format("%s, about every %s", wording_ran(finding),
                      text_duration(site_gap_ns(finding->lead) + finding->median_ns));
     finding->advice =
         finding_framework(finding) == PYTORCH

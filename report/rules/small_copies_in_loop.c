@@ -1,4 +1,6 @@
 #include "rules/facts.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
 
 enum {
     TIGHT_GAP_NS = 100 * 1000,
@@ -33,8 +35,8 @@ static struct cost cost(const struct site *site, uint64_t typical_ns) {
 static void describe(struct finding *finding) {
     static const char *const directions[] = {"", " to the device", " to the host",
                                              " on the device"};
-    finding->headline = arena_format("%s, each time for %s%s", phrase_ran(finding),
-                                     phrase_sizes(finding), directions[finding->lead->direction]);
+    finding->headline = arena_format("%s, each time for %s%s", wording_ran(finding),
+                                     wording_sizes(finding), directions[finding->lead->direction]);
     finding->evidence = "at this size the time goes to the call, not to the bytes";
     finding->advice =
         finding_framework(finding) == PYTORCH

@@ -1,6 +1,8 @@
 #include "rules/summarise.h"
 
 #include "base/text.h"
+#include "profile/site_groups.h"
+#include "rules/facts.h"
 #include "rules/weigh.h"
 
 enum { MEASURABLE_NS = 1000 * 1000 }; /* A smaller saving would be lost in a run's noise. */
@@ -30,8 +32,8 @@ struct site *blamed_site(const struct site *site) {
 static int costliest_site_first(const void *left, const void *right) {
     const struct site *a = *(struct site *const *)left, *b = *(struct site *const *)right;
     /* One first call that paid for initialisation must not decide which stack is shown. */
-    uint64_t a_ns = a->calls * distribution_quantile(a->latencies, 0.5);
-    uint64_t b_ns = b->calls * distribution_quantile(b->latencies, 0.5);
+    uint64_t a_ns = a->calls * site_median_ns(a);
+    uint64_t b_ns = b->calls * site_median_ns(b);
     if ((a->calls > 1) != (b->calls > 1))
         return ORDER(b->calls, a->calls);
     return ORDER(b_ns, a_ns);
@@ -66,25 +68,31 @@ static const struct frame *caller_of(const struct trace *trace, size_t depth) {
     return parting;
 }
 
+static uint64_t caller_hash(const struct site *site, const void *depth) {
+    return frame_hash(caller_of(trace_of(site->stack), *(const size_t *)depth));
+}
+
 static void list_callers(struct finding *finding) {
     size_t depth = common_depth(finding->sites);
-    struct index places = {0}, positions = {0};
-    FOR_EACH (site, finding->sites) {
-        const struct trace *trace = trace_of(site->stack);
-        finding->place_count += index_add(&places, frame_hash(trace->site));
-        const struct frame *frame = caller_of(trace, depth);
-        if (!index_get(&positions, frame_hash(frame))) {
-            LIST_ADD(finding->callers, (struct caller){.frame = frame});
-            index_put(&positions, frame_hash(frame), (void *)finding->callers.count);
+    site_groups by_caller = sites_group(finding->sites, caller_hash, &depth);
+    if (by_caller.count == 1)
+        return;
+    FOR_EACH (sites, by_caller) {
+        struct caller caller = {.frame = caller_of(trace_of(sites->items[0]->stack), depth)};
+        FOR_EACH (site, *sites) {
+            caller.calls += site->calls;
+            caller.total_ns += site->total_ns;
         }
-        struct caller *caller =
-            &finding->callers.items[(uintptr_t)index_get(&positions, frame_hash(frame)) - 1];
-        caller->calls += site->calls;
-        caller->total_ns += site->total_ns;
+        LIST_ADD(finding->callers, caller);
     }
     LIST_SORT(finding->callers, costliest_caller_first);
-    if (finding->callers.count == 1)
-        finding->callers.count = 0;
+}
+
+static size_t count_places(site_list sites) {
+    struct index places = {0};
+    FOR_EACH (site, sites)
+        index_add(&places, frame_hash(trace_of(site->stack)->site));
+    return places.map.count;
 }
 
 /* Processes that ran side by side each gain their part at the same time. */
@@ -160,6 +168,7 @@ struct finding *outline(const struct rule *rule, site_list sites) {
 struct finding *summarise(const struct rule *rule, site_list sites) {
     struct finding *finding = outline(rule, sites);
     finding->median_ns = sites_median_ns(sites);
+    finding->place_count = count_places(sites);
     assess(finding);
     find_repetition(finding);
     list_callers(finding);

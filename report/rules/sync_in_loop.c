@@ -1,4 +1,7 @@
+#include "base/text.h"
 #include "rules/facts.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
 
 enum {
     SCALAR_BYTES = 64,
@@ -63,9 +66,9 @@ static const char *advice(const struct finding *finding) {
 
 static void describe(struct finding *finding) {
     finding->headline = site_is_copy(finding->lead)
-                            ? arena_format("%s, each time to read back %s", phrase_ran(finding),
-                                           phrase_sizes(finding))
-                            : arena_format("%s with little work to wait for", phrase_ran(finding));
+                            ? arena_format("%s, each time to read back %s", wording_ran(finding),
+                                           wording_sizes(finding))
+                            : arena_format("%s with little work to wait for", wording_ran(finding));
     finding->evidence =
         arena_format("the GPU runs dry each time, and only about %s pass until the next",
                      text_duration(site_gap_ns(finding->lead)));

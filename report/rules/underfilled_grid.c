@@ -1,4 +1,5 @@
-#include "rules/facts.h"
+#include "base/text.h"
+#include "rules/rule.h"
 #include "symbols/names.h"
 
 static bool selects(const struct site *site) {

@@ -8,29 +8,6 @@ enum {
     IDLE_WAIT_NS = 30 * 1000, /* A sync takes less than this when the GPU has nothing to do. */
 };
 
-site_groups sites_group(site_list sites, uint64_t (*hash)(const struct site *, const void *),
-                        const void *context) {
-    struct index by_hash = {0};
-    site_groups groups = {0};
-    FOR_EACH (site, sites) {
-        uint64_t key = hash(site, context);
-        site_list *group = index_get(&by_hash, key);
-        if (!group)
-            LIST_ADD(groups, group = index_put(&by_hash, key, NEW(site_list)));
-        LIST_ADD(*group, site);
-    }
-    return groups;
-}
-
-static uint64_t process_hash(const struct site *site, const void *unused) {
-    (void)unused;
-    return hash_mix(0, (uintptr_t)site->process);
-}
-
-site_groups sites_by_process(site_list sites) {
-    return sites_group(sites, process_hash, NULL);
-}
-
 uint64_t site_question_hash(const struct site *site) {
     return hash_mix((uintptr_t)site->api + (uintptr_t)site->kernel,
                     (uint64_t)site->attribute << 32 | (uint32_t)site->device);

@@ -9,7 +9,7 @@ struct weight {
     uint64_t wall_ns; /* of that, the part on the thread that has the most */
     uint64_t start_up_ns;
     bool hides_waiting;
-    bool overlaps_gpu; /* Most calls came while the GPU may have been at work. */
+    bool overlaps_gpu; /* Over a quarter of the calls came while the GPU may have been at work. */
 };
 
 struct weight weigh(const struct rule *rule, site_list sites);
@@ -21,13 +21,6 @@ bool weight_is_costly(struct weight weight, const struct process *process);
 uint64_t process_waiting_ns(const struct process *process);
 
 uint64_t sites_median_ns(site_list sites);
-
-/* Sites with one hash, in the order of their first members. */
-typedef LIST(site_list *) site_groups;
-
-site_groups sites_group(site_list sites, uint64_t (*hash)(const struct site *, const void *),
-                        const void *context);
-site_groups sites_by_process(site_list sites);
 
 /* Equal for calls that ask the same thing. */
 uint64_t site_question_hash(const struct site *site);
