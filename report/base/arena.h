@@ -9,7 +9,8 @@ char *arena_copy(const char *text, size_t length);
 char *arena_string(const char *text);
 char *arena_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Frees everything. For tests that run many commands in one process. */
+/* Frees everything, for a fuzzer of the parsers. The caches in symbols/ and code/ do not survive
+ * it. */
 void arena_release(void);
 
 #define NEW(type) ((type *)arena_allocate(sizeof(type)))

@@ -35,6 +35,6 @@ void fail(const char *format, ...) {
     exit(failure_status);
 }
 
-void fail_with_status(int status) {
+void fail_set_status(int status) {
     failure_status = status;
 }

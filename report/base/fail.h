@@ -15,4 +15,4 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Changes the status that fail() exits with from EXIT_BAD_INPUT. */
-void fail_with_status(int status);
+void fail_set_status(int status);

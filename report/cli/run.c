@@ -108,7 +108,7 @@ int verb_run(const struct options *options) {
     if (!started)
         return status;
     if (status)
-        fail_with_status(status);
+        fail_set_status(status);
     signal(SIGPIPE, SIG_IGN);
     struct report *report =
         report_of(gates && !status ? load_when_ended(folder, run_name) : load_run(folder, run_name),
@@ -120,7 +120,7 @@ int verb_run(const struct options *options) {
     struct output *out = output_begin(NULL, STDERR_FILENO);
     out->shows_all = options->shows_all;
     render(out, report);
-    fail_with_status(status); /* A closed standard error is no reason to fail. */
+    fail_set_status(status); /* A closed standard error is no reason to fail. */
     output_finish(out);
     return status;
 }

@@ -44,8 +44,7 @@ static void read_function(struct graph *graph, uint64_t address) {
         return;
     disassemble(&graph->code, graph->binary, function);
     FOR_EACH (instruction, graph->code) {
-        bool leaves = (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH) &&
-                      instruction.target - function.start >= function.size;
+        bool leaves = instruction_leaves(instruction, function);
         const struct symbol *other =
             leaves && function.name ? image_symbol_at(graph->binary, instruction.target) : NULL;
         if (other && (is_cold_part(other->name, function.name) ||
@@ -64,34 +63,21 @@ static bool has_way_out(struct binary *binary, uint64_t address) {
     if (image_function_at(binary, address, &function) && function.size < LONG_FUNCTION_BYTES)
         disassemble(&code, binary, function);
     FOR_EACH (instruction, code)
-        if (instruction.flow == FLOW_RETURN ||
-            ((instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH) &&
-             instruction.target - function.start >= function.size))
+        if (instruction.flow == FLOW_RETURN || instruction_leaves(instruction, function))
             return true;
+    /* Code that was not read to its end may hold one. */
     return !code.count || code.items[code.count - 1].address + code.items[code.count - 1].size <
                               function.start + function.size;
 }
 
 /* What follows a call of exit() is some other block. To link the two would make up cycles. */
 static bool never_returns(struct binary *binary, const struct instruction *call) {
-    static const char *const names[] = {"exit",
-                                        "_exit",
-                                        "_Exit",
-                                        "quick_exit",
-                                        "abort",
-                                        "err",
-                                        "errx",
-                                        "longjmp",
-                                        "siglongjmp",
-                                        "__longjmp_chk",
-                                        "pthread_exit",
-                                        "__assert_fail",
-                                        "__stack_chk_fail",
-                                        "__cxa_throw",
-                                        "__cxa_rethrow",
-                                        "_Unwind_Resume",
-                                        "_ZSt9terminatev",
-                                        NULL};
+    /* clang-format off */
+    static const char *const names[] = {
+        "exit", "_exit", "_Exit", "quick_exit", "abort", "err", "errx", "longjmp", "siglongjmp",
+        "__longjmp_chk", "pthread_exit", "__assert_fail", "__stack_chk_fail", "__cxa_throw",
+        "__cxa_rethrow", "_Unwind_Resume", "_ZSt9terminatev", NULL};
+    /* clang-format on */
     static const char *const parts[] = {"__throw_", "__cxa_throw_", "torchCheckFail",
                                         "torchInternalAssertFail", NULL};
     static struct index asked, dead_ends;

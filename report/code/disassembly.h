@@ -24,6 +24,12 @@ struct instruction {
 
 typedef LIST(struct instruction) instruction_list;
 
+/* Whether it jumps out of a function. An indirect jump may, and so counts. */
+static inline bool instruction_leaves(struct instruction instruction, struct symbol function) {
+    return (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH) &&
+           instruction.target - function.start >= function.size;
+}
+
 /* Appends a function's instructions. Stops at bytes that are not code. */
 void disassemble(instruction_list *code, struct binary *binary, struct symbol function);
 

@@ -77,10 +77,14 @@ static bool native_loop(const struct frame *frame, const struct process *process
 
 static const struct frame *loop_in(const struct frame *frame, const struct process *process) {
     uint32_t line = 0;
-    const struct source *source = frame->is_python ? source_of(frame, process) : NULL;
-    if (source ? !(line = python_loop_around(source, frame->line))
-               : !frame->binary || !native_loop(frame, process, &line))
+    if (frame->is_python) {
+        const struct source *source = source_of(frame, process);
+        line = source ? python_loop_around(source, frame->line) : 0;
+        if (!line)
+            return NULL;
+    } else if (!frame->binary || !native_loop(frame, process, &line)) {
         return NULL;
+    }
     struct frame *loop = memcpy(NEW(struct frame), frame, sizeof *frame);
     loop->line = line;
     return loop;

@@ -123,8 +123,7 @@ uint32_t python_loop_around(const struct source *source, uint32_t line) {
             depth--;
         uint32_t outer_loop = depth ? blocks[depth - 1].loop_line : 0;
         uint32_t loop = is(first, "for") || is(first, "while") ? first.line : outer_loop;
-        /* What a `for` iterates over is evaluated once, so a loop around it is the likelier cause.
-         */
+        /* A `for` evaluates its iterable once, so a loop around it is the likelier cause. */
         if (statement.last_line >= line && is(first, "for") && statement.is_header && outer_loop)
             return outer_loop;
         if (statement.last_line >= line)

@@ -16,9 +16,7 @@ static uint64_t find_jump(struct binary *binary, uint64_t called, const struct s
     disassemble(&code, binary, *skipped);
     uint64_t found = 0;
     FOR_EACH (instruction, code) {
-        bool leaves = (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH) &&
-                      instruction.target - skipped->start >= skipped->size;
-        if (leaves && leads_to(binary, &instruction, callee)) {
+        if (instruction_leaves(instruction, *skipped) && leads_to(binary, &instruction, callee)) {
             if (found)
                 return 0;
             found = instruction.address;

@@ -34,7 +34,7 @@ struct baseline *baseline_read(const char *path);
 json_t *baseline_json(const struct baseline *baseline);
 json_t *baseline_entries_json(baseline_entries entries);
 
-/* The first binary that an entry's name depends on and that is no longer what ran; or NULL. */
+/* The first binary that a finding's name depends on and that is no longer what ran; or NULL. */
 const struct binary *baseline_stale_binary(const struct baseline *baseline);
 
 /* Equal for the sites that a finding and its habit have in common. */

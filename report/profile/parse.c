@@ -7,6 +7,9 @@
 /* Eleven days. It keeps sums of times far from overflowing. */
 static const double MAX_NS = 1e15;
 
+/* Likewise for counts. */
+static const uint64_t MAX_CALLS = 1000000000000000;
+
 struct parser {
     struct run *run;
     const struct profile_header *header;
@@ -84,6 +87,8 @@ static void parse_api_names(struct parser *parser, const char *names) {
 }
 
 static void *parse_module(struct parser *parser, const struct module_record *record) {
+    if (!require(parser, record->head.size >= sizeof *record))
+        return NULL;
     const char *path = text_at(parser, record->path);
     require(parser, record->identity.build_id_size <= BUILD_ID_MAX);
     uint64_t key = hash_bytes((uintptr_t)path, &record->identity, sizeof record->identity);
@@ -166,8 +171,7 @@ static void *parse_counts(struct parser *parser, const struct counts_record *rec
         return NULL;
     for (size_t i = 0; i < parser->apis.count; i++) {
         struct api_count count = record->apis[i];
-        if (!count.calls ||
-            !require(parser, (double)count.calls < MAX_NS && (double)count.errors < MAX_NS))
+        if (!count.calls || !require(parser, count.calls < MAX_CALLS && count.errors < MAX_CALLS))
             continue;
         struct api_total *total = run_api_total(parser->run, parser->apis.items[i]);
         total->calls += count.calls;
@@ -291,6 +295,7 @@ static void *parse_detail(struct parser *parser, const struct detail_record *rec
         ticks = ticks > totals->max_ticks ? totals->max_ticks : ticks;
         LIST_ADD(site->latencies, (struct bin){to_ns(parser, (double)ticks), record->latencies[i]});
     }
+    /* Bucket N holds the gaps from 2^(N-1) to 2^N ticks; 0.7 is its geometric middle. */
     for (unsigned i = 0; i < GAP_BUCKETS; i++)
         if (record->gaps[i])
             LIST_ADD(site->gaps,
@@ -304,19 +309,18 @@ static void *parse_detail(struct parser *parser, const struct detail_record *rec
     return parser;
 }
 
+/* NULL means damage. A record to which none refers becomes the parser itself. */
 static void *parse_record(struct parser *parser, const void *record) {
     /* clang-format off */
     switch (((const struct record *)record)->tag) {
     case RECORD_STRING:       return parse_string(parser, record);
+    case RECORD_MODULE:       return parse_module(parser, record);
     case RECORD_STACK:        return parse_stack(parser, record);
     case RECORD_PYTHON_STACK: return parse_python_stack(parser, record);
     case RECORD_COUNTS:       return parse_counts(parser, record);
     case RECORD_KERNEL:       return parse_kernel(parser, record);
     case RECORD_SITE:         return parse_site(parser, record);
     case RECORD_DETAIL:       return parse_detail(parser, record);
-    case RECORD_MODULE:
-        return ((const struct record *)record)->size < sizeof(struct module_record)
-                   ? NULL : parse_module(parser, record);
     default:                  return NULL;
     }
     /* clang-format on */
@@ -351,7 +355,7 @@ const char *profile_parse(struct run *run, const struct profile_header *header) 
     struct clock_pair start = header->start, end = header->latest[header->latest_index];
     if (end.ticks <= start.ticks || end.monotonic_ns <= start.monotonic_ns ||
         (double)(end.monotonic_ns - start.monotonic_ns) > 100 * MAX_NS || !header->api_names ||
-        (double)header->dropped_calls > MAX_NS)
+        header->dropped_calls > MAX_CALLS)
         return "the profile's header is damaged";
 
     struct parser parser = {run, header, NEW(struct process), .is_damaged = false};

@@ -23,7 +23,7 @@ struct frame {
 
 struct trace {
     LIST(struct frame) frames;  /* innermost first, none hidden, never empty */
-    const struct frame *site;   /* the innermost that is not CUDA's, if there is one */
+    const struct frame *site;   /* the innermost that is not CUDA's, or else the first */
     const struct frame *user;   /* the innermost of the user's own, or NULL */
     const struct frame *python; /* the innermost Python frame, or NULL */
     uint64_t hash;              /* equal for stacks that are the same in the source */
