@@ -12,7 +12,7 @@ struct report *report_of(struct run *run, struct suppressions *suppressions) {
     struct report *report = NEW(struct report);
     report->run = run;
     report->is_simulated = run->flags & PROFILE_SIMULATED;
-    report->span_ns = processes_span_ns(run->processes);
+    report->span_ns = processes_span_ns(run->processes.items, run->processes.count);
     FOR_EACH (api, run->apis) {
         report->calls += api->calls;
         report->total_ns += api->total_ns;

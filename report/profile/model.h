@@ -127,10 +127,10 @@ struct run *run_of_process(struct process *process);
 site_list run_sites(const struct run *run);
 
 /* A copy, earliest first. */
-process_list processes_by_start(process_list processes);
+process_list processes_by_start(struct process *const processes[], size_t count);
 
 /* The time during which at least one of these processes ran. */
-uint64_t processes_span_ns(process_list processes);
+uint64_t processes_span_ns(struct process *const processes[], size_t count);
 
 /* "rank 3 on node7", or "pid 4711 on node7". */
 const char *process_label(const struct process *process);

@@ -100,7 +100,7 @@ static uint64_t saving_across_processes(const struct finding *finding, uint64_t 
     uint64_t walls_ns = 0;
     FOR_EACH (process, finding->processes)
         walls_ns += process->wall_ns;
-    uint64_t span_ns = processes_span_ns(finding->processes);
+    uint64_t span_ns = processes_span_ns(finding->processes.items, finding->processes.count);
     return span_ns < walls_ns ? (uint64_t)((double)summed_ns * (double)span_ns / (double)walls_ns)
                               : summed_ns;
 }
