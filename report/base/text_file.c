@@ -37,16 +37,26 @@ char *text_file_decode(const char *bytes, size_t size) {
     return text;
 }
 
-char *text_file_read(const char *path) {
+char *text_file_try_read(const char *path, const char **problem) {
     FILE *file = fopen(path, "re");
-    char *bytes = malloc(MAX_BYTES + 1);
+    char *bytes = malloc(MAX_BYTES + 1), *text = NULL;
     size_t size = file && bytes ? fread(bytes, 1, MAX_BYTES + 1, file) : 0;
     if (!file || !bytes || ferror(file))
-        fail("%s: %s", path, strerror(errno));
-    fclose(file);
-    char *text = size <= MAX_BYTES ? text_file_decode(bytes, size) : NULL;
+        *problem = strerror(errno);
+    else if (size > MAX_BYTES)
+        *problem = "larger than 16 MiB";
+    else if (!(text = text_file_decode(bytes, size)))
+        *problem = "not a text file";
+    if (file)
+        fclose(file);
     free(bytes);
+    return text;
+}
+
+char *text_file_read(const char *path) {
+    const char *problem = NULL;
+    char *text = text_file_try_read(path, &problem);
     if (!text)
-        fail("%s: %s", path, size > MAX_BYTES ? "larger than 16 MiB" : "not a text file");
+        fail("%s: %s", path, problem);
     return text;
 }

@@ -1,6 +1,5 @@
 /* cudaspy baseline */
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fail.h"
@@ -19,23 +18,11 @@ static double parse_percent(const char *text) {
     return percent;
 }
 
-/* A baseline that is written anew keeps the tolerance that its team chose. */
-static double tolerance_percent(const struct options *options) {
-    if (options->tolerance)
-        return parse_percent(options->tolerance);
-    struct stat status;
-    bool is_file = stat(options->output, &status) == 0 && S_ISREG(status.st_mode);
-    json_t *previous = is_file ? json_load_file(options->output, 0, NULL) : NULL;
-    json_t *kept = json_object_get(previous, "tolerance_percent");
-    double percent = json_is_number(kept) ? json_number_value(kept) : DEFAULT_TOLERANCE_PERCENT;
-    json_decref(previous);
-    return percent;
-}
-
 int verb_baseline(const struct options *options) {
     if (!options->output || !options->operands.count)
         fail("usage: cudaspy baseline -o FILE PROFILE...");
-    double percent = tolerance_percent(options);
+    double percent = options->tolerance ? parse_percent(options->tolerance)
+                                        : baseline_kept_tolerance_percent(options->output);
     struct suppressions *suppressions = suppressions_from_options(options);
     const struct report *report = report_of(latest_load(options->operands), suppressions);
     struct baseline *baseline = baseline_of(report);

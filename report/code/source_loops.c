@@ -98,15 +98,16 @@ static struct statement read_statement(struct scanner *scanner, struct token *to
         depth += bracket_change(*token);
         if (depth > 0 && is(*token, "for"))
             statement.comprehension_line = token->line;
-        if (token->text == statement.first.text && is(*token, "async"))
-            statement.first.text = token->text + strlen("async ");
+        if (is(statement.first, "async")) { /* The next word tells what kind of statement it is. */
+            statement.first.text = token->text;
+            statement.first.length = token->length;
+        }
         statement.last_line = scanner->line;
         statement.is_header = is(*token, ":");
         *token = next_token(scanner);
         if (depth <= 0 && !continues && token->line > statement.last_line)
             break;
     }
-    statement.first.length = word_length(statement.first.text);
     return statement;
 }
 

@@ -1,5 +1,7 @@
 #include "gate/baseline.h"
 
+#include <sys/stat.h>
+
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/json_values.h"
@@ -167,4 +169,18 @@ struct baseline *baseline_read(const char *path) {
     if (problem)
         fail("%s: %s", path, problem);
     return baseline;
+}
+
+double baseline_kept_tolerance_percent(const char *path) {
+    struct stat status;
+    const char *problem;
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode); /* A pipe would block. */
+    const char *text = is_file ? text_file_try_read(path, &problem) : NULL;
+    json_t *previous = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *kept = json_object_get(previous, "tolerance_percent");
+    double percent = json_is_number(kept) && json_number_value(kept) >= 0
+                         ? json_number_value(kept)
+                         : DEFAULT_TOLERANCE_PERCENT;
+    json_decref(previous);
+    return percent;
 }

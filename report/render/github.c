@@ -14,6 +14,11 @@ static const char *as_message(const char *text) {
     return escape(text, "%", "%%%02X");
 }
 
+/* The runner also obeys ##[...] anywhere in a plain line. */
+static void put_plain(struct output *out, const char *text) {
+    fprintf(out->file, "cudaspy: %s\n", escape(text, "#", "%%%02X"));
+}
+
 static void annotate(struct output *out, const struct report *report,
                      const struct finding *finding) {
     static const char *const levels[] = {"notice", "warning", "error"};
@@ -40,9 +45,8 @@ void render_github(struct output *out, const struct report *report) {
         annotate(out, report, finding);
     if (report->verdict && report->verdict->status == EXIT_CANNOT_JUDGE)
         fprintf(out->file, "::error title=cudaspy::%s\n", as_message(report->verdict->sentence));
-    fprintf(out->file, "cudaspy: %s\n",
-            report->verdict ? text_printable(report->verdict->sentence) : phrase_outcome(report));
+    put_plain(out, report->verdict ? report->verdict->sentence : phrase_outcome(report));
     string_list notices = phrase_notices(report);
-    FOR_EACH (notice, notices) /* The runner also obeys ##[...] anywhere in a plain line. */
-        fprintf(out->file, "cudaspy: %s\n", escape(notice, "#", "%%%02X"));
+    FOR_EACH (notice, notices)
+        put_plain(out, notice);
 }

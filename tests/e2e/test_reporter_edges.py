@@ -1,0 +1,70 @@
+"""The reporter on input that is unusual but valid."""
+
+import json
+import shutil
+
+import pytest
+from harness import SIMULATED, STANDIN, build, cudaspy, preload, tool
+
+ASYNC_LOOP = """\
+import asyncio, ctypes, sys
+runtime, buffer = ctypes.CDLL(sys.argv[1]), ctypes.create_string_buffer(4096)
+async def steps():
+    for step in range(20):
+        yield step
+async def main():
+    async{space}for _ in steps():
+        runtime.cudaGetDeviceProperties(buffer, 0)
+asyncio.run(main())
+"""
+
+
+@pytest.fixture(scope="module")
+def app():
+    return build("service.c", *SIMULATED)
+
+
+@pytest.fixture(scope="module")
+def profile(app):
+    return preload(app, "100").folder
+
+
+def tolerance_after_rewriting(path, profile):
+    assert cudaspy("baseline", "-o", path, profile).returncode == 0
+    assert cudaspy("check", "--baseline", path, profile).returncode == 0
+    return json.loads(path.read_text())["tolerance_percent"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_tolerance_is_kept_whichever_editor_saved_the_baseline(profile, tmp_path, encoding):
+    path = tmp_path / "cudaspy.json"
+    cudaspy("baseline", "--tolerance", "50", "-o", path, profile)
+    path.write_text(path.read_text(), encoding=encoding)
+    assert tolerance_after_rewriting(path, profile) == 50
+
+
+@pytest.mark.parametrize("content", [b'{"tolerance_percent": -5}', b"", b"\0\1\2"])
+def test_a_wrong_baseline_is_mended_by_writing_it_anew(profile, tmp_path, content):
+    path = tmp_path / "cudaspy.json"
+    path.write_bytes(content)
+    assert tolerance_after_rewriting(path, profile) == 10
+
+
+def test_a_path_in_the_verdict_is_no_workflow_command(app, profile, tmp_path):
+    baseline, copy = tmp_path / "cudaspy.json", tmp_path / "##[group]app"
+    cudaspy("baseline", "-o", baseline, profile)
+    run = preload(shutil.copy(app, copy), "100")
+    copy.unlink()
+    done = cudaspy("check", "--baseline", baseline, "--format", "github", run.folder)
+    plain = [line for line in done.stdout.splitlines() if not line.startswith("::")]
+    assert done.returncode == 3 and "cannot judge" in plain[0]
+    assert not any("##[" in line for line in plain)
+
+
+@pytest.mark.parametrize("space", [" ", "  "])
+def test_async_for_is_a_loop_however_it_is_spaced(tmp_path, space):
+    script = tmp_path / "steps.py"
+    script.write_text(ASYNC_LOOP.format(space=space))
+    run = preload(tool("python-3.12") / "bin/python", script, STANDIN / "libcudart_standin.so")
+    assert run.returncode == 0, run.stderr
+    assert run.report.finding["loop"]["line"] == 7
