@@ -55,14 +55,28 @@ def test_output_folder_cannot_be_written(host, folder):
     assert "will not outlast its process" in errors and ALL_COUNTED in errors
 
 
+def after_mounting(arguments, *command):
+    """The command, behind a mount that only it sees."""
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if execute(*private, f"mount {arguments}").returncode:
+        pytest.skip("this machine allows no such private mount")
+    return [*private, f'mount {arguments} && exec "$@"', "sh", *command]
+
+
 @pytest.mark.parametrize(("size", "loss"), [("16k", "not outlast"), ("128k", "No space left")])
 def test_output_folder_is_full(host, tmp_path, size, loss):
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    mount = f"mount -t tmpfs -o size={size} none {tmp_path}"
-    if execute(*private, mount).returncode:
-        pytest.skip("this machine allows no private mount")
-    errors = survives(*private, f"{mount} && exec {host} plain", CUDASPY_OUTPUT=tmp_path).stderr
+    command = after_mounting(f"-t tmpfs -o size={size} none {tmp_path}", host, "plain")
+    errors = survives(*command, CUDASPY_OUTPUT=tmp_path).stderr
     assert loss in errors and ALL_COUNTED in errors
+
+
+def test_the_kernel_does_not_vouch_for_the_cycle_counter():
+    program = build("processes.c", *SIMULATED)
+    run = preload(*after_mounting("-t tmpfs none /sys/devices/system/clocksource", program, "slow"))
+    start_ticks, start_ns = struct.unpack_from("<QQ", run.profiles[0].read_bytes(), 32)
+    finding, (process,) = run.report.finding, run.report["processes"]
+    assert start_ticks == start_ns and finding["calls"] == 50
+    assert 50 * 838_000 <= finding["total_ns"] <= process["wall_ns"]  # what the stand-in spends
 
 
 @pytest.mark.parametrize(
