@@ -10,11 +10,11 @@ static inline uint64_t hash_mix(uint64_t left, uint64_t right) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* Four words and a hash, in the time of one multiplication. Only the high bits are fit for an
+/* Four words in the time of one multiplication. Only the high bits are fit for an
  * index. */
-static inline uint64_t hash_sum(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t hash) {
+static inline uint64_t hash_sum(uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
     return a * 0x9e3779b97f4a7c15U + b * 0xd1b54a32d192ed03U + c * 0xaef17502108ef2d9U +
-           d * 0xf1357aea2e62a9c5U + hash;
+           d * 0xf1357aea2e62a9c5U;
 }
 
 static inline uint64_t hash_rotate(uint64_t value, unsigned bits) {

@@ -1,5 +1,5 @@
-/* The short path, for an outermost call from a stack and a site that the thread knows. It takes
- * no lock and creates nothing. Every other call takes the long path. */
+/* The short path, for an outermost call from a stack and a site that the thread knows. Every
+ * other call takes the long path. */
 #include "intercept/dispatch.h"
 
 #include "intercept/long_path.h"
@@ -10,33 +10,34 @@ enum { SELF_TIMING_PERIOD = 251 }; /* prime, so that it does not keep step with 
 
 ALWAYS_INLINE uint64_t short_path(const struct call_frame *call, const struct hook *hook,
                                   struct thread *thread, enum api_class class) {
-    if (UNLIKELY(!stack_cache_is_current(&thread->stacks) || !thread_enter(thread)))
+    if (UNLIKELY(lock_depth || !stack_cache_is_current(&thread->stacks) || !thread_enter(thread)))
         return long_path(call, hook);
-    uint64_t key = shortcut_key(thread, call, hook, python_fingerprint(&thread->python), class);
-    const struct shortcut *shortcut = shortcuts_find(&thread->shortcuts, key);
-    if (UNLIKELY(!shortcut)) {
+    struct site_records known = shortcuts_find(
+        &thread->shortcuts, shortcut_key(thread, call, hook, class), &thread->python);
+    if (UNLIKELY(!known.site)) {
         thread_leave(thread);
         return long_path(call, hook);
     }
-    struct site_record *site = shortcut->site;
-    struct detail_record *detail = shortcut->detail;
     thread->outer = call;
     hook_count(hook, thread->counts)->calls++;
     thread_leave(thread);
 
     if (class != CLASS_ATTRIBUTE && class != CLASS_OTHER)
-        tally_prefetch(site, detail);
+        tally_prefetch(known.site, known.detail);
     uint64_t before = clock_ticks();
     uint64_t status = call_forward(call, hook->target,
                                    class == CLASS_ATTRIBUTE ? QUERY_DEVICE : hook->api->words);
     uint64_t after = clock_ticks();
 
     if (LIKELY(thread_resume(thread))) {
-        struct observation seen = {
-            .api = hook->api, .call = call, .status = api_failure(hook->api, status)};
-        observation_set_time(&seen, before, after);
-        tally_detail(site, detail, &seen, class);
-        tally_totals(site, thread, &seen, class);
+        struct observation seen = observe(hook->api, call, status, before, after);
+        if (class == CLASS_LAUNCH && UNLIKELY(seen.status)) {
+            sites_record(thread, known.site->key,
+                         seen); /* Its shape must not pass for the kernel's. */
+        } else {
+            tally_detail(known.site, known.detail, &seen, class);
+            tally_totals(known.site, thread, &seen, class);
+        }
         thread_leave(thread);
     }
     thread->outer = NULL;

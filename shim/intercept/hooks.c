@@ -36,8 +36,8 @@ static struct hook make_hook(size_t number, const struct api *api, void *target)
     return (struct hook){
         .target = target,
         .api = api,
-        .nesting_slot =
-            offsetof(struct thread, known_nested) + number % NESTING_SLOTS * sizeof(uint64_t),
+        .nesting_slot = offsetof(struct thread, known_nested) +
+                        number % NESTING_SLOTS * sizeof(struct nested_call),
         .count = offsetof(struct counts_record, apis) + api_id(api) * sizeof(struct api_count),
         .path = path_of(api),
     };

@@ -49,15 +49,14 @@ static bool is_nested(const struct thread *thread, const struct call_frame *call
            (stack.end >= STACK_TOO_DEEP && (uintptr_t)call < (uintptr_t)thread->outer);
 }
 
-/* entry.S then lets the call pass whenever the same instruction makes it again, just as far
- * beneath the mark. */
+/* entry.S then lets the call pass by itself, so this is not for those that need attention. */
 static void remember_as_nested(struct thread *thread, const struct call_frame *call,
-                               const struct hook *stub) {
+                               const struct hook *stub, uint32_t witnesses) {
     const struct api *api = stub->api;
     if (stub->target && api->layer == LAYER_DRIVER && !kernels_may_unload(api) &&
         !cache_serves(api))
-        *(uint64_t *)((char *)thread + stub->nesting_slot) =
-            call_nesting_key(call, thread->outer, stub);
+        nesting_remember((struct nested_call *)((char *)thread + stub->nesting_slot),
+                         call_nesting_key(call, thread->outer, stub), call, witnesses);
 }
 
 static uint64_t forward_nested(struct thread *thread, const struct call_frame *call,
@@ -79,15 +78,18 @@ static uint64_t forward_getter(struct thread *thread, const struct call_frame *c
 }
 
 static uint64_t forward_timed(struct thread *thread, const struct call_frame *call,
-                              const struct hook *hook, const struct hook *stub, record_ref native) {
+                              const struct hook *hook, const struct hook *stub,
+                              struct stack stack) {
     const struct api *api = hook->api;
-    struct observation seen = {.api = api, .call = call};
-    uint64_t python_frames = python_fingerprint(&thread->python);
-    bool has_short_path = stub->path != PATH_LONG && !cache_serves(api);
-    uint64_t key = has_short_path ? shortcut_key(thread, call, stub, python_frames, api->class) : 0;
-    seen.stack = python_extend(&thread->python, call, native, python_frames);
+    /* A signal may have come while the interpreter was halfway through linking a frame. */
+    bool is_in_handler = stack.end == STACK_AT_SIGNAL;
+    uint64_t python_frames = is_in_handler ? 0 : python_fingerprint(&thread->python);
+    struct site_key key = site_key_before_call(thread, api, call, api->class);
+    key.stack = python_extend(&thread->python, call, stack.record, python_frames);
+    bool has_short_path = stub->path != PATH_LONG && !cache_serves(api) && !is_in_handler;
+    uint64_t shortcut = has_short_path ? shortcut_key(thread, call, stub, api->class) : 0;
     if (api->class == CLASS_DESTROY)
-        seen.creator = objects_destroy(api, call); /* before another thread can reuse the handle */
+        key.subject = objects_destroy(api, call); /* before another thread can reuse the handle */
     if (api->class == CLASS_LAUNCH)
         kernels_expect_launch(thread);
     kernels_note_unloading(api);
@@ -95,15 +97,15 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
 
     uint64_t before = clock_ticks();
     uint64_t status = cache_or_forward(call, hook);
-    observation_set_time(&seen, before, clock_ticks());
+    uint64_t after = clock_ticks();
 
     if (thread_resume(thread)) {
-        seen.status = api_failure(api, status);
-        struct site_refs refs = sites_record(thread, &seen);
+        struct observation seen = observe(api, call, status, before, after);
+        struct site_records records = sites_record(thread, key, seen);
         bool kernel_is_unknown = api->class == CLASS_LAUNCH && seen.status;
-        if (has_short_path && refs.detail && !kernel_is_unknown)
-            shortcuts_add(&thread->shortcuts, &thread->stacks, call, key, store_at(refs.site),
-                          store_at(refs.detail));
+        if (has_short_path && records.detail && !kernel_is_unknown)
+            shortcuts_add(&thread->shortcuts, &thread->stacks, call, shortcut, python_frames,
+                          records);
         thread_leave(thread);
     }
     return status;
@@ -123,7 +125,7 @@ uint64_t long_path(const struct call_frame *call, const struct hook *stub) {
         return forward_unrecorded(call, &hook);
     struct stack stack = find_stack(thread, call);
     if (stack.end == STACK_NESTED)
-        remember_as_nested(thread, call, stub);
+        remember_as_nested(thread, call, stub, stack.witnesses);
     if (is_nested(thread, call, stack))
         return forward_nested(thread, call, &hook);
 
@@ -132,7 +134,7 @@ uint64_t long_path(const struct call_frame *call, const struct hook *stub) {
     thread->counts->apis[api_id(hook.api)].calls++;
     uint64_t status = hook.api->class == CLASS_GETTER
                           ? forward_getter(thread, call, &hook)
-                          : forward_timed(thread, call, &hook, stub, stack.record);
+                          : forward_timed(thread, call, &hook, stub, stack);
     thread->outer = interrupted;
     return status;
 }

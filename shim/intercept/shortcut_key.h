@@ -5,15 +5,14 @@
 #include "record/kernels.h"
 #include "record/sites.h"
 
-/* Covers all that decides a call's site, but for the native stack beyond its caller. */
+/* Covers all that decides a call's site, but for the stack beyond its caller. */
 ALWAYS_INLINE uint64_t shortcut_key(const struct thread *thread, const struct call_frame *call,
-                                    const struct hook *hook, uint64_t python_frames,
-                                    enum api_class class) {
-    struct site_key key = site_key_before_call(thread, hook->api, call, 0, class);
+                                    const struct hook *hook, enum api_class class) {
+    struct site_key key = site_key_before_call(thread, hook->api, call, class);
     uint64_t kind = (uintptr_t)hook + ((uint64_t)(key.size_class << 8 | key.direction) << 48);
     uint64_t subject = (uint64_t)key.subject << 32 | (uint32_t)key.device;
     if (class == CLASS_LAUNCH)
         subject = hash_mix((uintptr_t)kernels_handle(hook->api, call),
                            subject | (uint64_t)kernel_unloadings << 32);
-    return hash_sum((uintptr_t)call, call->return_address, kind, subject, python_frames);
+    return hash_sum((uintptr_t)call, call->return_address, kind, subject);
 }

@@ -17,18 +17,24 @@ ALWAYS_INLINE uint64_t hash_ends(struct python_array array) {
 }
 
 /* An address does not identify code: a loop around exec() gets the same ones again and again. */
-ALWAYS_INLINE uint64_t hash_code(const struct python_layout *layout, const char *code) {
-    if (layout->code_serial)
-        return (uint32_t)int_at(code, layout->code_serial);
+ALWAYS_INLINE uint64_t hash_contents(const struct python_layout *layout, const char *code) {
     if (!is_code(code))
         return 0;
     const char *file = pointer_at(code, layout->code_file);
-    const char *lines = pointer_at(code, layout->code_lines);
     const char *name = pointer_at(code, layout->code_name);
+    const char *lines = pointer_at(code, layout->code_lines);
     return hash_sum((uintptr_t)file + hash_ends(python_string(layout, file)),
-                    (uintptr_t)lines + hash_ends(python_bytes(lines)),
                     (uintptr_t)name + hash_ends(python_string(layout, name)),
-                    (uint32_t)int_at(code, layout->code_first_line), 0);
+                    (uintptr_t)lines + hash_ends(python_bytes(lines)),
+                    (uint32_t)int_at(code, layout->code_first_line));
+}
+
+/* A closer look, which only the innermost and the outermost frame get. */
+static uint64_t hash_closely(const struct python_layout *layout, const char *code) {
+    if (!is_code(code))
+        return 0;
+    struct python_array file = python_string(layout, pointer_at(code, layout->code_file));
+    return hash_bytes(hash_contents(layout, code), file.data, file.length * file.width);
 }
 
 ALWAYS_INLINE uint64_t hash_frame(const struct python_layout *layout, const char *frame,
@@ -36,30 +42,34 @@ ALWAYS_INLINE uint64_t hash_frame(const struct python_layout *layout, const char
     uint64_t position = layout->code_instructions
                             ? (uintptr_t)pointer_at(frame, layout->frame_position)
                             : (uint32_t)int_at(frame, layout->frame_position);
-    return hash_mix(position, hash_code(layout, code));
+    return hash_mix(position, layout->code_serial ? (uint32_t)int_at(code, layout->code_serial)
+                                                  : hash_contents(layout, code));
 }
 
 ALWAYS_INLINE uint64_t hash_frames(const struct python_layout *layout, const char *thread,
                                    struct python_cache *cache) {
     uint64_t hash = 0;
     size_t depth = 0;
+    const char *innermost = NULL, *outermost = NULL;
     for (const char *frame = innermost_frame(layout, thread); frame;
          frame = pointer_at(frame, layout->frame_previous)) {
         cache->recent[depth % PYTHON_RECENT_FRAMES] = frame + layout->frame_previous;
         const char *code = frame_executable(layout, frame);
-        if (!frame_is_dummy(layout, frame) && LIKELY(code))
+        if (!frame_is_dummy(layout, frame) && LIKELY(code)) {
             hash = hash_rotate(hash, 7) * 5 + hash_frame(layout, frame, code);
-        if (UNLIKELY(++depth == 2 * PROFILE_MAX_FRAMES))
+            innermost = innermost ? innermost : code;
+            outermost = code;
+        }
+        if (UNLIKELY(++depth == PYTHON_MAX_DEPTH))
             break;
     }
+    if (innermost && !layout->serial_is_unique)
+        hash = hash_mix(hash + hash_closely(layout, innermost), hash_closely(layout, outermost));
     cache->recent_count = depth < PYTHON_RECENT_FRAMES ? depth : PYTHON_RECENT_FRAMES;
     return hash;
 }
 
 HOT_CODE uint64_t python_hash_frames(struct python_cache *cache) {
-    /* Each frame leads to the next, so the walk would wait for one cache miss after another. */
-    for (size_t i = 0; i < cache->recent_count; i++)
-        __builtin_prefetch(cache->recent[i]);
     const char *thread = interpreter_thread();
     if (!thread)
         return 0;

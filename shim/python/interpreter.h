@@ -14,6 +14,9 @@ struct interpreter {
     uintptr_t evaluation_start, evaluation_size;
 };
 
+/* Walks stop here, counting dummies. */
+enum { PYTHON_MAX_DEPTH = 2 * PROFILE_MAX_FRAMES };
+
 extern struct interpreter interpreter HOT_DATA;
 
 static inline const char *pointer_at(const char *object, size_t offset) {

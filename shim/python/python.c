@@ -56,9 +56,9 @@ static void collect_frames(struct python_stack_record *record, const char *threa
     const struct python_layout *layout = interpreter.layout;
     bool has_cframes = layout->link == LINK_BY_CFRAME || layout->link == LINK_BY_ENTRY_FLAG;
     const char *cframe = has_cframes ? pointer_at(thread, layout->thread_cframe) : NULL;
-    uint32_t placed = 0, next_native = 0;
+    uint32_t depth = 0, placed = 0, next_native = 0;
     for (const char *frame = innermost_frame(layout, thread);
-         frame && record->count < PROFILE_MAX_FRAMES;
+         frame && depth++ < PYTHON_MAX_DEPTH && record->count < PROFILE_MAX_FRAMES;
          frame = pointer_at(frame, layout->frame_previous)) {
         const char *code = code_of(layout, frame);
         long position = code ? position_of(layout, frame, code) : 0;

@@ -24,6 +24,13 @@ extern atomic_bool python_is_attached HOT_DATA;
 void python_attach(struct module *module);
 void python_forget(const struct module *module);
 
+/* Each frame leads to the next, so a walk would wait for one cache miss after another. */
+static inline void python_prefetch_frames(const struct python_cache *cache) {
+    for (size_t i = 0; i < cache->recent_count; i++)
+        __builtin_prefetch(cache->recent[i]);
+}
+
+/* Not for a signal handler, which may find the frames half linked. */
 uint64_t python_hash_frames(struct python_cache *cache);
 
 /* Tells the thread's Python frames from any others; 0 where no Python code is running. */

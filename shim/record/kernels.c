@@ -10,7 +10,8 @@ atomic_uint kernel_unloadings;
 
 void kernels_expect_launch(struct thread *thread) {
     thread->nested_launch.api = NULL;
-    memset(thread->known_nested, 0, sizeof thread->known_nested);
+    for (size_t i = 0; i < NESTING_SLOTS; i++)
+        thread->known_nested[i].key = 0;
 }
 
 /* Call the result without the lock: the driver loads libraries while it holds locks of its own. */

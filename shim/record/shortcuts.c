@@ -24,20 +24,27 @@ static bool make_room(struct shortcuts *table) {
     return table->slots;
 }
 
+/* NULL if memory is short. */
+static struct shortcut *claim(struct shortcuts *table, uint64_t key,
+                              const struct stack_check *checks) {
+    struct shortcut *slot = make_room(table) ? shortcuts_probe(table, key) : NULL;
+    if (slot && !slot->checks) {
+        *slot = (struct shortcut){.key = key, .checks = checks};
+        table->count++;
+    }
+    return slot;
+}
+
 void shortcuts_add(struct shortcuts *table, const struct stack_cache *stacks,
-                   const struct call_frame *call, uint64_t key, struct site_record *site,
-                   struct detail_record *detail) {
+                   const struct call_frame *call, uint64_t key, uint64_t python_frames,
+                   struct site_records records) {
     const struct stack_check *checks = stack_cache_list(stacks, stack_root(call));
-    while (checks && make_room(table)) {
-        struct shortcut *slot = shortcuts_probe(table, key);
-        if (!slot->checks) {
-            *slot = (struct shortcut){.key = key, .checks = checks};
-            table->count++;
-        }
+    for (struct shortcut *slot; checks && (slot = claim(table, key, checks));) {
         const struct stack_check *failed = stack_first_failure(checks);
         if (stack_is_list_end(failed)) {
-            slot->site = site;
-            slot->detail = detail;
+            slot->records = records;
+            if (python_is_attached && (slot = claim(table, hash_mix(key, python_frames), checks)))
+                slot->records = records;
             return;
         }
         key = shortcuts_branch(key, failed);

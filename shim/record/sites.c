@@ -7,24 +7,17 @@
 
 enum { FIRST_TIMELINE_SHIFT = 16 };
 
+/* A thread's table maps the hash of a key to these, packed. */
+struct site_refs {
+    record_ref site, detail;
+};
+
 static uint64_t pack(struct site_refs refs) {
     return (uint64_t)refs.detail << 32 | refs.site;
 }
 
 static struct site_refs unpack(uint64_t packed) {
     return (struct site_refs){(record_ref)packed, (record_ref)(packed >> 32)};
-}
-
-static struct site_key key_after_call(struct thread *thread, const struct observation *seen) {
-    const struct api *api = seen->api;
-    struct site_key key = site_key_before_call(thread, api, seen->call, seen->stack, api->class);
-    if (api->class == CLASS_LAUNCH)
-        key.subject = kernels_identify(thread, kernels_handle(api, seen->call), !seen->status);
-    else if (api->class == CLASS_BUILD)
-        key.subject = objects_build(api, seen->call, seen->status);
-    else if (api->class == CLASS_DESTROY)
-        key.subject = seen->creator;
-    return key;
 }
 
 static record_ref add_site(const struct thread *thread, struct site_key key,
@@ -56,8 +49,8 @@ static record_ref add_detail(record_ref site) {
 }
 
 /* The records that take this call. */
-static struct site_refs find_site(struct thread *thread, const struct observation *seen) {
-    struct site_key key = key_after_call(thread, seen);
+static struct site_refs find_site(struct thread *thread, struct site_key key,
+                                  const struct observation *seen) {
     uint64_t hash = hash_bytes(0, &key, sizeof key);
     struct site_refs refs = unpack(map_get(&thread->sites, hash));
     if (refs.detail && !tally_is_full(store_at(refs.site)))
@@ -71,20 +64,26 @@ static struct site_refs find_site(struct thread *thread, const struct observatio
     return refs.site && map_put(&thread->sites, hash, pack(refs)) ? refs : (struct site_refs){0};
 }
 
-struct site_refs sites_record(struct thread *thread, const struct observation *seen) {
-    const struct api *api = seen->api;
-    struct site_refs refs = find_site(thread, seen);
+struct site_records sites_record(struct thread *thread, struct site_key key,
+                                 struct observation seen) {
+    const struct api *api = seen.api;
+    if (api->class == CLASS_LAUNCH)
+        key.subject = kernels_identify(thread, kernels_handle(api, seen.call), !seen.status);
+    else if (api->class == CLASS_BUILD)
+        key.subject = objects_build(api, seen.call, seen.status);
+    struct site_refs refs = find_site(thread, key, &seen);
     if (!refs.site) {
         thread->previous_site = NULL;
-        thread->counts->apis[api_id(api)].errors += seen->status != 0;
+        thread->counts->apis[api_id(api)].errors += seen.status != 0;
         store_count_dropped();
-        return refs;
+        return (struct site_records){0};
     }
     if (api->class == CLASS_CREATE)
-        objects_create(api, seen->call, seen->status, refs.site,
-                       site_bytes(api, seen->call, CLASS_CREATE));
-    if (refs.detail)
-        tally_detail(store_at(refs.site), store_at(refs.detail), seen, api->class);
-    tally_totals(store_at(refs.site), thread, seen, api->class);
-    return refs;
+        objects_create(api, seen.call, seen.status, refs.site,
+                       site_bytes(api, seen.call, CLASS_CREATE));
+    struct site_records records = {store_at(refs.site), refs.detail ? store_at(refs.detail) : NULL};
+    if (records.detail)
+        tally_detail(records.site, records.detail, &seen, api->class);
+    tally_totals(records.site, thread, &seen, api->class);
+    return records;
 }

@@ -9,30 +9,26 @@
 struct observation {
     const struct api *api;
     const struct call_frame *call;
-    record_ref stack;
-    record_ref creator; /* for a destroying call: the site that made the object */
-    uint32_t status;    /* 0 unless the call failed */
-    uint64_t start;     /* in ticks since the profile's */
+    uint32_t status; /* 0 unless the call failed */
+    uint64_t start;  /* in ticks since the profile's */
     uint64_t ticks;
 };
 
-ALWAYS_INLINE void observation_set_time(struct observation *seen, uint64_t before, uint64_t after) {
-    seen->start = before - clock_origin;
-    seen->ticks = after - before;
-    if (UNLIKELY((int64_t)(seen->start | seen->ticks) <
-                 0)) { /* Cores may disagree by a few ticks. */
-        seen->start = before < clock_origin ? 0 : seen->start;
-        seen->ticks = after < before ? 0 : seen->ticks;
+ALWAYS_INLINE struct observation observe(const struct api *api, const struct call_frame *call,
+                                         uint64_t status, uint64_t before, uint64_t after) {
+    struct observation seen = {api, call, api_failure(api, status), before - clock_origin,
+                               after - before};
+    if (UNLIKELY((int64_t)(seen.start | seen.ticks) < 0)) { /* Cores may disagree a little. */
+        seen.start = before < clock_origin ? 0 : seen.start;
+        seen.ticks = after < before ? 0 : seen.ticks;
     }
+    return seen;
 }
 
-/* A site gets its detail record on its second call. */
-struct site_refs {
-    record_ref site, detail;
-};
-
-/* Adds the call to its site, and returns that; zeroes if the profile has no room for it. */
-struct site_refs sites_record(struct thread *thread, const struct observation *seen);
+/* Adds the call to its site, and returns that; NULL if the profile has no room for it. The key's
+ * subject is filled in here for a launch and a BUILD call. */
+struct site_records sites_record(struct thread *thread, struct site_key key,
+                                 struct observation seen);
 
 ALWAYS_INLINE bool site_has_bytes(const struct api *api, enum api_class class) {
     return (api_copies(class) || class == CLASS_CREATE || class == CLASS_WORK) && api->bytes;
@@ -56,10 +52,10 @@ static inline record_ref site_of_previous_copy(const struct thread *thread) {
     return site && api_copies(api_table[site->key.api].class) ? store_ref(site) : 0;
 }
 
-/* Lacks the subject where that is a kernel or an object. */
+/* Lacks the stack, and the subject where that is a kernel or an object. */
 ALWAYS_INLINE struct site_key site_key_before_call(const struct thread *thread,
                                                    const struct api *api,
-                                                   const struct call_frame *call, record_ref stack,
+                                                   const struct call_frame *call,
                                                    enum api_class class) {
     size_t device = class == CLASS_ATTRIBUTE ? QUERY_DEVICE
                     : class == CLASS_LAUNCH  ? 0
@@ -68,7 +64,6 @@ ALWAYS_INLINE struct site_key site_key_before_call(const struct thread *thread,
         .api = api_id(api),
         .size_class = (uint8_t)bit_length(site_bytes(api, call, class)),
         .direction = api_copies(class) ? site_direction(api, call) : UNKNOWN_DIRECTION,
-        .stack = stack,
         .device = device ? (int32_t)call_register(call, device) : thread->device,
         .subject = class == CLASS_ATTRIBUTE ? (uint32_t)call_register(call, QUERY_ATTRIBUTE)
                    : class == CLASS_SYNC    ? site_of_previous_copy(thread)

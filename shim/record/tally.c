@@ -14,8 +14,7 @@ void tally_widen_timeline(struct detail_record *detail, uint64_t time) {
 
 void tally_host_memory(struct site_record *site, const struct api *api,
                        const struct call_frame *call) {
-    /* A signal handler may have interrupted the holder of the lock. */
-    if (site->key.direction == ON_DEVICE || lock_depth)
+    if (site->key.direction == ON_DEVICE)
         return;
     bool from_pageable = api->from && site->key.direction != TO_HOST &&
                          host_memory_is_pageable(call_argument(call, api->from));

@@ -4,13 +4,12 @@
 #include "base/lock.h"
 #include "python/python.h"
 #include "record/shortcuts.h"
+#include "stack/nesting.h"
 
 struct nested_launch {
     const struct api *api;
     void *kernel;
 };
-
-enum { NESTING_SLOTS = 64 };
 
 struct thread {
     const struct call_frame *outer; /* the hooked call in progress; stale after a longjmp */
@@ -25,11 +24,11 @@ struct thread {
     struct shortcuts shortcuts;
     struct stack_cache stacks;
     struct python_cache python;
-    uint64_t known_nested[NESTING_SLOTS]; /* values of call_nesting_key() */
     struct map sites, kernels;
     uint32_t kernel_generation;
     struct nested_launch nested_launch;
     struct thread *next_idle;
+    struct nested_call known_nested[NESTING_SLOTS];
 };
 
 _Static_assert(offsetof(struct thread, outer) == THREAD_OUTER &&

@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "record/store.h"
+#include "stack/nesting.h"
 
 enum { CHUNK_CHECKS = 4095, MAX_CHUNKS = 128 }; /* 8 MiB at most; then the cache starts afresh. */
 
@@ -92,7 +93,11 @@ static struct stack learn(struct stack_cache *cache, const struct call_frame *ca
         clear(cache);
         cache->generation = code_generation;
     }
-    struct stack stack = {unwind->end == STACK_NESTED ? 0 : record_stack(unwind), unwind->end};
+    struct stack stack = {.end = unwind->end};
+    if (unwind->end == STACK_NESTED)
+        stack.witnesses = nesting_witnesses(unwind);
+    else
+        stack.record = record_stack(unwind);
     remember(cache, call, unwind, stack);
     lock_release();
     return stack;
@@ -101,6 +106,7 @@ static struct stack learn(struct stack_cache *cache, const struct call_frame *ca
 struct stack stack_cache_lookup(struct stack_cache *cache, const struct call_frame *call) {
     const struct stack_check *end =
         stack_cache_is_current(cache) ? match_stack(cache, call).end : NULL;
-    return end ? (struct stack){(record_ref)end->value, (uint32_t)(end->value >> 32)}
+    return end ? (struct stack){.record = (record_ref)end->value,
+                                .end = (uint32_t)(end->value >> 32)}
                : learn(cache, call);
 }

@@ -14,7 +14,10 @@
 #include "stack/unwind.h"
 
 struct stack {
-    record_ref record; /* 0 if it is nested, or the profile is full */
+    union {
+        record_ref record;  /* 0 if the profile is full */
+        uint32_t witnesses; /* if it ends as STACK_NESTED; see nesting.h */
+    };
     uint32_t end;
 };
 

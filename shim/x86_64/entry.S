@@ -87,7 +87,7 @@ local_label getter_return
         addq    $1, COUNT_ERRORS(%r11)
         ret
 
-/* Computes call_nesting_key(). If the thread knows it, the call is none of the shim's business. */
+/* Computes call_nesting_key(), and compares the call with the thread's struct nested_call. */
 .Lmay_be_nested:
         sub     %rsp, %rax
         add     %r11, %rax
@@ -96,6 +96,14 @@ local_label getter_return
         add     HOOK_NESTING_SLOT(%r11), %r10
         cmp     (%r10), %rax
         jne     .Lnot_known
+        .set    .Lwitness, 8
+.rept NESTING_WITNESSES
+        mov     .Lwitness(%r10), %rax
+        mov     (%rsp, %rax), %rax
+        cmp     .Lwitness + 8(%r10), %rax
+        jne     .Lnot_known
+        .set    .Lwitness, .Lwitness + 16
+.endr
         jmp     *HOOK_TARGET(%r11)
 .Lnot_known:
         xor     %r10d, %r10d

@@ -46,7 +46,8 @@ static bool is_true_stack(record_ref stack, const struct call_frame *call) {
     _Unwind_Backtrace(compare_frame, &comparison);
     lock_release();
     struct python_cache empty = {0};
-    record_ref fresh = python_extend(&empty, call, native, python_fingerprint(&empty));
+    uint64_t frames = comparison.cached->end == STACK_AT_SIGNAL ? 0 : python_fingerprint(&empty);
+    record_ref fresh = python_extend(&empty, call, native, frames);
     map_clear(&empty.stacks);
     return !comparison.differs && comparison.compared == comparison.cached->count && fresh == stack;
 }
@@ -72,7 +73,7 @@ uint64_t __wrap_dispatch(const struct call_frame *call, const struct hook *hook,
     uint32_t calls_before = before ? before->calls : 0;
     struct site_key expected = {0};
     if (idle && hook->target)
-        expected = site_key_before_call(idle, hook->api, call, 0, hook->api->class);
+        expected = site_key_before_call(idle, hook->api, call, hook->api->class);
     uint64_t status = __real_dispatch(call, hook, idle);
     const struct site_record *site = latest_site();
     if (site && (site != before || site->calls != calls_before)) {

@@ -61,11 +61,17 @@ def test_shortcuts_tell_apart_all_that_sites_do():
     run = preload(build("repeats.c", *SIMULATED, "-O0"), LD_PRELOAD=CHECKING_SHIM)
     assert_all_checked(run)
     launches = {kernel["name"]: kernel["launches"] for kernel in run.report["kernels"]}
-    assert launches == {"some_kernel": 50, "other_kernel": 50, "a": 50, "b": 200}
+    by_address = {"some_kernel": 50, "other_kernel": 50}
+    assert launches == {**by_address, "a": 50, "b": 200, "c": 49, "(unnamed kernel)": 1}
     errors = {api["name"]: api["errors"] for api in run.report["apis"] if api["errors"]}
-    assert errors == {"cudaDeviceGetAttribute": 50, "cudaGetLastError": 50}
-    of_driver = {name for name in run.report.calls if not name.startswith("cuda")}
-    assert of_driver == {"cuModuleLoadData", "cuModuleGetFunction"}
+    assert errors == {"cudaDeviceGetAttribute": 50, "cudaGetLastError": 50, "cuLaunchKernel": 1}
+    of_driver = {name: n for name, n in run.report.calls.items() if not name.startswith("cuda")}
+    assert of_driver == {"cuModuleLoadData": 1, "cuModuleGetFunction": 1, "cuLaunchKernel": 50}
+
+
+def test_a_call_is_not_taken_for_nested_in_one_that_was_abandoned():
+    run = preload(build("abandoned.c", *SIMULATED))
+    assert run.report.calls["cuDeviceGetAttribute"] == int(run.stdout)
 
 
 def test_no_shortcut_goes_past_the_attribute_cache():

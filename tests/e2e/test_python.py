@@ -1,7 +1,7 @@
 """Python frames, on every supported version."""
 
 import pytest
-from harness import HOSTS, SIMULATED, marked, place, plugin, tool, unharmed
+from harness import HOSTS, SIMULATED, cudaspy, marked, place, plugin, preload, tool, unharmed
 
 VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
 
@@ -53,8 +53,25 @@ def test_long_line_tables_and_names_beyond_ascii(version):
 
 
 def test_code_at_a_reused_address_is_not_mistaken(version):
-    calls = {place(f["site"]): f["calls"] for f in report_of(version, "recompiled")["findings"]}
-    assert calls == {(f"piece-{name}", line): 20 for name in "ab" for line in (1, 2, 3)}
+    findings = report_of(version, "recompiled")["findings"]
+    calls = {(f["site"]["file"].split("/")[-2], f["site"]["line"]): f["calls"] for f in findings}
+    assert calls == {(folder, line): 20 for folder in "01" for line in (1, 2, 3)}
+
+
+@pytest.mark.parametrize("version", ["3.13", "3.14"])
+def test_code_in_one_interpreter_after_another_is_not_mistaken(version):
+    calls = {
+        f["site"]["line"]: f["calls"] for f in report_of(version, "subinterpreters")["findings"]
+    }
+    assert calls == dict.fromkeys(range(1, 7), 20)
+
+
+def test_a_signal_handler_does_not_read_the_frames_that_it_interrupts(version):
+    python = tool(f"python-{version}") / "bin/python"
+    run = preload(python, HOSTS / "frames.py", plugin("callback.c", *SIMULATED), "interrupted")
+    assert run.returncode == 0 and run.report.calls == {"cudaDeviceGetAttribute": int(run.stdout)}
+    stacks = cudaspy("report", "--format", "folded", run.folder).stdout.splitlines()
+    assert [".py:" in stack for stack in stacks if "[signal]" in stack] == [False]
 
 
 def test_a_dependency_is_told_from_the_users_code(version, tmp_path):

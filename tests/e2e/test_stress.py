@@ -46,8 +46,9 @@ def test_loading_and_unloading_among_threads():
     assert report.finding["calls"] == 200 and report.finding["site"]["function"] == "native_query"
 
 
-def test_calls_from_a_signal_handler_are_counted_or_reported():
-    report = stress("signal_handlers").report
+@pytest.mark.parametrize("scenario", ["signals_among_calls", "signals_among_lookups"])
+def test_calls_from_a_signal_handler_are_counted_or_reported(scenario):
+    report = stress(scenario).report
     (api,) = report["apis"]
     assert api["calls"] - api["timed_calls"] == report["coverage"]["dropped_calls"] < 5000
 

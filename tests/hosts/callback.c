@@ -1,8 +1,12 @@
 /* Native code between two Python frames, and a native helper that makes the hot call. */
+#include <signal.h>
+#include <sys/time.h>
+
 #include "host.h"
 
 void call_back(void (*callback)(void));
 void native_query(void);
+int ask_on_a_timer(int period_us);
 
 void call_back(void (*callback)(void)) {
     callback();
@@ -12,4 +16,20 @@ void call_back(void (*callback)(void)) {
 void native_query(void) {
     properties_buffer properties;
     cudaGetDeviceProperties(&properties, 0); // site: native
+}
+
+static volatile sig_atomic_t asked;
+
+static void ask_in_handler(int signal_number) {
+    (void)signal_number;
+    ask_cheaply(1);
+    asked++;
+}
+
+/* A period of 0 stops the timer. Returns the number of calls so far. */
+int ask_on_a_timer(int period_us) {
+    ask_in_handler(0);
+    signal(SIGALRM, ask_in_handler);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, period_us}, {0, period_us}}, NULL);
+    return asked;
 }

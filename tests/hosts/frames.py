@@ -74,7 +74,30 @@ def recompiled():
     """Each piece of code is freed before the next is made, which then gets its addresses."""
     for number in range(120):
         source = "\n" * (number // 20 % 3) + "released.cudaGetDeviceProperties(buffer, 0)"
-        exec(compile(source, "piece-" + "ab"[number // 60], "exec"))
+        exec(compile(source, f"generated/{number // 60}/piece.py", "exec"))
+
+
+def subinterpreters():
+    import _interpreters
+
+    for number in range(6):
+        source = "\n" * number + "for _ in range(20): ask(buffer, 0)"
+        interpreter = _interpreters.create()
+        assert not _interpreters.run_string(
+            interpreter,
+            f"import ctypes; ask = ctypes.CDLL({sys.argv[1]!r}).cudaGetDeviceProperties\n"
+            "buffer = ctypes.create_string_buffer(4096)\n"
+            f"exec(compile({source!r}, 'job', 'exec'))",
+        )
+        _interpreters.destroy(interpreter)
+
+
+def interrupted():
+    """Signals arrive while the interpreter enters one frame after another."""
+    released.ask_on_a_timer(100)
+    for _ in range(6000):
+        sum(map(lambda number: number, range(1000)))
+    print(released.ask_on_a_timer(0))
 
 
 if __name__ == "__main__":

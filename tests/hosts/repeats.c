@@ -1,5 +1,8 @@
 /* Makes calls that differ in one thing only, in turn and from one instruction. A shortcut that
  * overlooked that thing would file them together. Built at -O0, which keeps the loops. */
+#include <signal.h>
+#include <stdbool.h>
+
 #include "shapes.h"
 
 enum { ROUNDS = 50 };
@@ -43,6 +46,27 @@ static void vary_what_came_before(void) {
     }
 }
 
+static void copy_in_handler(int signal_number) {
+    int copy;
+    cudaMemcpyAsync(&copy, &signal_number, sizeof copy, COPY_TO_HOST, NULL);
+}
+
+static void interrupt(void) {
+    raise(SIGUSR1);
+}
+
+/* The calls that make the shortcut are interrupted by one that would change their site. */
+static void vary_what_came_meanwhile(int round) {
+    signal(SIGUSR1, copy_in_handler);
+    standin_during_next_sync(round < 2 ? interrupt : NULL);
+    cudaDeviceSynchronize();
+}
+
+static void vary_success(void *kernel, int round) {
+    bool fails = round == ROUNDS / 2;
+    cuLaunchKernel(kernel, fails ? MIB : 500, 1, 1, fails ? 0 : 32, 1, 1, 0, NULL, NULL, NULL);
+}
+
 static void unload(void) {
     REQUIRE(cuModuleUnload(NULL) == 0);
 }
@@ -67,12 +91,14 @@ int main(void) {
     cudaRuntimeGetVersion(&device);
     cudaGetDevice(&device); /* This getter starts the driver, with calls that are nested. */
     REQUIRE(cuModuleLoadData(&module, "image") == 0 &&
-            cuModuleGetFunction(&kernel, module, "?") == 0);
+            cuModuleGetFunction(&kernel, module, "c") == 0);
     REPEAT(ROUNDS) {
         vary_arguments();
         cudaGetLastError();
         vary_function();
         vary_what_came_before();
+        vary_what_came_meanwhile(i);
+        vary_success(kernel, i);
     }
     REPEAT(ROUNDS)
     vary_meaning_of_handle(kernel);

@@ -130,15 +130,27 @@ static void ask_in_handler(int signal_number) {
     signals_taken++;
 }
 
-static void signal_handlers(void) {
+static void start_signals(void) {
     static char alternate[64 * KIB];
     ask(1);
     sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = ask_in_handler, .sa_flags = SA_ONSTACK},
               NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+}
+
+static void signals_among_calls(void) {
+    start_signals();
     for (unsigned path = 0; signals_taken < 5000; path++)
         branch(path, 10);
+    signal(SIGALRM, SIG_IGN);
+}
+
+/* The shim holds its lock for part of each look-up. */
+static void signals_among_lookups(void) {
+    start_signals();
+    while (signals_taken < 5000)
+        REQUIRE(dlsym(RTLD_DEFAULT, "cudaMalloc"));
     signal(SIGALRM, SIG_IGN);
 }
 
@@ -207,19 +219,14 @@ static void until_killed(void) {
 }
 
 int main(int count, char **arguments) {
-    static const struct scenario scenarios[] = {SCENARIO(many_threads),
-                                                SCENARIO(short_threads),
-                                                SCENARIO(small_stacks),
-                                                SCENARIO(forks_among_threads),
-                                                SCENARIO(loads_among_threads),
-                                                SCENARIO(signal_handlers),
-                                                SCENARIO(fibres),
-                                                SCENARIO(deep_stacks),
-                                                SCENARIO(million_stacks),
-                                                SCENARIO(thousand_stacks),
-                                                SCENARIO(many_calls),
-                                                SCENARIO(until_killed),
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(many_threads),          SCENARIO(short_threads),
+        SCENARIO(small_stacks),          SCENARIO(forks_among_threads),
+        SCENARIO(loads_among_threads),   SCENARIO(signals_among_calls),
+        SCENARIO(signals_among_lookups), SCENARIO(fibres),
+        SCENARIO(deep_stacks),           SCENARIO(million_stacks),
+        SCENARIO(thousand_stacks),       SCENARIO(many_calls),
+        SCENARIO(until_killed),          {0}};
     standin_set_slowness(0);
     REQUIRE(count == 2);
     run_scenario(scenarios, arguments[1]);
