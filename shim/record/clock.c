@@ -9,6 +9,7 @@ bool clock_uses_cycles;
 uint64_t clock_origin;
 
 static struct clock_pair start_in_cycles;
+static bool is_calibrating;
 
 uint64_t clock_ticks_without_cycles(void) {
     return clock_ns(CLOCK_MONOTONIC);
@@ -36,6 +37,7 @@ static struct clock_pair in_ticks(struct clock_pair pair) {
 
 void clock_start(void) {
     lock_held_ns = 0;
+    is_calibrating = false; /* A fork leaves behind the thread that was. */
     start_in_cycles = read_cycles_and_time();
 }
 
@@ -54,12 +56,11 @@ void clock_describe(struct profile_header *header) {
 }
 
 void clock_calibrate(struct profile_header *header) {
-    static bool in_progress;
-    if (__atomic_exchange_n(&in_progress, true, __ATOMIC_ACQUIRE))
+    if (__atomic_exchange_n(&is_calibrating, true, __ATOMIC_ACQUIRE))
         return;
     header->slow_path_ns = lock_held_ns;
     uint32_t spare = !header->latest_index;
     header->latest[spare] = in_ticks(read_cycles_and_time());
     __atomic_store_n(&header->latest_index, spare, __ATOMIC_RELEASE);
-    __atomic_store_n(&in_progress, false, __ATOMIC_RELEASE);
+    __atomic_store_n(&is_calibrating, false, __ATOMIC_RELEASE);
 }

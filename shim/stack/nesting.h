@@ -13,7 +13,7 @@
 enum { NESTING_SLOTS = 32, WITNESS_BITS = 10 };
 
 struct nested_call {
-    _Alignas(64) uint64_t key; /* a call_nesting_key(), or 0 */
+    uint64_t key; /* a call_nesting_key(), or 0 */
     struct {
         uint64_t offset; /* from the call's return address */
         uintptr_t value;

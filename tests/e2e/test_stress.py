@@ -48,8 +48,7 @@ def test_loading_and_unloading_among_threads():
 
 @pytest.mark.parametrize("scenario", ["signals_among_calls", "signals_among_lookups"])
 def test_calls_from_a_signal_handler_are_counted_or_reported(scenario):
-    # With the cache on, the driver call beneath each of them goes through the whole shim.
-    report = stress(scenario, CUDASPY_CACHE=int("lookups" in scenario)).report
+    report = stress(scenario).report
     (api,) = report["apis"]
     assert api["calls"] - api["timed_calls"] == report["coverage"]["dropped_calls"] < 5000
 

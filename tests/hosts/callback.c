@@ -29,7 +29,8 @@ static void ask_in_handler(int signal_number) {
 /* A period of 0 stops the timer. Returns the number of calls so far. */
 int ask_on_a_timer(int period_us) {
     ask_in_handler(0);
-    signal(SIGALRM, ask_in_handler);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = ask_in_handler, .sa_flags = SA_RESTART},
+              NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, period_us}, {0, period_us}}, NULL);
     return asked;
 }

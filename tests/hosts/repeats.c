@@ -57,7 +57,7 @@ static void interrupt(void) {
 
 /* The calls that make the shortcut are interrupted by one that would change their site. */
 static void vary_what_came_meanwhile(int round) {
-    signal(SIGUSR1, copy_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = copy_in_handler}, NULL);
     standin_during_next_sync(round < 2 ? interrupt : NULL);
     cudaDeviceSynchronize();
 }

@@ -91,6 +91,13 @@ static void *ask_until_stopped(void *unused) {
     return unused;
 }
 
+/* Keeps finding new sites for a long while, so that a fork meets the shim in every state. */
+static void *explore_until_stopped(void *unused) {
+    for (unsigned path = 0; !is_stopping; path++)
+        branch(path, 13);
+    return unused;
+}
+
 static void fork_often(void) {
     REPEAT(100) {
         pid_t child = fork();
@@ -106,7 +113,7 @@ static void fork_often(void) {
 
 static void forks_among_threads(void) {
     ask(1); /* The stand-in, like CUDA, does not survive a fork in the middle of its start. */
-    run_threads(4, ask_until_stopped, MIB, fork_often);
+    run_threads(4, explore_until_stopped, MIB, fork_often);
 }
 
 static void load_often(void) {
