@@ -96,9 +96,7 @@ def check_torchrun():
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     run = profile(*launcher, "--master-addr=127.0.0.1", WORKLOADS, "torch_mistakes")
     ranks = sorted(p["rank"] for p in run.report["processes"] if p["rank"] is not None)
-    shared = [
-        len(f["pids"]) for f in run.problems() if is_at(f["user_site"], WORKLOADS, "site: item")
-    ]
+    shared = [len(f["pids"]) for f in run.problems() if f["rule"] == "allocation-churn"]
     row(
         "torchrun",
         ranks == [0, 1] and shared == [2],
