@@ -66,7 +66,7 @@ def per_call():
     own = medians(added["cudaspy"])
     for tool, samples in added.items():
         cells = (
-            f"{ns:+.1f}" + (f" ({ns / own[name]:.1f}x)" if tool in peers else "")
+            f"{ns:+.1f}" + (f" ({ns / own[name]:.1f}x)" if tool in peers and own[name] >= 1 else "")
             for name, ns in medians(samples).items()
         )
         print_row(tool, cells)
