@@ -32,8 +32,8 @@ ALWAYS_INLINE uint64_t short_path(const struct call_frame *call, const struct ho
     if (LIKELY(thread_resume(thread))) {
         struct observation seen = observe(hook->api, call, status, before, after);
         if (class == CLASS_LAUNCH && UNLIKELY(seen.status)) {
-            sites_record(thread, known.site->key,
-                         seen); /* Its shape must not pass for the kernel's. */
+            /* Its shape must not pass for the kernel's. */
+            sites_record(thread, known.site->key, seen);
         } else {
             tally_detail(known.site, known.detail, &seen, class);
             tally_totals(known.site, thread, &seen, class);
