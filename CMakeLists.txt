@@ -44,6 +44,8 @@ if(CUDASPY_DEMOS OR BUILD_TESTING)
   set(CMAKE_CUDA_RUNTIME_LIBRARY None) # Each program names the one that it wants.
   enable_language(CXX CUDA)
   find_package(CUDAToolkit REQUIRED)
+  # CMake leaves out the folders that nvcc searches by itself, but the loader may not know them.
+  list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
   if(CUDASPY_WERROR)
     add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
