@@ -7,10 +7,8 @@ source tests/requirements.sh
 GLIBC_FLOOR=2.28
 
 require_packaging_tools() {
-    local packages=(gcc g++ make pkg-config libdw-dev libelf-dev libjansson-dev libcapstone-dev
-        binutils dpkg-dev file git python3 python3-venv)
-    command -v cmake >/dev/null || packages+=(cmake)
-    require_packages "${packages[@]}"
+    require_build_packages
+    require_packages binutils dpkg-dev file git python3 python3-venv
     require_python_packages 'scikit-build-core>=1.0' wheel
     require_environment glibc-$GLIBC_FLOOR sysroot_linux-64=$GLIBC_FLOOR gcc_linux-64=13 \
         gxx_linux-64=13 elfutils=0.194 jansson=2.15 libcapstone=5.0 zlib liblzma-devel

@@ -33,6 +33,12 @@ require_packages() {
         "${missing[@]}" >/dev/null || die "could not run: apt-get install ${missing[*]}"
 }
 
+require_build_packages() {
+    local packages=(gcc g++ make pkg-config libdw-dev libelf-dev libjansson-dev libcapstone-dev)
+    command -v cmake >/dev/null || packages+=(cmake)
+    require_packages "${packages[@]}"
+}
+
 require_build_tools() {
     if ! command -v nvcc >/dev/null; then
         local toolkit=${CUDA_HOME:-/usr/local/cuda}
@@ -41,9 +47,7 @@ require_build_tools() {
             "cudaspy itself builds without it: cmake -S . -B build && cmake --build build"
         export PATH=$PATH:$toolkit/bin
     fi
-    local packages=(gcc g++ make pkg-config libdw-dev libelf-dev libjansson-dev libcapstone-dev)
-    command -v cmake >/dev/null || packages+=(cmake)
-    require_packages "${packages[@]}"
+    require_build_packages
 }
 
 # quietly LOG COMMAND... shows the command's output only if it fails.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/files.h"
 
 bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -68,6 +69,10 @@ const char *text_bytes(uint64_t bytes) {
 
 const char *text_share(double share) {
     return share < 0.001 ? "under 0.1%" : arena_format("%.*f%%", share < 0.0995, 100 * share);
+}
+
+const char *text_folder(const char *path) {
+    return arena_copy(path, (size_t)(path_basename(path) - path));
 }
 
 const char *text_join(const char *list, const char *separator, const char *item) {

@@ -22,6 +22,9 @@ const char *text_share(double share);                          /* 94%, 0.3% */
 /* Appends to a list in prose. `list` may be NULL. */
 const char *text_join(const char *list, const char *separator, const char *item);
 
+/* The part of a path before its base name, with the last slash. */
+const char *text_folder(const char *path);
+
 /* Valid UTF-8 in which nothing can steer a terminal or break a line. */
 const char *text_printable(const char *text);
 

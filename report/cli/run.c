@@ -22,7 +22,7 @@ static const char *find_shim(void) {
     char self[PATH_MAX], shim[PATH_MAX];
     if (!realpath("/proc/self/exe", self))
         fail("cannot find my own path: %s", strerror(errno));
-    const char *folder = arena_copy(self, (size_t)(path_basename(self) - self));
+    const char *folder = text_folder(self);
     if (!realpath(arena_format("%s../lib/%s", folder, SHIM), shim) &&
         !realpath(arena_format("%s%s", folder, SHIM), shim))
         fail("cannot find %s in %s../lib", SHIM, folder);

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/nanoseconds.h"
+#include "base/text.h"
 #include "profile/load.h"
 
 /* Holds the time at which the folder's latest run began. */
@@ -27,20 +28,16 @@ void latest_stamp_folder(const char *path) {
     }
 }
 
-/* With its last slash. */
-static const char *folder_of(const struct process *process) {
-    return arena_copy(process->path, (size_t)(path_basename(process->path) - process->path));
-}
-
 static bool ended_before_stamp(const struct process *process) {
     char stamp[32];
-    file_read_start(arena_format("%s" STAMP_NAME, folder_of(process)), stamp, sizeof stamp);
+    file_read_start(arena_format("%s" STAMP_NAME, text_folder(process->path)), stamp, sizeof stamp);
     return process_end_unix_ns(process) < strtoull(stamp, NULL, 10);
 }
 
 /* Equal for the same command and rank in the same folder. */
 static uint64_t role_hash(const struct process *process) {
-    return hash_text(hash_text((uint32_t)process->rank, folder_of(process)), process->command);
+    return hash_text(hash_text((uint32_t)process->rank, text_folder(process->path)),
+                     process->command);
 }
 
 static struct index superseded_paths(const struct run *run, string_list paths) {

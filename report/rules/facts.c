@@ -11,7 +11,7 @@ uint64_t site_gap_ns(const struct site *site) {
 }
 
 bool site_is_copy(const struct site *site) {
-    return site->api->class == CLASS_COPY || site->api->class == CLASS_ASYNC_COPY;
+    return api_copies(site->api->class);
 }
 
 bool site_is_awaited(const struct site *site) {

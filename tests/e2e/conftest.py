@@ -2,6 +2,18 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness import SIMULATED, build, preload  # noqa: E402
+
+
+@pytest.fixture(scope="module")
+def app():
+    return build("service.c", *SIMULATED)
+
+
+@pytest.fixture(scope="module")
+def profile(app):
+    return preload(app, "100").folder
+
 
 def pytest_sessionfinish(session, exitstatus):
     """Has CTest report a suite as skipped if any part of it was."""

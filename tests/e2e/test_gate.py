@@ -41,16 +41,6 @@ def as_json(*arguments):
 
 
 @pytest.fixture(scope="module")
-def app():
-    return build("service.c", *SIMULATED)
-
-
-@pytest.fixture(scope="module")
-def profile(app):
-    return preload(app, "100").folder
-
-
-@pytest.fixture(scope="module")
 def baseline(profile, tmp_path_factory):
     path = tmp_path_factory.mktemp("baseline") / "cudaspy.json"
     assert cudaspy("baseline", "-o", path, profile).returncode == 0

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from harness import SIMULATED, STANDIN, build, cudaspy, preload, tool
+from harness import STANDIN, cudaspy, preload, tool
 
 ASYNC_LOOP = """\
 import asyncio, ctypes, sys
@@ -17,16 +17,6 @@ async def main():
         runtime.cudaGetDeviceProperties(buffer, 0)
 asyncio.run(main())
 """
-
-
-@pytest.fixture(scope="module")
-def app():
-    return build("service.c", *SIMULATED)
-
-
-@pytest.fixture(scope="module")
-def profile(app):
-    return preload(app, "100").folder
 
 
 def tolerance_after_rewriting(path, profile):
