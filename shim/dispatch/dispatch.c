@@ -13,19 +13,21 @@ ALWAYS_INLINE uint64_t short_path(const struct call_frame *call, const struct ho
                                   struct thread *thread, enum api_class class) {
     if (UNLIKELY(lock_depth || !stack_cache_is_current(&thread->stacks) || !thread_enter(thread)))
         return long_path(call, hook);
-    struct site_records known = shortcuts_find(
+    struct site_refs known = shortcuts_find(
         &thread->shortcuts, shortcut_key(thread, call, hook, class), &thread->python);
     if (UNLIKELY(!known.site)) {
         thread_leave(thread);
         return long_path(call, hook);
     }
+    struct site_record *site = store_at(known.site);
+    struct detail_record *detail = store_at(known.detail);
     thread->outer = call;
     hook_count(hook, thread->counts)->calls++;
     struct event_pair *pair = NULL;
     if (class != CLASS_ATTRIBUTE && class != CLASS_OTHER) {
-        tally_prefetch(known.site, known.detail);
-        if (UNLIKELY(gpu_time_is_due(known.site, hook->api, call, class)))
-            pair = gpu_time_begin(known.site, hook->api, hook->variant, call);
+        if (UNLIKELY(gpu_time_is_due(site, hook->api, call, class)))
+            pair = gpu_time_begin(site, hook->api, hook->variant, call);
+        tally_prefetch(site, detail, thread);
     }
     thread_leave(thread);
 
@@ -39,13 +41,13 @@ ALWAYS_INLINE uint64_t short_path(const struct call_frame *call, const struct ho
     if (LIKELY(thread_resume(thread))) {
         struct observation seen = observe(hook->api, hook->variant, call, status, before, after);
         if (UNLIKELY(pair))
-            gpu_time_submit(pair, known.site, &seen);
+            gpu_time_submit(pair, site, &seen);
         if (class == CLASS_LAUNCH && UNLIKELY(seen.status)) {
             /* Its shape must not pass for the kernel's. */
-            sites_record(thread, known.site->key, seen);
+            sites_record(thread, site->key, seen);
         } else {
-            tally_detail(known.site, known.detail, &seen, class);
-            tally_totals(known.site, thread, &seen, class);
+            tally_detail(site, detail, &seen, class);
+            tally_totals(site, thread, &seen, class);
         }
         thread_leave(thread);
     } else if (pair) {

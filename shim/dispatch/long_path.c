@@ -124,13 +124,12 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
     if (thread_resume(thread)) {
         struct observation seen = observe(api, hook->variant, call, status, before, after);
         seen.frees_to_pool = destroyed.is_from_pool;
-        struct site_records records = sites_record(thread, key, seen);
+        struct site_refs refs = sites_record(thread, key, seen);
         if (pair)
-            gpu_time_submit(pair, records.site, &seen);
+            gpu_time_submit(pair, refs.site ? store_at(refs.site) : NULL, &seen);
         bool kernel_is_unknown = api->class == CLASS_LAUNCH && seen.status;
-        if (has_short_path && records.detail && !kernel_is_unknown)
-            shortcuts_add(&thread->shortcuts, &thread->stacks, call, shortcut, python_frames,
-                          records);
+        if (has_short_path && refs.detail && !kernel_is_unknown)
+            shortcuts_add(&thread->shortcuts, &thread->stacks, call, shortcut, python_frames, refs);
         thread_leave(thread);
     } else if (pair) {
         gpu_time_submit(pair, NULL, NULL);

@@ -1,5 +1,8 @@
 #include "python/interpreter.h"
 
+#include <string.h>
+
+#include "common/files.h"
 #include "python/python.h"
 #include "python/versions.h"
 
@@ -28,6 +31,10 @@ void python_attach(struct module *module) {
     const Elf64_Sym *evaluation = dynamic_symbol(dynamic, "_PyEval_EvalFrameDefault", NULL);
     interpreter.evaluation_start = evaluation ? module->bias + evaluation->st_value : 0;
     interpreter.evaluation_size = evaluation ? evaluation->st_size : 0;
+    const char *name = path_basename(module->path);
+    bool is_alone = strstr(name, "python") == name || strstr(name, "libpython") == name;
+    interpreter.own_start = module->start;
+    interpreter.own_size = is_alone ? module->end - module->start : 0;
     python_is_attached = minor && !is_unusual && evaluation && interpreter.thread_state &&
                          interpreter.is_finalizing && interpreter.code_type;
     if (!python_is_attached)

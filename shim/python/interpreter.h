@@ -12,12 +12,17 @@ struct interpreter {
     const void *code_type;
     const struct module *module;
     uintptr_t evaluation_start, evaluation_size;
+    uintptr_t own_start, own_size; /* its module; empty if that may hold the host's code too */
 };
 
 /* Walks stop here, counting dummies. */
 enum { PYTHON_MAX_DEPTH = 2 * PROFILE_MAX_FRAMES };
 
 extern struct interpreter interpreter HOT_DATA;
+
+static inline bool interpreter_owns(uintptr_t address) {
+    return address - interpreter.own_start < interpreter.own_size;
+}
 
 static inline const char *pointer_at(const char *object, size_t offset) {
     return *(const char *const *)(object + offset);

@@ -26,8 +26,9 @@ static struct call_entry follow_queues(struct site_record *site, struct thread *
     struct queue_use use = {.event = api->event ? call_argument(seen->call, api->event) : 0,
                             .queues_work = api_queues_work(api),
                             .waits = wait_of(site, seen, host)};
-    struct call_entry entry = {.subject = api->event ? timeline_handle_number(use.event)
-                                                     : timeline_work_subject(api, seen->call)};
+    struct call_entry entry = {.subject = api->event
+                                              ? timeline_handle_number(use.event)
+                                              : timeline_work_subject(api, seen->call, api->class)};
     if (use.queues_work || api->stream) {
         use.stream = streams_of_call(seen, context, thread->serial);
         entry.stream = (uint16_t)(use.stream - streams);
@@ -64,7 +65,7 @@ static void count_call(struct site_record *site, struct thread *thread,
     if (waits || api_queues_work(seen->api))
         thread->copy_has_waited = waits && class == CLASS_ASYNC_COPY;
     if (kinds && !(entry->flags & CALL_CAPTURED))
-        counts_add(thread, site, kinds);
+        counts_add(site, kinds);
     site->syncs += is_sync;
     entry->stream |= is_sync ? STREAM_COUNTS_AS_SYNC : 0;
 }

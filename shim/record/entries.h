@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "common/hot.h"
 #include "record/regions.h"
 
 enum { MAX_OPEN_ENTRIES = 256 };
@@ -18,7 +19,7 @@ enum entry_scope {
     SCOPE_PROCESS,
 };
 
-extern atomic_uint open_entry_count;
+extern atomic_uint open_entry_count HOT_DATA;
 
 /* With a region, each call is recorded at once, so the entry counts even if it never ends. */
 entry_id entry_begin(struct region *region, enum entry_scope scope);

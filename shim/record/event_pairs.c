@@ -35,7 +35,8 @@ static struct context_pairs {
 } contexts[MAX_CONTEXTS];
 
 static struct pool pair_pool = {.item_bytes = sizeof(struct event_pair)};
-static atomic_uint pending_count, clocks;
+atomic_uint event_pairs_pending;
+static atomic_uint clocks;
 static atomic_uint driver_generation; /* plus 1, of the code in which the functions were found */
 
 static void note_problem(enum sampling_problem problem) {
@@ -77,7 +78,7 @@ static struct context_pairs *make_place(unsigned long long id) {
         place = contexts[i].id == id || contexts[i].id < place->id ? &contexts[i] : place;
     if (place->id != id && !atomic_flag_test_and_set(&place->is_in_use)) {
         for (const struct event_pair *pair = place->oldest; pair; pair = pair->next)
-            pending_count--;
+            event_pairs_pending--;
         place->pair_count = place->failures = 0;
         place->spare = place->oldest = place->newest = place->reference = NULL;
         place->id = id;
@@ -156,7 +157,7 @@ struct event_pair *event_pairs_begin(void *stream) {
         pair->next = NULL;
         *(pairs->oldest ? &pairs->newest->next : &pairs->oldest) = pair;
         pairs->newest = pair;
-        pending_count++;
+        event_pairs_pending++;
     } else if (pair) {
         give_back(pairs, pair);
         pair = NULL;
@@ -191,7 +192,7 @@ static bool read_times(struct context_pairs *pairs, struct event_pair *pair) {
 
 void event_pairs_collect(void (*take)(const struct gpu_sample_entry *)) {
     void *context;
-    struct context_pairs *pairs = pending_count ? take_current(&context) : NULL;
+    struct context_pairs *pairs = event_pairs_pending ? take_current(&context) : NULL;
     if (!pairs)
         return;
     /* In any other mode, a query breaks a capture that some thread has begun in global mode. */
@@ -202,7 +203,7 @@ void event_pairs_collect(void (*take)(const struct gpu_sample_entry *)) {
             if (status == STATUS_NOT_READY)
                 break;
             pairs->oldest = pair->next;
-            pending_count--;
+            event_pairs_pending--;
             if (!status && pair->sample.site && read_times(pairs, pair))
                 take(&pair->sample);
             else
@@ -219,5 +220,5 @@ void event_pairs_collect(void (*take)(const struct gpu_sample_entry *)) {
 
 void event_pairs_abandon(void) {
     memset(contexts, 0, sizeof contexts);
-    pending_count = 0;
+    event_pairs_pending = 0;
 }

@@ -15,6 +15,9 @@ struct event_pair {
     struct event_pair *next;
 };
 
+/* How many have been begun and not yet collected, in all contexts. */
+extern atomic_uint event_pairs_pending;
+
 /* Records the first event on a stream of the current context. NULL if that cannot be done now. */
 struct event_pair *event_pairs_begin(void *stream);
 

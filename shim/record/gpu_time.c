@@ -10,11 +10,20 @@ enum {
     WORK_PER_SAMPLE_NS = 2 * 1000 * 1000,
     FIRST_SAMPLES = 4096, /* Beyond these, one for every few launches. */
     LAUNCHES_PER_FIRST_SAMPLE = 32,
+    PLENTY_OF_SAMPLES = 512,
+    MOST_THRIFT = 4,
 };
 
 static struct ring samples = {RECORD_GPU_SAMPLES, sizeof(struct gpu_sample_entry),
                               .max_chunks = 128, .kept_chunks = 48};
 static struct chunk_record *current_chunk;
+static atomic_uint sample_count; /* up to where thrift() stops rising */
+
+/* Once there are many samples, each new one tells less. They are then taken so many times less
+ * often, and collected so many at a time. */
+static uint32_t thrift(void) {
+    return 1 + sample_count / PLENTY_OF_SAMPLES;
+}
 
 bool gpu_time_is_first_due(struct thread *thread, const struct api *api) {
     bool is_due =
@@ -29,7 +38,7 @@ static void schedule_next(struct site_record *site) {
     uint32_t longest = __atomic_load_n(&site->longest_period, __ATOMIC_RELAXED);
     uint32_t period = site->calls / 3 + 1;
     longest = longest ? longest : LONGEST_PERIOD;
-    period = period < longest ? period : longest;
+    period = (period < longest ? period : longest) * thrift();
     site->calls_until_sample =
         (int32_t)(1 + hash_mix(site->last_end, site->calls) % (2 * period - 1));
 }
@@ -41,7 +50,8 @@ struct event_pair *gpu_time_begin(struct site_record *site, const struct api *ap
     if (!config.gpu_time || api->stream == STREAM_VARIES)
         return NULL;
     int saved_errno = errno;
-    gpu_time_collect();
+    if (event_pairs_pending >= thrift())
+        gpu_time_collect();
     struct event_pair *pair = event_pairs_begin((void *)streams_handle(api, variant, call));
     errno = saved_errno;
     return pair;
@@ -59,7 +69,7 @@ void gpu_time_submit(struct event_pair *pair, const struct site_record *site,
         pair->sample = (struct gpu_sample_entry){
             .start = seen->start,
             .site = store_ref(site),
-            .subject = timeline_work_subject(seen->api, seen->call),
+            .subject = timeline_work_subject(seen->api, seen->call, seen->api->class),
             .call_ticks = seen->ticks < UINT32_MAX ? (uint32_t)seen->ticks : UINT32_MAX};
     pair->is_submitted = true;
 }
@@ -69,6 +79,7 @@ static void store_sample(const struct gpu_sample_entry *sample) {
     __atomic_store_n(&((struct site_record *)store_at(sample->site))->longest_period,
                      period < LONGEST_PERIOD ? period : LONGEST_PERIOD, __ATOMIC_RELAXED);
     lock_acquire();
+    sample_count += thrift() < MOST_THRIFT;
     struct gpu_sample_entry *slot =
         ring_reserve(&samples, &current_chunk, sizeof *slot, 0, sample->start);
     if (slot) {
@@ -88,4 +99,5 @@ void gpu_time_abandon(void) {
     event_pairs_abandon();
     ring_abandon(&samples);
     current_chunk = NULL;
+    sample_count = 0;
 }

@@ -1,7 +1,8 @@
 /* Measures the GPU's time for a sample of the calls that queue work.
  *
  * A site's first calls are sampled, and each new shape of its work. Then the samples thin out at
- * random, to one in 256 calls or one in 2 ms of work.
+ * random, to one in 256 calls or one in 2 ms of work, and up to four times further in a process
+ * that has plenty.
  */
 #pragma once
 
@@ -13,7 +14,7 @@ ALWAYS_INLINE bool gpu_time_is_due(struct site_record *site, const struct api *a
                                    const struct call_frame *call, enum api_class class) {
     if (class != CLASS_LAUNCH && !api_queues_work(api))
         return false;
-    uint64_t shape = 1ULL << (hash_sum(timeline_work_subject(api, call), 0, 0, 0) >> 58);
+    uint64_t shape = 1ULL << (hash_sum(timeline_work_subject(api, call, class), 0, 0, 0) >> 58);
     bool is_due = --site->calls_until_sample <= 0 || !(site->sampled_shapes & shape);
     site->sampled_shapes |= shape;
     return is_due;

@@ -18,12 +18,6 @@ static struct event *event_slot(uint64_t handle) {
     return &events[hash_mix(0, handle) % EVENT_SLOTS];
 }
 
-static void add_work(struct stream *stream, uint64_t time) {
-    atomic_store_explicit(&stream->latest_work, time, memory_order_relaxed);
-    if (!stream->may_be_busy && !atomic_exchange(&stream->may_be_busy, true))
-        queues_busy_count++;
-}
-
 /* Another thread may have queued more while this one waited. */
 static void drain(struct stream *stream, uint64_t queued_by) {
     if (stream->may_be_busy && stream->latest_work <= queued_by &&
@@ -85,10 +79,9 @@ void queues_end_capture(struct stream *origin) {
 
 bool queues_follow(struct queue_history *history, const struct observation *seen,
                    struct queue_use use, int32_t device) {
-    uint64_t time = seen->start + 1; /* 0 is for "never" */
+    uint64_t time = queues_time(seen);
     if (use.queues_work) {
-        add_work(use.stream, time);
-        *history = (struct queue_history){.latest_work = time};
+        queues_add_work(history, use.stream, seen);
     } else if (seen->api->effect == EFFECT_RECORD_EVENT) {
         struct event *event = event_slot(use.event);
         event->handle = use.event;

@@ -1,6 +1,7 @@
 #include "record/shortcuts.h"
 
 #include "base/memory.h"
+#include "python/native_checks.h"
 
 enum { FIRST_SLOTS = 128, MAX_SLOTS = 1 << SHORTCUTS_MAX_BITS };
 
@@ -20,14 +21,15 @@ static bool make_room(struct shortcuts *table) {
         return true;
     slots = !slots ? FIRST_SLOTS : slots < MAX_SLOTS ? 2 * slots : MAX_SLOTS;
     shortcuts_clear(table);
-    *table = (struct shortcuts){memory_map(slots * sizeof *table->slots), slots - 1, 0};
+    *table =
+        (struct shortcuts){.slots = memory_map(slots * sizeof *table->slots), .mask = slots - 1};
     return table->slots;
 }
 
 /* NULL if memory is short. */
 static struct shortcut *claim(struct shortcuts *table, uint64_t key,
                               const struct stack_check *checks) {
-    struct shortcut *slot = make_room(table) ? shortcuts_probe(table, key) : NULL;
+    struct shortcut *slot = checks && make_room(table) ? shortcuts_probe(table, key) : NULL;
     if (slot && !slot->checks) {
         *slot = (struct shortcut){.key = key, .checks = checks};
         table->count++;
@@ -35,19 +37,42 @@ static struct shortcut *claim(struct shortcuts *table, uint64_t key,
     return slot;
 }
 
-void shortcuts_add(struct shortcuts *table, const struct stack_cache *stacks,
-                   const struct call_frame *call, uint64_t key, uint64_t python_frames,
-                   struct site_records records) {
-    const struct stack_check *checks = stack_cache_list(stacks, stack_root(call));
-    for (struct shortcut *slot; checks && (slot = claim(table, key, checks));) {
-        const struct stack_check *failed = stack_first_failure(checks);
-        if (stack_is_list_end(failed)) {
-            slot->records = records;
-            if (python_is_attached && (slot = claim(table, hash_mix(key, python_frames), checks)))
-                slot->records = records;
-            return;
-        }
+/* The slot that the inner checks lead to; NULL if memory is short. */
+static struct shortcut *add_native(struct shortcuts *table, struct stack_cache *stacks,
+                                   const struct call_frame *call, uint64_t key) {
+    const struct stack_check *list = stack_cache_list(stacks, stack_root(call));
+    while (list) {
+        struct shortcut *slot =
+            claim(table, key, python_is_attached ? python_inner_checks(stacks, call, list) : list);
+        const struct stack_check *failed = slot ? stack_first_failure(slot->checks) : NULL;
+        if (!slot || stack_is_list_end(failed))
+            return slot;
         key = shortcuts_branch(key, failed);
-        checks = stack_cache_list(stacks, stack_branch(failed));
+        list = stack_cache_list(stacks, stack_branch(list + (failed - slot->checks)));
     }
+    return NULL;
+}
+
+static struct shortcut *add_python(struct shortcuts *table, const struct stack_check *checks,
+                                   uint64_t key) {
+    for (struct shortcut *slot; (slot = claim(table, key, checks));) {
+        const struct stack_check *failed = stack_first_failure(slot->checks);
+        if (stack_is_list_end(failed))
+            return slot;
+        key = shortcuts_branch(key, failed);
+    }
+    return NULL;
+}
+
+void shortcuts_add(struct shortcuts *table, struct stack_cache *stacks,
+                   const struct call_frame *call, uint64_t key, uint64_t python_frames,
+                   struct site_refs refs) {
+    struct shortcut *slot = add_native(table, stacks, call, key);
+    if (slot && python_is_attached) {
+        slot->refs = refs;
+        slot = add_python(table, python_outer_checks(stacks, call),
+                          hash_mix(slot->key, python_frames));
+    }
+    if (slot)
+        slot->refs = refs;
 }

@@ -11,11 +11,7 @@
 
 enum { FIRST_TIMELINE_SHIFT = 16 };
 
-/* A thread's table maps the hash of a key to these, packed. */
-struct site_refs {
-    record_ref site, detail;
-};
-
+/* A thread's table maps the hash of a key to this. */
 static uint64_t pack(struct site_refs refs) {
     return (uint64_t)refs.detail << 32 | refs.site;
 }
@@ -76,8 +72,7 @@ static struct site_refs find_site(struct thread *thread, struct site_key key,
     return refs.site && map_put(&thread->sites, hash, pack(refs)) ? refs : (struct site_refs){0};
 }
 
-struct site_records sites_record(struct thread *thread, struct site_key key,
-                                 struct observation seen) {
+struct site_refs sites_record(struct thread *thread, struct site_key key, struct observation seen) {
     const struct api *api = seen.api;
     if (api->class == CLASS_LAUNCH)
         key.subject = kernels_identify(thread, kernels_handle(api, seen.call), !seen.status);
@@ -88,14 +83,13 @@ struct site_records sites_record(struct thread *thread, struct site_key key,
         thread->previous_site = NULL;
         thread->counts->apis[api_id(api)].errors += seen.status != 0;
         store_count_dropped();
-        return (struct site_records){0};
+        return refs;
     }
     if (api->class == CLASS_CREATE)
         objects_create(&seen, thread->contexts.current, refs.site,
                        site_bytes(api, seen.call, CLASS_CREATE));
-    struct site_records records = {store_at(refs.site), refs.detail ? store_at(refs.detail) : NULL};
-    if (records.detail)
-        tally_detail(records.site, records.detail, &seen, api->class);
-    tally_totals(records.site, thread, &seen, api->class);
-    return records;
+    if (refs.detail)
+        tally_detail(store_at(refs.site), store_at(refs.detail), &seen, api->class);
+    tally_totals(store_at(refs.site), thread, &seen, api->class);
+    return refs;
 }

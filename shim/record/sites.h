@@ -7,10 +7,9 @@
 #include "record/transfers.h"
 #include "store/store.h"
 
-/* Adds the call to its site, and returns that; NULL if the profile has no room for it. The key's
+/* Adds the call to its site, and returns that; 0 if the profile has no room for it. The key's
  * subject is filled in here for a launch and a BUILD call. */
-struct site_records sites_record(struct thread *thread, struct site_key key,
-                                 struct observation seen);
+struct site_refs sites_record(struct thread *thread, struct site_key key, struct observation seen);
 
 ALWAYS_INLINE bool site_has_bytes(const struct api *api, enum api_class class) {
     return (api_copies(class) || class == CLASS_CREATE || class == CLASS_WORK) && api->bytes;

@@ -1,9 +1,8 @@
 #include "record/streams.h"
 
 #include "base/lock.h"
-#include "common/hash.h"
 
-enum { HANDLE_LEGACY = 1, HANDLE_PER_THREAD = 2, STREAM_IN_CONFIG_AT = 32, FLAG_NON_BLOCKING = 1 };
+enum { FLAG_NON_BLOCKING = 1 };
 enum { INDEX_SLOTS = 2 * MAX_STREAMS };
 
 struct stream streams[MAX_STREAMS];
@@ -38,27 +37,15 @@ static struct stream *find_or_add(uint64_t key, int32_t device, enum stream_kind
     return stream;
 }
 
-uintptr_t streams_handle(const struct api *api, struct api_variant variant,
-                         const struct call_frame *call) {
-    uintptr_t handle = 0;
-    if (api->stream == STREAM_IN_CONFIG && call_pointer(call, 1))
-        memcpy(&handle, (char *)call_pointer(call, 1) + STREAM_IN_CONFIG_AT, sizeof handle);
-    else if (api->stream != DEFAULT_STREAM && api->stream < STREAM_IN_CONFIG)
-        handle = call_argument(call, api->stream);
-    return handle ? handle : variant.is_per_thread ? HANDLE_PER_THREAD : HANDLE_LEGACY;
-}
-
 struct stream *streams_of_call(const struct observation *seen, struct context context,
                                uint32_t thread) {
     if (seen->api->stream == STREAM_VARIES)
         return streams;
     uintptr_t handle = streams_handle(seen->api, seen->variant, seen->call);
-    if (handle == HANDLE_LEGACY)
-        return find_or_add(hash_mix(context_key(context), handle), context.device, STREAM_LEGACY);
-    if (handle == HANDLE_PER_THREAD)
-        return find_or_add(hash_mix(context_key(context), (uint64_t)thread << 32 | handle),
-                           context.device, STREAM_BLOCKING);
-    return find_or_add(hash_mix(0, handle), context.device, STREAM_NON_BLOCKING);
+    return find_or_add(streams_key(handle, context, thread), context.device,
+                       handle == HANDLE_LEGACY       ? STREAM_LEGACY
+                       : handle == HANDLE_PER_THREAD ? STREAM_BLOCKING
+                                                     : STREAM_NON_BLOCKING);
 }
 
 void streams_note_new(const struct observation *seen, struct context context) {

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "common/hash.h"
 #include "record/contexts.h"
 
 struct stream {
@@ -18,11 +19,27 @@ struct stream {
 extern struct stream streams[MAX_STREAMS];
 extern atomic_uint stream_count;
 
-/* The handle that the driver takes for the call's stream. It is never null. */
-uintptr_t streams_handle(const struct api *api, struct api_variant variant,
-                         const struct call_frame *call);
+enum { HANDLE_LEGACY = 1, HANDLE_PER_THREAD = 2 };
 
-/* The stream that a call names, or else its default one. `thread` tells threads apart. */
+/* The handle that the driver takes for the call's stream. It is never null. */
+ALWAYS_INLINE uintptr_t streams_handle(const struct api *api, struct api_variant variant,
+                                       const struct call_frame *call) {
+    enum { STREAM_IN_CONFIG_AT = 32 };
+    uintptr_t handle = 0;
+    if (api->stream == STREAM_IN_CONFIG && call_pointer(call, 1))
+        memcpy(&handle, (char *)call_pointer(call, 1) + STREAM_IN_CONFIG_AT, sizeof handle);
+    else if (api->stream != DEFAULT_STREAM && api->stream < STREAM_IN_CONFIG)
+        handle = call_argument(call, api->stream);
+    return handle ? handle : variant.is_per_thread ? HANDLE_PER_THREAD : HANDLE_LEGACY;
+}
+
+/* The two default streams are another in each context. `thread` tells threads apart. */
+static inline uint64_t streams_key(uintptr_t handle, struct context context, uint32_t thread) {
+    return hash_mix(handle <= HANDLE_PER_THREAD ? context_key(context) : 0,
+                    handle == HANDLE_PER_THREAD ? (uint64_t)thread << 32 | handle : handle);
+}
+
+/* The stream that a call names, or else its default one. */
 struct stream *streams_of_call(const struct observation *seen, struct context context,
                                uint32_t thread);
 

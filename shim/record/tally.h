@@ -21,12 +21,11 @@ static inline bool tally_is_full(const struct site_record *site) {
 
 /* So that the records arrive in the cache while CUDA works. */
 static inline void tally_prefetch(const struct site_record *site,
-                                  const struct detail_record *detail) {
-    __builtin_prefetch(&site->calls, 1);
-    __builtin_prefetch(&site->amount_sum, 1);
-    __builtin_prefetch(detail, 1);
-    __builtin_prefetch(detail->counts_at_last_call, 1);
-    __builtin_prefetch(detail->rounds.most[ROUND_TIERS - 1]);
+                                  const struct detail_record *detail, const struct thread *thread) {
+    site_prefetch(site, detail);
+    __builtin_prefetch(&detail->latencies[latency_bucket(thread->previous_ticks)], 1);
+    __builtin_prefetch(
+        &detail->timeline[(site->last_end >> detail->timeline_shift) % TIMELINE_SLOTS], 1);
 }
 
 /* For each call but a site's first, and before tally_totals(). */
@@ -119,7 +118,8 @@ ALWAYS_INLINE void tally_totals(struct site_record *site, struct thread *thread,
     }
     bool is_plain = class == CLASS_ATTRIBUTE ? !attribute_is_slow(site->key.subject)
                                              : class == CLASS_OTHER && !api->effect;
-    if (!is_plain || UNLIKELY(seen->ticks >= TIMELINE_SLOW_TICKS))
+    if (class == CLASS_LAUNCH ? !effects_follow_plain_launch(site, thread, seen)
+                              : !is_plain || UNLIKELY(seen->ticks >= TIMELINE_SLOW_TICKS))
         effects_follow(site, thread, *seen);
     site->calls++;
     if (UNLIKELY(tally_is_full(site)))

@@ -1,7 +1,5 @@
 #include "record/thread.h"
 
-#include <pthread.h>
-
 #include "base/memory.h"
 #include "store/store.h"
 
@@ -64,6 +62,9 @@ struct thread *thread_start(void) {
         thread->contexts = (struct context_stack){0};
         thread->queues = (struct queue_history){0};
         thread->serial = ++threads_started;
+        if (thread->holder != pthread_self()) /* They trust the previous holder's stack. */
+            shortcuts_clear(&thread->shortcuts);
+        thread->holder = pthread_self();
         if (has_end_key)
             pthread_setspecific(end_key, thread);
         current_thread = thread;

@@ -1,6 +1,8 @@
 /* A thread's own tables. When a thread ends, the next new one inherits them. */
 #pragma once
 
+#include <pthread.h>
+
 #include "arch_nesting.h"
 #include "base/lock.h"
 #include "python/python.h"
@@ -32,6 +34,7 @@ struct thread {
     struct map sites, kernels;
     uint32_t kernel_generation;
     struct nested_launch nested_launch;
+    pthread_t holder;
     struct thread *next_idle;
     struct nested_call known_nested[NESTING_SLOTS];
 };

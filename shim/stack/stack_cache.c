@@ -58,6 +58,25 @@ static struct stack_check *allocate_checks(struct stack_cache *cache, size_t cou
     return &cache->chunks->checks[cache->chunks->used - count];
 }
 
+static const struct stack_check *add_list(struct stack_cache *cache, uint64_t key,
+                                          const struct stack_check *checks, size_t count,
+                                          uint64_t result) {
+    struct stack_check *list = allocate_checks(cache, count + 1);
+    if (!list)
+        return NULL;
+    memcpy(list, checks, count * sizeof *list);
+    list[count] = (struct stack_check){&stack_list_end, result};
+    map_put(&cache->branches, key, (uintptr_t)list);
+    return list;
+}
+
+const struct stack_check *stack_cache_share(struct stack_cache *cache,
+                                            const struct stack_check *checks, size_t count) {
+    uint64_t key = hash_bytes(0, checks, count * sizeof *checks);
+    const struct stack_check *list = stack_cache_list(cache, key);
+    return list || cache->chunk_count > MAX_CHUNKS ? list : add_list(cache, key, checks, count, 0);
+}
+
 static record_ref record_stack(const struct unwind *unwind) {
     static union {
         struct stack_record record;
@@ -75,15 +94,9 @@ static record_ref record_stack(const struct unwind *unwind) {
 static void remember(struct stack_cache *cache, const struct call_frame *call,
                      const struct unwind *unwind, struct stack stack) {
     struct match match = match_stack(cache, call);
-    if (match.end || match.checks_done > unwind->check_count)
-        return;
-    size_t count = unwind->check_count - match.checks_done;
-    struct stack_check *checks = allocate_checks(cache, count + 1);
-    if (!checks)
-        return;
-    memcpy(checks, unwind->checks + match.checks_done, count * sizeof *checks);
-    checks[count] = (struct stack_check){&stack_list_end, (uint64_t)stack.end << 32 | stack.record};
-    map_put(&cache->branches, match.missing_branch, (uintptr_t)checks);
+    if (!match.end && match.checks_done <= unwind->check_count)
+        add_list(cache, match.missing_branch, unwind->checks + match.checks_done,
+                 unwind->check_count - match.checks_done, (uint64_t)stack.end << 32 | stack.record);
 }
 
 static struct stack learn(struct stack_cache *cache, const struct call_frame *call) {

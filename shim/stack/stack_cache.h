@@ -32,6 +32,11 @@ struct stack_cache {
 /* Unwinds the stack only if it is new. */
 struct stack stack_cache_lookup(struct stack_cache *cache, const struct call_frame *call);
 
+/* A list with these checks, of which equal ones exist once. It lasts until the cache is cleared.
+ * NULL if memory is short. */
+const struct stack_check *stack_cache_share(struct stack_cache *cache,
+                                            const struct stack_check *checks, size_t count);
+
 /* False once code has been unloaded: its addresses may now mean something else. */
 static inline bool stack_cache_is_current(const struct stack_cache *cache) {
     return cache->generation == atomic_load_explicit(&code_generation, memory_order_relaxed);
@@ -42,6 +47,14 @@ extern uintptr_t stack_list_end HOT_DATA;
 
 static inline bool stack_is_list_end(const struct stack_check *check) {
     return check->address == &stack_list_end;
+}
+
+/* The start of a list, which may be NULL. The processor follows on by itself. */
+static inline void stack_prefetch(const struct stack_check *list) {
+    enum { LINE_BYTES = 64, LINES = 6 };
+#pragma GCC unroll 6
+    for (uintptr_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)list + line * LINE_BYTES));
 }
 
 ALWAYS_INLINE const struct stack_check *stack_first_failure(const struct stack_check *check) {

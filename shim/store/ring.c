@@ -4,6 +4,8 @@
 
 #include "base/lock.h"
 
+enum { FAULT_IN_CHUNKS = 16 };
+
 static struct chunk_record *grow(struct ring *ring) {
     if (ring->has_stopped_growing || ring->chunk_count == ring->max_chunks)
         return NULL;
@@ -54,6 +56,8 @@ void *ring_next_chunk(struct ring *ring, struct chunk_record **chunk, record_ref
     if (*chunk) {
         ring->is_held[(*chunk)->number] = true;
         (*chunk)->table = table;
+        if ((*chunk)->number % FAULT_IN_CHUNKS == 1)
+            store_fault_in(*chunk, (size_t)FAULT_IN_CHUNKS * RING_CHUNK_BYTES);
     } else if (ring->chunk_count) {
         note_loss(ring->chunks[0], now); /* There are more writers than chunks. */
     } else {

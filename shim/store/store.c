@@ -101,6 +101,12 @@ record_ref store_append_optional(enum record_tag tag, size_t size) {
     return store_append(tag, NULL, size);
 }
 
+void store_fault_in(const void *record, size_t bytes) {
+    enum { POPULATE_WRITE = 23 }; /* A kernel before 5.14 refuses, and the pages come one by one. */
+    size_t start = page_floor(store_ref(record)), room = store.reserved_bytes - start;
+    madvise(store_at((record_ref)start), bytes < room ? bytes : room, POPULATE_WRITE);
+}
+
 record_ref store_keyed(uint64_t key, enum record_tag tag, const void *content, size_t size) {
     key = hash_mix(key, tag);
     record_ref ref = (record_ref)map_get(&store.known, key);

@@ -34,6 +34,10 @@ record_ref store_append(enum record_tag tag, const void *content, size_t size);
 /* Appends zeroes that the profile can do without, and so leaves most of the room to the rest. */
 record_ref store_append_optional(enum record_tag tag, size_t size);
 
+/* Makes the pages from a record on ready to be written. One fault in the midst of a framework's
+ * work takes as long as twenty in a row. Needs the lock. */
+void store_fault_in(const void *record, size_t bytes);
+
 /* As store_append, but once for each key, or for each content. */
 record_ref store_keyed(uint64_t key, enum record_tag tag, const void *content, size_t size);
 record_ref store_unique(enum record_tag tag, const void *content, size_t size);

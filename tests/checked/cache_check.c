@@ -4,6 +4,7 @@
 
 #include "base/say.h"
 #include "dispatch/dispatch.h"
+#include "python/interpreter.h"
 #include "record/kernels.h"
 #include "record/sites.h"
 
@@ -14,42 +15,59 @@ uint64_t __wrap_dispatch(const struct call_frame *call, const struct hook *hook,
 
 static atomic_ulong agreeing, differing;
 
-struct comparison {
-    const struct stack_record *cached;
-    bool is_past_shim, differs;
-    uint32_t compared;
+/* A stack as far as a report shows it: of the interpreter's own frames, only the innermost. */
+struct outline {
+    uint64_t hash;
+    uint32_t frames, wanted_frames;
+    bool is_past_shim, is_past_interpreter;
 };
 
-static _Unwind_Reason_Code compare_frame(struct _Unwind_Context *context, void *state) {
-    struct comparison *comparison = state;
+static void add_frame(struct outline *outline, struct code_address frame) {
+    bool is_interpreter =
+        python_is_attached && interpreter.own_size && frame.module == interpreter.module->record;
+    if (!is_interpreter || !outline->is_past_interpreter)
+        outline->hash = hash_bytes(outline->hash, &frame, sizeof frame);
+    outline->is_past_interpreter |= is_interpreter;
+    outline->frames++;
+}
+
+static _Unwind_Reason_Code add_unwound(struct _Unwind_Context *context, void *state) {
+    struct outline *outline = state;
     uintptr_t address = _Unwind_GetIP(context);
-    if (!comparison->is_past_shim || !address) {
-        comparison->is_past_shim |= address == (uintptr_t)hook_return;
-        return _URC_NO_REASON;
-    }
-    if (comparison->compared == comparison->cached->count) {
-        comparison->differs |=
-            comparison->cached->end != STACK_TOO_DEEP && comparison->cached->end != STACK_AT_SIGNAL;
-        return _URC_END_OF_STACK;
-    }
-    struct code_address expected = module_code_address(address);
-    struct code_address cached = comparison->cached->frames[comparison->compared++];
-    comparison->differs |= cached.module != expected.module || cached.address != expected.address;
-    return _URC_NO_REASON;
+    if (outline->is_past_shim && address)
+        add_frame(outline, module_code_address(address));
+    outline->is_past_shim |= address == (uintptr_t)hook_return;
+    return outline->frames == outline->wanted_frames ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+static bool is_true_native(const struct stack_record *cached) {
+    bool is_cut = cached->end == STACK_TOO_DEEP || cached->end == STACK_AT_SIGNAL;
+    struct outline stored = {0}, unwound = {.wanted_frames = is_cut ? cached->count : UINT32_MAX};
+    lock_acquire();
+    _Unwind_Backtrace(add_unwound, &unwound);
+    for (uint32_t i = 0; i < cached->count; i++)
+        add_frame(&stored, cached->frames[i]);
+    lock_release();
+    return stored.hash == unwound.hash;
+}
+
+static uint64_t hash_python_lines(record_ref stack) {
+    const struct python_stack_record *python = store_at(stack);
+    uint64_t hash = 0;
+    for (uint32_t i = 0; python->head.tag == RECORD_PYTHON_STACK && i < python->count; i++)
+        hash = hash_bytes(hash, &python->frames[i], offsetof(struct python_frame, native_index));
+    return hash;
 }
 
 static bool is_true_stack(record_ref stack, const struct call_frame *call) {
     const struct python_stack_record *python = store_at(stack);
     record_ref native = python->head.tag == RECORD_PYTHON_STACK ? python->native : stack;
-    struct comparison comparison = {.cached = store_at(native)};
-    lock_acquire();
-    _Unwind_Backtrace(compare_frame, &comparison);
-    lock_release();
+    const struct stack_record *cached = store_at(native);
     struct python_cache empty = {0};
-    uint64_t frames = comparison.cached->end == STACK_AT_SIGNAL ? 0 : python_fingerprint(&empty);
+    uint64_t frames = cached->end == STACK_AT_SIGNAL ? 0 : python_fingerprint(&empty);
     record_ref fresh = python_extend(&empty, call, native, frames);
     map_clear(&empty.stacks);
-    return !comparison.differs && comparison.compared == comparison.cached->count && fresh == stack;
+    return is_true_native(cached) && hash_python_lines(fresh) == hash_python_lines(stack);
 }
 
 static bool is_true_key(struct site_key key, struct site_key expected,

@@ -53,7 +53,7 @@ def test_stack_cache_agrees_with_libgcc_on_every_call(tmp_path, compiler, flags)
 
 
 @pytest.mark.needs("python-3.12")
-@pytest.mark.parametrize("scenario", ["sandwich", "two_lines", "recompiled"])
+@pytest.mark.parametrize("scenario", ["sandwich", "two_lines", "two_native_lines", "recompiled"])
 def test_stack_cache_agrees_beneath_python(scenario):
     python, library = tool("python-3.12") / "bin/python", plugin("callback.c", *SIMULATED)
     script = HOSTS / "frames.py"

@@ -5,12 +5,23 @@
 #include "host.h"
 
 void call_back(void (*callback)(void));
+void call_back_from_two_lines(void (*callback)(void));
 void native_query(void);
 int ask_on_a_timer(int period_us);
 
 void call_back(void (*callback)(void)) {
     callback();
     standin_spend_ns(1);
+}
+
+void call_back_from_two_lines(void (*callback)(void)) {
+    for (int i = 0; i < 20; i++) {
+        callback(); // site: once
+        callback(); // site: twice
+        if (i % 2)
+            callback(); // site: thrice
+        standin_spend_ns(1);
+    }
 }
 
 void native_query(void) {

@@ -34,6 +34,15 @@ def sandwich():
         released.call_back(callback)  # site: outer
 
 
+def two_native_lines():
+    """The Python frames and the depth of the stack are the same for each call."""
+    callback = ctypes.CFUNCTYPE(None)(lambda: released.native_query() and None)
+    released.call_back_from_two_lines(callback)
+    thread = threading.Thread(target=released.call_back_from_two_lines, args=[callback])
+    thread.start()
+    thread.join()
+
+
 def comprehension():
     """A docstring that says
     for line in lines:
