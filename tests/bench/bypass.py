@@ -1,4 +1,4 @@
-"""Switches the shim of this process off and on, by rewriting the thunks of shim/x86_64/entry.S.
+"""Switches the shim of this process off and on, by rewriting the thunks of entry.S.
 
 While it is off, a call costs one short detour more than in a bare process.
 """

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs bare, cudaspy and its peers in turn, and prints what each adds.
 
-    run.py [calls] [start] [threads] [frameworks] [reports] [generation]
+    run.py [calls] [start] [threads] [frameworks] [reports] [programs]
 
 The default is all that this machine can run; `threads` needs 16 processors, and the last three a
 GPU. uftrace takes part if it is installed, and CUPTI and Nsight Systems if there is a GPU.
@@ -16,10 +16,20 @@ import statistics
 import sys
 from pathlib import Path
 
-from generation import generation
-from tools import BUILD, HAS_GPU, HERE, WORKERS, gpu_peers, output_of, seconds_for, under
+from programs import programs
+from tools import (
+    BUILD,
+    HAS_GPU,
+    WORKERS,
+    gpu_peers,
+    output_of,
+    seconds_and_peak_bytes,
+    seconds_for,
+    under,
+)
 
 TURNS = 7
+REPORT = ["env", f"LD_LIBRARY_PATH={BUILD}/support", BUILD / "bin/cudaspy", "report"]
 FIRST_CALLS = {
     "PyTorch": "import torch; torch.zeros(1, device='cuda').item()",
     "CuPy": "import cupy; cupy.zeros(1).get()",
@@ -70,6 +80,11 @@ def per_call():
             for name, ns in medians(samples).items()
         )
         print_row(tool, cells)
+        print_row("  range", (spread([s[name] for s in samples], "+.0f") for name in samples[0]))
+
+
+def spread(values, style):
+    return f"{min(values):{style}} to {max(values):{style}}"
 
 
 def threads():
@@ -91,23 +106,26 @@ def start_up(name, command, turns):
     for _ in range(turns + 1):
         for tool, samples in times.items():
             samples.append(seconds_for(*under(tool), *command))
-    bare, shimmed = (statistics.median(samples[1:]) for samples in times.values())
-    added = f"{(shimmed - bare) * 1e3:+.2f} ms, {shimmed / bare:.3f}x"
-    print(f"start-up of {name}: {bare * 1e3:.1f} ms bare, {added}")
+    bare, shimmed = (samples[1:] for samples in times.values())  # The first fills the page cache.
+    added = statistics.median(s - b for s, b in zip(shimmed, bare))
+    ratios = [s / b for s, b in zip(shimmed, bare)]
+    print(
+        f"start-up of {name}: {statistics.median(bare) * 1e3:.1f} ms bare, {added * 1e3:+.2f} ms,"
+        f" {statistics.median(ratios):.3f}x ({spread(ratios, '.3f')})"
+    )
 
 
 def reporting(name, *command):
+    """Prints what the report on one run of the command takes, and returns the run's profile."""
     words = under("cudaspy")
     output_of(*words, *command)
     (profile,) = Path(words[2].split("=")[1]).glob("*.cudaspy")
-    report = ["env", f"LD_LIBRARY_PATH={BUILD}/support", BUILD / "bin/cudaspy", "report"]
-    one = statistics.median(seconds_for(*report, profile) for _ in range(3))
-    for copy in range(999):
-        shutil.copy(profile, profile.with_stem(str(copy)))
-    size = profile.stat().st_size / 2**20
-    thousand = seconds_for(*report, profile.parent)
-    print(f"report on {name}: {size:.2f} MiB, {one:.2f} s; on 1,000 of them {thousand:.1f} s")
-    shutil.rmtree(profile.parent)
+    times, peaks = zip(*(seconds_and_peak_bytes(*REPORT, profile) for _ in range(3)))
+    print(
+        f"report on {name}: {profile.stat().st_size / 2**20:.2f} MiB,"
+        f" {statistics.median(times):.2f} s ({spread(times, '.2f')}), {max(peaks) / 1e6:.0f} MB"
+    )
+    return profile
 
 
 def plain_start():
@@ -121,8 +139,11 @@ def framework_starts():
 
 
 def reports():
-    reporting("forest", BUILD / "demo/forest", "--query", "clock-rate", "--trees", "2")
-    reporting("ResNet-18 training", sys.executable, HERE.parent / "gpu/workloads.py", "resnet")
+    profile = reporting("forest", BUILD / "demo/forest", "--query", "clock-rate", "--trees", "2")
+    for copy in range(999):
+        shutil.copy(profile, profile.with_stem(str(copy)))
+    print(f"report on 1,000 of those: {seconds_for(*REPORT, profile.parent):.1f} s")
+    reporting("ResNet-18 training with a full ring", *WORKERS, "fill_ring")
 
 
 def main():
@@ -130,7 +151,7 @@ def main():
     if os.cpu_count() >= 16:
         measures.update(threads=threads)
     if HAS_GPU:
-        measures.update(frameworks=framework_starts, reports=reports, generation=generation)
+        measures.update(frameworks=framework_starts, reports=reports, programs=programs)
     chosen = sys.argv[1:] or measures
     if not set(chosen) <= set(measures):
         sys.exit(f"This machine can run: {' '.join(measures)}")

@@ -46,5 +46,12 @@ def seconds_for(*command):
     return time.perf_counter() - start
 
 
+def seconds_and_peak_bytes(*command):
+    start = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0, command
+    return time.perf_counter() - start, usage.ru_maxrss * 1024
+
+
 def gpu_peers():
     return ["CUPTI activity", *["nsys", "nsys backtraces"] * bool(NSYS)] if HAS_GPU else []

@@ -1,6 +1,7 @@
-"""The Python programs of the benchmark: workers.py launch LIBRARY, or workers.py gpt2 SOCKET."""
+"""The Python programs of the benchmark: workers.py launch LIBRARY | programs SOCKET | fill_ring"""
 
 import ctypes
+import fcntl
 import os
 import sys
 import time
@@ -9,8 +10,11 @@ from pathlib import Path
 
 from bypass import Bypass
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "gpu"))
+
 PYTHON_FRAMES = 30
 TOKENS = 4
+WARM_AT_ONCE = 11
 
 
 def launch(library, depth=PYTHON_FRAMES):
@@ -19,28 +23,62 @@ def launch(library, depth=PYTHON_FRAMES):
     return ctypes.CDLL(library).measure(b"launch")
 
 
-def gpt2(address):
-    """Answers each list of whether to bypass the shim with the seconds of as many generations."""
-    sys.path.insert(0, str(Path(__file__).parents[1] / "gpu"))
+def prepare_programs():
+    """For each program, a step and how often to take it in a quarter of a turn."""
+    import steady
     from workloads import gpt2_generator
 
-    generate = gpt2_generator(TOKENS)
-    for _ in range(3):
-        generate().cpu()
+    return {
+        "GPT-2 generation": (gpt2_generator(TOKENS), 1),
+        "ResNet-18 training": (steady.resnet_training()[0], 2),
+        "graph replay": (steady.graph()[0], 50),
+    }
+
+
+def seconds_for(step, count):
+    start = time.perf_counter()
+    for _ in range(count):
+        result = step()
+    result.cpu()
+    return time.perf_counter() - start
+
+
+def programs(address):
+    """Answers a program's name and a list of whether to bypass the shim with as many times."""
+    import torch
+
+    prepared = prepare_programs()
+    # The card has no room for the activations of all workers at once.
+    with open(Path(address).with_name(f"lock-{os.getpid() % WARM_AT_ONCE}"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for step, count in prepared.values():
+            seconds_for(step, 2 * count)
+        torch.cuda.empty_cache()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # All workers share one processor.
     bypass = Bypass() if "CUDASPY_OUTPUT" in os.environ else None
 
-    def seconds(is_bypassed):
+    def seconds(program, is_bypassed):
         if bypass:
             bypass.set(is_bypassed)
-        start = time.perf_counter()
-        generate().cpu()
-        return time.perf_counter() - start
+        return seconds_for(*prepared[program])
 
     with Client(address) as master:
-        while plan := master.recv():
-            seconds(False)  # Other workers have had the caches since this one's last turn.
-            master.send([seconds(is_bypassed) for is_bypassed in plan])
+        while request := master.recv():
+            program, plan = request
+            # The first is left out: other workers have had the caches since this one's last turn.
+            times = [seconds(program, is_bypassed) for is_bypassed in [False, *plan]][1:]
+            torch.cuda.empty_cache()
+            master.send(times)
+
+
+def fill_ring():
+    """Trains on small batches, until the ring of recent calls has gone round."""
+    import steady
+    from torchvision.models import resnet18
+
+    torch = steady.torch_alone()
+    images = torch.randn(8, 3, 64, 64, device="cuda")
+    seconds_for(steady.trainer(torch, resnet18().cuda(), lambda: images), 700)
 
 
 if __name__ == "__main__":
