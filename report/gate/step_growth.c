@@ -40,6 +40,7 @@ static bool has_grown(size_t measure, const struct step_baseline *now,
 struct grown_line {
     const struct stored_line *line;
     double before;
+    bool is_whole_function;
 };
 
 typedef LIST(struct grown_line) grown_list;
@@ -53,18 +54,68 @@ static int largest_first(const void *left, const void *right) {
                  growth_of(*(const struct grown_line *)left));
 }
 
+static uint64_t function_key(const struct stored_line *line) {
+    struct stored_line any = *line;
+    any.code = "";
+    return stored_line_key(&any);
+}
+
+/* Lines are paired by their text. Where one side lacks that, because its file has been edited
+ * since, only whole functions can be compared. */
+static uint64_t pairing_key(const struct index *textless, const struct stored_line *line) {
+    return index_get(textless, function_key(line)) ? function_key(line) : stored_line_key(line);
+}
+
+static void note_textless(struct index *textless, const struct step_baseline *steps) {
+    FOR_EACH (line, steps->lines)
+        if (!*line->code)
+            index_put(textless, function_key(line), line);
+}
+
+static void join_line(struct grown_line *pair, const struct stored_line *line) {
+    struct stored_line *both = memcpy(NEW(struct stored_line), line, sizeof *line);
+    both->per_step += pair->line->per_step;
+    both->sites = (site_list){0};
+    FOR_EACH (site, pair->line->sites)
+        LIST_ADD(both->sites, site);
+    FOR_EACH (site, line->sites)
+        LIST_ADD(both->sites, site);
+    *pair = (struct grown_line){both, .is_whole_function = true};
+}
+
+static grown_list paired_lines(size_t measure, const struct step_baseline *now,
+                               const struct step_baseline *old) {
+    struct index textless = {0}, by_key = {0};
+    note_textless(&textless, now);
+    note_textless(&textless, old);
+    LIST(struct grown_line *) pairs = {0};
+    FOR_EACH (line, now->lines) {
+        if (line->measure != measure)
+            continue;
+        struct grown_line *pair = index_get(&by_key, pairing_key(&textless, line));
+        if (pair) {
+            join_line(pair, line);
+        } else {
+            LIST_ADD(pairs, pair = index_put(&by_key, pairing_key(&textless, line),
+                                             NEW(struct grown_line)));
+            pair->line = line;
+        }
+    }
+    FOR_EACH (line, old->lines) {
+        struct grown_line *pair = index_get(&by_key, pairing_key(&textless, line));
+        if (pair)
+            pair->before += line->per_step;
+    }
+    grown_list grown = {0};
+    FOR_EACH (pair, pairs)
+        LIST_ADD(grown, *pair);
+    return grown;
+}
+
 /* Those with a tenth or more of the largest growth. */
 static grown_list grown_lines(size_t measure, const struct step_baseline *now,
                               const struct step_baseline *old) {
-    struct index old_lines = {0};
-    FOR_EACH (line, old->lines)
-        index_put(&old_lines, stored_line_key(line), line);
-    grown_list grown = {0};
-    FOR_EACH (line, now->lines) {
-        const struct stored_line *before = index_get(&old_lines, stored_line_key(line));
-        if (line->measure == measure)
-            LIST_ADD(grown, (struct grown_line){line, before ? before->per_step : 0});
-    }
+    grown_list grown = paired_lines(measure, now, old);
     LIST_SORT(grown, largest_first);
     while (grown.count > 1 &&
            (10 * growth_of(grown.items[grown.count - 1]) < growth_of(grown.items[0]) ||
@@ -89,7 +140,8 @@ static void add_finding(struct step_growth *growth, struct index *by_line,
     }
     finding = index_put(by_line, stored_line_key(&place),
                         line_finding(report, &step_growth, line->sites));
-    finding->headline = arena_format("this line makes %s", change);
+    finding->headline =
+        arena_format("this %s makes %s", grown.is_whole_function ? "function" : "line", change);
     finding->baseline_state = grown.before ? BASELINE_GROWN : BASELINE_NEW;
     finding->baseline_calls =
         (uint64_t)((double)finding->calls * grown.before / line->per_step + 0.5);

@@ -56,3 +56,10 @@ const char *sync_advice(const struct finding *finding) {
                                "work of a stream in order. Errors then show up later.";
     return wording_for_owner(finding, advice);
 }
+
+const char *lone_sync_advice(const struct finding *finding) {
+    if (trace_enclosing_library(finding->trace) || finding->primary->direction != TO_HOST)
+        return sync_advice(finding);
+    return wording_for_owner(finding, "unless the next step depends on this value, leave it on the "
+                                      "device, and fetch it only every few steps or at the end.");
+}

@@ -4,3 +4,6 @@
 #include "rules/finding.h"
 
 const char *sync_advice(const struct finding *finding);
+
+/* For a step's only wait at its line, which cannot be joined with others there. */
+const char *lone_sync_advice(const struct finding *finding);

@@ -115,7 +115,7 @@ static void describe(const struct analysed_run *run, struct finding *finding, bo
         finding->evidence =
             arena_format("the GPU runs dry each time, and only about %s pass until the next",
                          text_duration(finding_gap_ns(finding)));
-    finding->advice = sync_advice(finding);
+    finding->advice = per_step == 1 ? lone_sync_advice(finding) : sync_advice(finding);
     if (trace_enclosing_library(finding->trace))
         finding->severity = SEVERITY_NOTE;
 }

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 
 import pytest
 from harness import (
@@ -13,6 +14,7 @@ from harness import (
     cudaspy,
     marked,
     place,
+    plugin,
     preload,
 )
 
@@ -181,6 +183,29 @@ def test_diff_shows_the_change_per_step():
     assert (
         "training.c:{1} in take_step(): this line makes 1 sync a step".format(*site("sync")) in text
     )
+
+
+def test_diff_after_an_edit_in_place_compares_whole_functions(tmp_path):
+    script, library = tmp_path / "loop.py", plugin("callback.c", *SIMULATED)
+    source = """import ctypes, sys
+cuda = ctypes.CDLL(sys.argv[1])
+def unchanged():
+    cuda.cudaDeviceSynchronize()
+def edited():
+    cuda.cudaDeviceSynchronize()
+    {}
+for _ in range(30):
+    cuda.cudaLaunchKernel(*[ctypes.c_long(1)] * 5, None, 0, None)
+    unchanged()
+    edited()
+"""
+    runs = []
+    for last_line in ["pass", "cuda.cudaStreamSynchronize(None)"]:
+        script.write_text(source.format(last_line))
+        runs.append(preload(sys.executable, script, library))
+    text = " ".join(cudaspy("diff", *(run.folder for run in runs)).stdout.split())
+    assert "in edited(): this function makes 2 syncs a step, up from 1 sync" in text
+    assert "in unchanged(): this" not in text
 
 
 @pytest.mark.parametrize(("name", "syncs"), [("xla_cuda_plugin.so", 1), ("other.so", 0)])

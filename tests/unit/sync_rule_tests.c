@@ -25,6 +25,15 @@ static void one_wait_a_step_is_a_note_and_several_an_error(void) {
     ASSERT_TEXT(report_summary(taking_turns(4, sync_call)), "error sync-in-loop at 12");
 }
 
+static void a_lone_read_back_is_not_told_to_join_others(void) {
+    struct made_call read_back = {"cudaMemcpy",     12,           .ns = 10 * US,
+                                  .gpu_ns = 2 * US, .subject = 4, .direction = TO_HOST};
+    const struct report *lone = taking_turns(1, read_back), *many = taking_turns(4, read_back);
+    CU_ASSERT_FATAL(lone->findings.count && many->findings.count);
+    CU_ASSERT_PTR_NOT_NULL(strstr(lone->findings.items[0]->advice, "every few steps"));
+    CU_ASSERT_PTR_NOT_NULL(strstr(many->findings.items[0]->advice, "once for many launches"));
+}
+
 static void a_small_blocking_upload_is_a_wait(void) {
     struct made_call upload = {"cudaMemcpy",     12,           .ns = 10 * US,
                                .gpu_ns = 2 * US, .subject = 4, .direction = TO_DEVICE};
@@ -106,6 +115,7 @@ static void a_librarys_loop_is_named(void) {
 
 CU_TestInfo sync_rule_tests[] = {
     TEST(one_wait_a_step_is_a_note_and_several_an_error),
+    TEST(a_lone_read_back_is_not_told_to_join_others),
     TEST(a_small_blocking_upload_is_a_wait),
     TEST(waiting_for_long_work_is_not_flagged),
     TEST(a_shared_gpu_keeps_its_finding),
