@@ -177,3 +177,11 @@ def place(frame):
 def assert_refused(done, *words):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
     assert all(str(word) in done.stderr for word in words), done.stderr
+
+
+def after_mounting(arguments, *command):
+    """The command, behind a mount that only it sees."""
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if execute(*private, f"mount {arguments}").returncode:
+        pytest.skip("this machine allows no such private mount")
+    return [*private, f'mount {arguments} && exec "$@"', "sh", *command]

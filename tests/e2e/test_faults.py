@@ -11,6 +11,7 @@ from harness import (
     DRIVER,
     SHIM,
     SIMULATED,
+    after_mounting,
     assert_refused,
     build,
     environment,
@@ -53,14 +54,6 @@ def test_output_folder_is_deleted(host):
 def test_output_folder_cannot_be_written(host, folder):
     errors = survives(host, "plain", CUDASPY_OUTPUT=folder).stderr
     assert "will not outlast its process" in errors and ALL_COUNTED in errors
-
-
-def after_mounting(arguments, *command):
-    """The command, behind a mount that only it sees."""
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    if execute(*private, f"mount {arguments}").returncode:
-        pytest.skip("this machine allows no such private mount")
-    return [*private, f'mount {arguments} && exec "$@"', "sh", *command]
 
 
 @pytest.mark.parametrize(("size", "loss"), [("16k", "not outlast"), ("128k", "No space left")])

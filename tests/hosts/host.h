@@ -32,6 +32,16 @@ static inline void ask_cheaply(int times) {
         cudaDeviceGetAttribute(&value, MULTIPROCESSOR_COUNT, 0);
 }
 
+static inline void print_memory(void) {
+    FILE *status = fopen("/proc/self/status", "r");
+    REQUIRE(status);
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strstr(line, "VmSize") || strstr(line, "RssAnon"))
+            fputs(line, stderr);
+    fputs("\n", stderr);
+    fclose(status);
+}
+
 struct scenario {
     const char *name;
     void (*run)(void);

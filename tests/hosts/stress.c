@@ -202,16 +202,6 @@ static void thousand_stacks(void) {
     branch((unsigned)i, 10);
 }
 
-static void print_memory(void) {
-    FILE *status = fopen("/proc/self/status", "r");
-    REQUIRE(status);
-    for (char line[256]; fgets(line, sizeof line, status);)
-        if (strstr(line, "VmSize") || strstr(line, "RssAnon"))
-            fputs(line, stderr);
-    fputs("\n", stderr);
-    fclose(status);
-}
-
 static void many_calls(void) {
     REPEAT(10) {
         ask(10 * 1000 * 1000);
