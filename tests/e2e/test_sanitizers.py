@@ -111,10 +111,14 @@ def test_python_walk_under_ubsan():
         assert run.returncode == 0 and run.report.finding["site"]["line"] == 1501
 
 
-@pytest.mark.parametrize("parser", "profile symbols prologue suppressions baseline source".split())
+PARSERS = "profile analysis symbols prologue suppressions baseline source"
+
+
+@pytest.mark.parametrize("parser", PARSERS.split())
 def test_fuzzer(tmp_path, parser):
     seeds = {
         "profile": SAMPLES.glob("*.cudaspy"),
+        "analysis": preload(build("everything.c", *SIMULATED), "12").profiles,
         "symbols": [plugin("interposer.c", "-g0")],
         "suppressions": [SAMPLES / "suppressions-1.txt"],
         "baseline": [SAMPLES / "baseline-1.json"],
@@ -123,7 +127,8 @@ def test_fuzzer(tmp_path, parser):
     for seed in seeds.get(parser, []):
         shutil.copy(seed, tmp_path)
     seconds = os.environ.get("FUZZ_SECONDS")
-    length = f"-max_total_time={seconds}" if seconds else "-runs=20000"
+    runs = 1000 if parser == "analysis" else 20000
+    length = f"-max_total_time={seconds}" if seconds else f"-runs={runs}"
     command = [reporter_programs()[1], "-seed=1", length, "-rss_limit_mb=1024", "-timeout=20", "."]
     variables = {**os.environ, "FUZZ_PARSER": parser}
     done = subprocess.run(

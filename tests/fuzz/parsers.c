@@ -8,15 +8,34 @@
 #include "intercept/symtab.h"
 #include "load/layout.h"
 #include "load/parse.h"
+#include "render/render.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void profile(const uint8_t *data, size_t size) {
-    struct run run = {0};
+static struct run *parse(const uint8_t *data, size_t size) {
+    struct run *run = NEW(struct run);
     struct profile_header header = {0};
     memcpy(&header, data, size < sizeof header ? size : sizeof header);
-    if (!layout_upgrade_header(&header, size) && !profile_parse(&run, &header, data))
-        run_complete(&run);
+    if (layout_upgrade_header(&header, size) || profile_parse(run, &header, data))
+        return NULL;
+    run_complete(run);
+    return run;
+}
+
+static void profile(const uint8_t *data, size_t size) {
+    parse(data, size);
+}
+
+/* Whatever the reader accepts must be fit for the steps, the model, the rules and each format. */
+static void analysis(const uint8_t *data, size_t size) {
+    const struct run *run = parse(data, size);
+    if (!run)
+        return;
+    const struct report *report = analyse(run, (struct analysis_options){0});
+    struct output out = {.file = fopen("/dev/null", "w"), .shows_all = true};
+    for (char *rest = arena_string(renderer_names()), *name; (name = strtok_r(rest, ", ", &rest));)
+        renderer_named(name)(&out, report);
+    fclose(out.file);
 }
 
 static void symbols(const uint8_t *data, size_t size) {
@@ -62,7 +81,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         const char *name;
         void (*feed)(const uint8_t *, size_t);
     } parsers[] = {{"profile", profile},           {"symbols", symbols},   {"prologue", prologue},
-                   {"suppressions", suppressions}, {"baseline", baseline}, {"source", source}};
+                   {"suppressions", suppressions}, {"baseline", baseline}, {"source", source},
+                   {"analysis", analysis}};
     const char *name = getenv("FUZZ_PARSER");
     for (size_t i = 0; name && i < COUNT_OF(parsers); i++) {
         if (strcmp(name, parsers[i].name) == 0) {

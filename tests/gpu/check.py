@@ -17,6 +17,7 @@ from native_checks import check_forest, check_patterns, check_speed
 from rig import PROGRAMS, failures, guarded
 from step_checks import check_package, check_steps
 from time_checks import check_advice, check_gpu_time
+from tutorial_checks import check_tutorial
 
 GROUPS = {
     "forest": check_forest,
@@ -30,6 +31,7 @@ GROUPS = {
     "steps": check_steps,
     "package": check_package,
     "host": check_host,
+    "tutorial": check_tutorial,
 }
 
 
