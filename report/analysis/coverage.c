@@ -105,7 +105,7 @@ static void add_losses(struct coverage *coverage, const struct run *run) {
     uint64_t unfinished = 0, cut_stacks = 0;
     const struct process *example = NULL;
     FOR_EACH (process, run->processes) {
-        if (!(process->flags & PROFILE_FINISHED))
+        if (!(process->flags & PROFILE_FINISHED) && !process->is_running)
             example = process, unfinished++;
         FOR_EACH (site, process->sites)
             cut_stacks += site->stack->end >= STACK_TOO_DEEP ? site->calls : 0;
@@ -123,6 +123,29 @@ static void add_losses(struct coverage *coverage, const struct run *run) {
                  arena_format(
                      "the stacks of %s end early, at code without unwind tables or after %d frames",
                      text_amount(cut_stacks, "call"), PROFILE_MAX_FRAMES));
+}
+
+static void add_recent_notices(struct coverage *coverage, struct recent_past recent) {
+    const char *asked = text_duration(recent.asked_ns), *covered = text_duration(recent.covered_ns);
+    if (recent.is_ring_short)
+        LIST_ADD(coverage->warnings,
+                 arena_format("the last %s were asked for, but the profile keeps only the calls of "
+                              "the last %s",
+                              asked, covered));
+    else if (recent.covered_ns < recent.asked_ns)
+        LIST_ADD(coverage->warnings,
+                 arena_format("the last %s were asked for, but the whole run is only %s long", asked,
+                              covered));
+    if (recent.lacks_entries)
+        LIST_ADD(coverage->warnings,
+                 arena_format("a region keeps the times of only %d entries, so its figures leave "
+                              "out any earlier ones",
+                              RECENT_ENTRIES));
+    if (recent.is_cut)
+        LIST_ADD(coverage->hints,
+                 arena_format("this is only the last %s. Quick calls that give the GPU no work, "
+                              "such as cudaGetDevice, are left out",
+                              covered));
 }
 
 static void add_symbol_notices(struct coverage *coverage, const struct images *images,
@@ -207,6 +230,7 @@ struct coverage coverage_of(struct images *images, const struct run *run, findin
     FOR_EACH (binary, run->binaries)
         add_binary(&coverage, images, binary);
     add_losses(&coverage, run);
+    add_recent_notices(&coverage, run->recent);
     add_symbol_notices(&coverage, images, run);
     add_frame_hints(&coverage, findings);
     if (run->flags & PROFILE_CACHE_ON)

@@ -71,7 +71,8 @@ static void add_starts(starting_call_list *starts, const struct process *process
 starting_call_list cuda_starting_calls(const struct run *run) {
     starting_call_list starts = {0};
     FOR_EACH (process, run->processes)
-        add_starts(&starts, process);
+        if (!process->skipped_ns)
+            add_starts(&starts, process);
     return starts;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/gpu_summary.h"
 
+#include "timeline/nccl.h"
+
 static int largest_first(const void *left, const void *right) {
     return ORDER(((const struct idle_total *)right)->ns, ((const struct idle_total *)left)->ns);
 }
@@ -66,7 +68,8 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
                 busiest = timeline, most_busy_ns = use.busy_ns;
         }
         add_idle(summary, &positions, timeline, symbolizer);
-        summary->is_partial |= process->has_lost_calls;
+        summary->nccl_ns += nccl_time_of(timeline).alone_ns;
+        summary->is_partial |= process->has_lost_calls && !process->skipped_ns;
         summary->seems_shared |= timeline->schedule.seems_shared;
         if (timeline->replay_error > summary->replay_error)
             summary->replay_error = timeline->replay_error;

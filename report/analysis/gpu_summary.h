@@ -29,6 +29,7 @@ struct step_summary {
 struct gpu_summary {
     /* Summed over the devices that were given work, in all processes. */
     uint64_t busy_ns, idle_ns, window_ns;
+    uint64_t nccl_ns; /* the part of the busy time in which only NCCL's kernels ran */
     LIST(struct device_time) devices;
     LIST(struct idle_total) idle;     /* largest first */
     const struct step_summary *steps; /* NULL if no loop was found */

@@ -5,14 +5,19 @@ struct totals {
     struct index by_name;
 };
 
-static struct kernel_total *add_calls(struct totals *totals, const char *name,
-                                      const struct site *site, const struct timeline *timeline) {
+static struct kernel_total *total_named(struct totals *totals, const char *name) {
     struct kernel_total *total = index_get(&totals->by_name, hash_text(0, name));
     if (!total) {
         total = index_put(&totals->by_name, hash_text(0, name), NEW(struct kernel_total));
         *total = (struct kernel_total){.name = name, .least_blocks = UINT64_MAX};
         LIST_ADD(totals->list, total);
     }
+    return total;
+}
+
+static struct kernel_total *add_calls(struct totals *totals, const char *name,
+                                      const struct site *site, const struct timeline *timeline) {
+    struct kernel_total *total = total_named(totals, name);
     total->launches += site->calls;
     total->total_ns += site->total_ns;
     if (timeline) {
@@ -72,6 +77,29 @@ kernel_total_list other_work_totals_of(const struct timelines *timelines) {
         FOR_EACH (site, timeline->schedule.process->sites)
             if (other_work_name(site))
                 add_calls(&totals, other_work_name(site), site, timeline)->least_blocks = 0;
+    LIST_SORT(totals.list, costliest_first);
+    return totals.list;
+}
+
+kernel_total_list work_totals_in_window(struct symbolizer *symbolizer,
+                                        const struct timeline *timeline) {
+    struct totals totals = {0};
+    struct index by_site = {0};
+    FOR_EACH (call, timeline->schedule.process->calls) {
+        uint64_t ns = span_overlap_ns(timeline->schedule.placed[call_index].gpu, timeline->window);
+        uint64_t key = hash_mix(0, (uintptr_t)call.site);
+        struct kernel_total *total = index_get(&by_site, key);
+        if (!ns)
+            continue;
+        if (!total) {
+            const char *name = other_work_name(call.site);
+            name = name ? name : kernel_name(symbolizer, call.site);
+            total = index_put(&by_site, key, total_named(&totals, name));
+            total->gpu_samples += durations_site_samples(&timeline->schedule.durations, call.site);
+        }
+        total->launches++;
+        total->gpu_ns += ns;
+    }
     LIST_SORT(totals.list, costliest_first);
     return totals.list;
 }

@@ -19,3 +19,7 @@ kernel_total_list kernel_totals_of(struct symbolizer *symbolizer, const struct r
 
 /* Likewise for the copies, fills and graph launches, of the processes that have GPU time. */
 kernel_total_list other_work_totals_of(const struct timelines *timelines);
+
+/* Both kinds together, but only the work within the timeline's window. */
+kernel_total_list work_totals_in_window(struct symbolizer *symbolizer,
+                                        const struct timeline *timeline);

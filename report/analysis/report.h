@@ -6,6 +6,7 @@
 #include "analysis/failures.h"
 #include "analysis/gpu_summary.h"
 #include "analysis/kernels.h"
+#include "analysis/ranks.h"
 #include "analysis/regions.h"
 #include "rules/suppressions.h"
 
@@ -33,6 +34,7 @@ struct report {
     costly_line_list lines;
     failure_list failures;
     region_total_list regions;
+    struct ranks ranks;
     uint64_t calls, total_ns, span_ns;
     size_t severity_counts[COUNT_OF(severity_names)];
     bool is_simulated;

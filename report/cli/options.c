@@ -25,6 +25,12 @@ static const struct flag {
      "show everything, not one screen"},
     {"since", 0, TAKES_SINCE, "SNAPSHOT", offsetof(struct options, since),
      "only the calls after this earlier copy of the profile"},
+    {"last", 0, TAKES_SINCE, "TIME", offsetof(struct options, last),
+     "only the most recent calls, such as those of 30s or 5m"},
+    {"interval", 0, TAKES_REFRESH, "TIME", offsetof(struct options, interval),
+     "how often to refresh, and how far to look back (default 1s)"},
+    {"count", 0, TAKES_REFRESH, "N", offsetof(struct options, count),
+     "end after this many refreshes"},
     {"cache", 0, TAKES_RECORDING, NULL, offsetof(struct options, uses_cache),
      "answer repeated slow device queries from a cache"},
     {"no-gpu-time", 0, TAKES_RECORDING, NULL, offsetof(struct options, omits_gpu_time),
@@ -115,6 +121,23 @@ static void set_flag(const struct verb *verb, struct options *options, int code,
         LIST_ADD(*(string_list *)field, optarg);
     else
         *(const char **)field = optarg;
+}
+
+uint64_t options_duration_ns(const char *flag, const char *text) {
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"ms", 1e6}, {"", 1e9}, {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
+    static const double LEAST_NS = 1e6, MOST_NS = 1e18;
+    char *unit;
+    double number = strtod(text, &unit);
+    bool is_decimal = unit == text + strspn(text, "0123456789.");
+    for (size_t i = 0; is_decimal && i < COUNT_OF(units); i++) {
+        double ns = number * units[i].ns;
+        if (strcmp(unit, units[i].name) == 0 && ns >= LEAST_NS)
+            return (uint64_t)(ns < MOST_NS ? ns + 0.5 : MOST_NS);
+    }
+    fail("%s needs a time of 1ms or more, such as 500ms, 30s, 5m or 1h, and not '%s'", flag, text);
 }
 
 struct options options_parse(const struct verb *verb, int count, char **arguments) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 
@@ -19,13 +20,15 @@ enum option_set {
     TAKES_STEP = 1 << 12,
     TAKES_LIMITS = 1 << 13,
     TAKES_SINCE = 1 << 15,
+    TAKES_REFRESH = 1 << 20,
     TAKES_ANALYSIS = TAKES_SUPPRESSIONS | TAKES_CLAIMS | TAKES_STEP,
     TAKES_GATE = TAKES_ANALYSIS | TAKES_COMPARISON | TAKES_LIMITS,
 };
 
 struct options {
     const char *output, *format;
-    const char *since;
+    const char *since, *last;
+    const char *interval, *count;
     const char *fail_on, *baseline, *suppressions, *tolerance, *step;
     string_list mine, not_mine, limits;
     bool shows_all, uses_cache, omits_gpu_time, allows_empty, is_quiet;
@@ -41,8 +44,12 @@ struct verb {
 /* `arguments[0]` is the verb. Ends the command on wrong usage, and after --help. */
 struct options options_parse(const struct verb *verb, int count, char **arguments);
 
+/* The value of a flag that takes a time, such as 30s. Ends the command if it is none. */
+uint64_t options_duration_ns(const char *flag, const char *text);
+
 int verb_run(const struct options *options);
 int verb_report(const struct options *options);
+int verb_top(const struct options *options);
 int verb_check(const struct options *options);
 int verb_baseline(const struct options *options);
 int verb_diff(const struct options *options);

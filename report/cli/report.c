@@ -25,6 +25,14 @@ static void write_report(const struct options *options, renderer *render,
         complain("gate: %s", report->verdict->sentence);
 }
 
+static struct run *load_recent(const struct options *options) {
+    if (options->since)
+        fail("--last and --since cannot be given together");
+    if (options->baseline || options->limits.count)
+        fail("--last cannot be given with --baseline or --limit, which judge whole runs");
+    return load_profiles_recent(options->operands, options_duration_ns("--last", options->last));
+}
+
 int verb_report(const struct options *options) {
     renderer *render = renderer_named(options->format);
     bool shows_verdict = options->fail_on || options->baseline || options->limits.count;
@@ -33,7 +41,7 @@ int verb_report(const struct options *options) {
                            : (struct gate){.suppressions = suppressions_from_options(options)};
     if (options->since && options->operands.count != 1)
         fail("--since needs one profile");
-    struct run *run = options->since ? load_profiles_since(options->operands, options->since)
+    struct run *run = options->last ? load_recent(options) : options->since ? load_profiles_since(options->operands, options->since)
                       : shows_verdict && options->operands.count ? latest_load(options->operands)
                                                                  : load_profiles(options->operands);
     if (!run->processes.count)

@@ -13,14 +13,18 @@
 #include "common/files.h"
 #include "common/runs.h"
 #include "load/layout.h"
+#include "load/moving_rings.h"
 #include "load/parse.h"
-#include "load/since.h"
+#include "load/running.h"
+#include "profile/recent.h"
 
 struct loader {
     struct run *run;
     const char *run_name; /* NULL for all runs */
     struct index files_seen, left_out;
     const struct profile_bytes *earlier; /* to be subtracted */
+    uint64_t recent_ns;                  /* 0 for the whole run */
+    bool is_running;                     /* The caller knows that. */
 };
 
 static size_t read_fully(const char *path, int file, void *buffer, size_t size) {
@@ -55,13 +59,37 @@ static struct profile_bytes read_bytes(const char *path, int file) {
     return (struct profile_bytes){header, bytes};
 }
 
+/* Reads an unfinished profile twice more, unless it comes through a pipe. */
+static void read_steadily(struct profile_bytes *profile, const char *path, int file) {
+    if (profile->header.flags & PROFILE_FINISHED || lseek(file, 0, SEEK_SET) != 0)
+        return;
+    uint64_t reach = rings_reach(profile);
+    free(profile->bytes);
+    *profile = read_bytes(path, file);
+    lseek(file, 0, SEEK_SET);
+    struct profile_bytes later = read_bytes(path, file);
+    rings_settle(profile, reach, &later);
+    free(later.bytes);
+}
+
 static const char *read_profile(struct loader *loader, const char *path, int file) {
+    struct clock_pair now = running_now();
     struct profile_bytes profile = read_bytes(path, file);
+    read_steadily(&profile, path, file);
+    bool is_running =
+        loader->is_running || (loader->recent_ns && running_writes(profile.header.pid, file));
+    if (is_running)
+        running_end_at(&profile.header, now);
     const char *problem = loader->earlier ? since_subtract(&profile, loader->earlier) : NULL;
     if (!problem)
         problem = profile_parse(loader->run, &profile.header, profile.bytes);
     if (!problem && loader->earlier)
-        since_drop_idle_sites(loader->run->processes.items[loader->run->processes.count - 1]);
+        process_drop_idle_sites(loader->run->processes.items[loader->run->processes.count - 1]);
+    if (!problem && is_running) {
+        struct process *process = loader->run->processes.items[loader->run->processes.count - 1];
+        process->is_running = true;
+        process->wall_ns = now.monotonic_ns - profile.header.start.monotonic_ns;
+    }
     free(profile.bytes);
     return problem;
 }
@@ -124,18 +152,35 @@ static struct run *load_all(struct loader *loader, string_list paths) {
     loader->run = NEW(struct run);
     FOR_EACH (path, paths)
         load_path(loader, path);
+    if (loader->recent_ns)
+        recent_keep(loader->run, loader->recent_ns);
     run_complete(loader->run);
     return loader->run;
 }
 
 struct run *load_profiles(string_list paths) {
+    return load_profiles_recent(paths, 0);
+}
+
+struct run *load_profiles_recent(string_list paths, uint64_t ns) {
     if (!paths.count) {
         char latest[PATH_MAX];
         if (!runs_find_latest(latest, runs_temporary_folder()))
             fail("no recent run in %s; name a profile or a folder of them", latest);
         LIST_ADD(paths, arena_string(latest));
     }
-    return load_all(&(struct loader){0}, paths);
+    return load_all(&(struct loader){.recent_ns = ns}, paths);
+}
+
+struct run *load_running(const char *path, int file) {
+    struct loader loader = {.run = NEW(struct run), .is_running = true};
+    lseek(file, 0, SEEK_SET);
+    const char *problem = read_profile(&loader, path, file);
+    if (problem)
+        fail("%s: %s", path, problem);
+    loader.run->processes.items[0]->path = path;
+    run_complete(loader.run);
+    return loader.run;
 }
 
 struct run *load_profiles_except(string_list paths, struct index left_out) {

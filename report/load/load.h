@@ -12,6 +12,12 @@ struct run *load_profiles_except(string_list paths, struct index left_out);
 /* Only what one process did after `snapshot`, an earlier copy of its profile. */
 struct run *load_profiles_since(string_list paths, const char *snapshot);
 
+/* As load_profiles(), but only the last `ns`: up to now for a process that is running. */
+struct run *load_profiles_recent(string_list paths, uint64_t ns);
+
+/* An open profile that a process of this host is writing, up to now. */
+struct run *load_running(const char *path, int file);
+
 /* The profiles that one run left in a folder, which may be none. */
 struct run *load_run(const char *folder, const char *run_name);
 

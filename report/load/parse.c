@@ -105,7 +105,7 @@ static void add_process(struct parser *parser) {
 const char *profile_parse(struct run *run, const struct profile_header *header, const void *bytes) {
     struct clock_pair start = header->start, end = header->latest[header->latest_index];
     if (end.ticks <= start.ticks || end.monotonic_ns <= start.monotonic_ns ||
-        (double)(end.monotonic_ns - start.monotonic_ns) > 100 * PARSER_MAX_NS ||
+        (double)(end.monotonic_ns - start.monotonic_ns) > PARSER_MAX_MOMENT_NS ||
         !header->api_names || header->dropped_calls > PARSER_MAX_CALLS)
         return "the profile's header is damaged";
 

@@ -4,7 +4,7 @@
 static uint64_t since_start(const struct parser *parser, uint64_t monotonic_ns) {
     uint64_t start_ns = parser->header->start.monotonic_ns;
     uint64_t ns = monotonic_ns > start_ns ? monotonic_ns - start_ns : 0;
-    return ns < (uint64_t)PARSER_MAX_NS ? ns : (uint64_t)PARSER_MAX_NS;
+    return ns < (uint64_t)PARSER_MAX_MOMENT_NS ? ns : (uint64_t)PARSER_MAX_MOMENT_NS;
 }
 
 static int by_start(const void *left, const void *right) {

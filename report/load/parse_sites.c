@@ -61,7 +61,7 @@ void *parse_site(struct parser *parser, const struct site_record *record) {
     site->covered_waits += record->covered_waits;
     site->captured += record->captured;
     site->syncs += record->syncs;
-    uint64_t first_error_ns = parser_ns(parser, (double)record->first_error_start);
+    uint64_t first_error_ns = parser_moment_ns(parser, (double)record->first_error_start);
     if (record->first_error && (!site->first_error || first_error_ns < site->first_error_ns)) {
         site->first_error = record->first_error;
         site->first_error_ns = first_error_ns;
@@ -84,9 +84,9 @@ void *parse_site(struct parser *parser, const struct site_record *record) {
     raise_to(&site->max_ns, parser_ns(parser, (double)record->max_ticks));
     LIST_ADD(site->shares, share);
     LIST_ADD(site->latencies, (struct bin){share.first_ns, 1});
-    LIST_ADD(site->timeline, (struct period){parser_ns(parser, (double)record->first_start), 0, 1});
+    LIST_ADD(site->timeline, (struct period){parser_moment_ns(parser, (double)record->first_start), 0, 1});
     if (!(parser->process->flags & PROFILE_FINISHED))
-        raise_to(&parser->process->wall_ns, parser_ns(parser, (double)record->last_end));
+        raise_to(&parser->process->wall_ns, parser_moment_ns(parser, (double)record->last_end));
     return site;
 }
 
@@ -133,7 +133,7 @@ void *parse_detail(struct parser *parser, const struct detail_record *record) {
     for (unsigned i = 0; i < TIMELINE_SLOTS; i++)
         if (record->timeline[i])
             LIST_ADD(site->timeline,
-                     (struct period){parser_ns(parser, i * slot_ticks),
+                     (struct period){parser_moment_ns(parser, i * slot_ticks),
                                      parser_ns(parser, slot_ticks), record->timeline[i]});
     return parser;
 }

@@ -16,3 +16,8 @@ uint64_t parser_ns(const struct parser *parser, double ticks) {
     double ns = ticks * parser->ns_per_tick + 0.5;
     return (uint64_t)(ns < PARSER_MAX_NS ? ns : PARSER_MAX_NS);
 }
+
+uint64_t parser_moment_ns(const struct parser *parser, double ticks) {
+    double ns = ticks * parser->ns_per_tick + 0.5;
+    return (uint64_t)(ns < PARSER_MAX_MOMENT_NS ? ns : PARSER_MAX_MOMENT_NS);
+}

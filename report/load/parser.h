@@ -8,6 +8,9 @@
 #define PARSER_MAX_NS 1e15
 #define PARSER_MAX_CALLS UINT64_C(1000000000000000)
 
+/* Three years. A moment is never summed, so it may lie further out. */
+#define PARSER_MAX_MOMENT_NS 1e17
+
 struct chunk {
     struct chunk_record record;
     const char *entries;
@@ -44,6 +47,7 @@ void *parser_follow(struct parser *parser, record_ref ref, enum record_tag tag);
 const char *parser_text(struct parser *parser, record_ref ref);
 
 uint64_t parser_ns(const struct parser *parser, double ticks);
+uint64_t parser_moment_ns(const struct parser *parser, double ticks);
 
 /* Each returns what the record has become, or NULL if it is damaged. */
 void *parse_module(struct parser *parser, const struct module_record *record);

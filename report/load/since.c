@@ -207,19 +207,3 @@ const char *since_subtract(struct profile_bytes *now, const struct profile_bytes
     cut_header(&now->header, old);
     return NULL;
 }
-
-void since_drop_idle_sites(struct process *process) {
-    size_t kept = 0;
-    FOR_EACH (site, process->sites) {
-        size_t follow_ups = 0;
-        FOR_EACH (follow_up, site->follow_ups)
-            if (follow_up->calls)
-                site->follow_ups.items[follow_ups++] = follow_up;
-        site->follow_ups.count = follow_ups;
-        if (site->cause && !site->cause->calls)
-            site->cause = NULL;
-        if (site->calls)
-            process->sites.items[kept++] = site;
-    }
-    process->sites.count = kept;
-}

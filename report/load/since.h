@@ -11,6 +11,3 @@ struct profile_bytes {
 
 /* Makes `now` a profile that starts where `earlier` ends. Returns NULL, or why it cannot. */
 const char *since_subtract(struct profile_bytes *now, const struct profile_bytes *earlier);
-
-/* After parsing: removes the sites that have had no call since. */
-void since_drop_idle_sites(struct process *process);

@@ -40,6 +40,22 @@ static struct api_total *add_times(struct run *run, const struct site *site) {
     return total;
 }
 
+void process_drop_idle_sites(struct process *process) {
+    size_t kept = 0;
+    FOR_EACH (site, process->sites) {
+        size_t follow_ups = 0;
+        FOR_EACH (follow_up, site->follow_ups)
+            if (follow_up->calls)
+                site->follow_ups.items[follow_ups++] = follow_up;
+        site->follow_ups.count = follow_ups;
+        if (site->cause && !site->cause->calls)
+            site->cause = NULL;
+        if (site->calls)
+            process->sites.items[kept++] = site;
+    }
+    process->sites.count = kept;
+}
+
 void run_complete(struct run *run) {
     LIST_SORT(run->processes, by_rank);
     FOR_EACH (process, run->processes) {
@@ -111,6 +127,13 @@ uint64_t processes_span_ns(process_list processes) {
         }
     }
     return span_ns;
+}
+
+uint64_t process_work_calls(const struct process *process) {
+    uint64_t calls = 0;
+    FOR_EACH (site, process->sites)
+        calls += api_queues_work(site->api) ? site->calls : 0;
+    return calls;
 }
 
 const char *process_label(const struct process *process) {

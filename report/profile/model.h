@@ -87,6 +87,8 @@ struct process {
     uint32_t features; /* enum profile_feature */
     uint64_t start_unix_ns, wall_ns, dropped_calls;
     uint64_t slow_path_ns, sampled_calls, sampled_ns; /* the shim's own time */
+    uint64_t skipped_ns; /* what `--last` has cut off its start, by which that start has moved */
+    bool is_running;     /* known only to `--last` and `top`; `wall_ns` then lasts until now */
     LIST(struct site *) sites;
     LIST(struct region *) regions;
 
@@ -94,7 +96,7 @@ struct process {
      */
     LIST(struct call) calls;
     bool has_lost_calls; /* Earlier ones have left the ring. */
-    LIST(struct gpu_sample) gpu_samples;
+    LIST(struct gpu_sample) gpu_samples; /* Their times do not move with `skipped_ns`. */
     enum sampling_problem sampling_problem;
 };
 
@@ -157,6 +159,14 @@ struct cache_use {
     uint64_t served;
 };
 
+/* What `--last` has asked for and got. All zeroes is the whole run. */
+struct recent_past {
+    uint64_t asked_ns, covered_ns;
+    bool is_cut;        /* The run had earlier calls. */
+    bool is_ring_short; /* Some process has lost calls that were asked for. */
+    bool lacks_entries; /* Some region may have had more entries than it keeps. */
+};
+
 struct run {
     LIST(struct process *) processes;
     LIST(const struct binary *) binaries;
@@ -165,11 +175,15 @@ struct run {
     uint32_t flags; /* of any process */
     uint64_t dropped_calls;
     bool is_still_running; /* known only to `cudaspy run` */
+    struct recent_past recent;
     size_t lost_profiles, superseded_profiles, skipped_records;
     struct index known; /* strings, APIs, binaries, stacks, kernels and totals */
 };
 
 struct api_total *run_api_total(struct run *run, const struct api *api);
+
+/* For a process that has been cut: removes the sites that are left without a call. */
+void process_drop_idle_sites(struct process *process);
 
 /* Call once, after the last profile has been added. */
 void run_complete(struct run *run);
@@ -186,6 +200,9 @@ process_list processes_by_start(process_list processes);
 
 /* The time during which at least one of these processes ran. */
 uint64_t processes_span_ns(process_list processes);
+
+/* How many of its calls gave a GPU work. */
+uint64_t process_work_calls(const struct process *process);
 
 /* "rank 3 on node7", or "pid 4711 on node7". */
 const char *process_label(const struct process *process);

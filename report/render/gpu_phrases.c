@@ -131,6 +131,11 @@ struct gpu_phrases phrase_gpu(const struct gpu_summary *gpu, frame_namer *name, 
 
     if (gpu->devices.count > 1)
         LIST_ADD(phrases.remarks, devices_text(gpu, in_full));
+    if (share_of(gpu->nccl_ns, gpu->window_ns) >= SLIGHT_SHARE)
+        LIST_ADD(phrases.remarks,
+                 arena_format("For %s of the time, it was busy only with NCCL, which moves data and "
+                              "waits for other ranks.",
+                              text_share(share_of(gpu->nccl_ns, gpu->window_ns))));
     if (window_text(gpu))
         LIST_ADD(phrases.remarks, window_text(gpu));
     if (gpu->seems_shared)

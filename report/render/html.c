@@ -2,6 +2,7 @@
 #include "base/fail.h"
 #include "render/html_data.h"
 #include "render/phrases.h"
+#include "render/rank_table.h"
 
 static const char DATA_MARK[] = "@DATA@";
 
@@ -42,6 +43,7 @@ static json_t *json_page(const struct report *report) {
     json_object_set_new(page, "outcome", html_text(phrase_outcome(report)));
     json_object_set_new(page, "simulated",
                         json_text(report->is_simulated ? SIMULATED_NOTICE : NULL));
+    json_object_set_new(page, "ranks", html_ranks(&report->ranks));
     json_object_set_new(page, "coverage", json_coverage(report));
     json_object_set_new(page, "gate", json_gate(report->verdict));
     html_add_overview(page, report);

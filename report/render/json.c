@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include "gate/gate.h"
+#include "render/rank_table.h"
 #include "render/region_tables.h"
 #include "rules/rule.h"
 
@@ -171,6 +172,14 @@ static json_t *json_verdict(const struct verdict *verdict) {
         "fixed", baseline_entries_json(verdict->fixed));
 }
 
+static json_t *json_recent(struct recent_past recent) {
+    if (!recent.asked_ns)
+        return json_null();
+    return json_pack("{so so}",
+        "asked_ns", json_count(recent.asked_ns),
+        "covered_ns", json_count(recent.covered_ns));
+}
+
 json_t *json_report(const struct report *report) {
     json_t *processes = json_array(), *kernels = json_array(), *findings = json_array();
     json_t *other_work = json_array();
@@ -182,7 +191,7 @@ json_t *json_report(const struct report *report) {
         json_array_append_new(other_work, json_work(work));
     FOR_EACH (finding, report->findings)
         json_array_append_new(findings, json_finding(finding));
-    return json_pack("{si sb so so so so so so so so so so so so so so}",
+    json_t *document = json_pack("{si sb so so so so so so so so so so so so so so}",
         "schema", 1,
         "simulated", report->is_simulated,
         "processes", processes,
@@ -199,6 +208,9 @@ json_t *json_report(const struct report *report) {
         "failures", json_failures(report->failures),
         "coverage", json_coverage(report),
         "gate", json_verdict(report->verdict));
+    json_object_set_new(document, "last", json_recent(report->run->recent));
+    json_object_set_new(document, "ranks", json_ranks(&report->ranks));
+    return document;
 }
 
 /* clang-format on */

@@ -40,10 +40,11 @@ json_t *json_gpu(const struct gpu_summary *gpu) {
         json_array_append_new(idle, json_idle(&total));
     FOR_EACH (device, gpu->devices)
         json_array_append_new(devices, json_device(&device));
-    return json_pack("{so so so so? so so so so sb sb}",
+    return json_pack("{so so so so so? so so so so sb sb}",
         "busy_ns", json_count(gpu->busy_ns),
         "idle_ns", json_count(gpu->idle_ns),
         "window_ns", json_count(gpu->window_ns),
+        "nccl_ns", json_count(gpu->nccl_ns),
         "replay_error", json_real(gpu->replay_error),
         "idle", idle,
         "devices", devices,

@@ -5,12 +5,14 @@
 #include "render/failure_phrases.h"
 #include "render/finding_phrases.h"
 #include "render/gpu_phrases.h"
+#include "render/rank_table.h"
 #include "render/region_tables.h"
 #include "render/render.h"
 #include "render/work_rows.h"
 #include "symbols/names.h"
 
 enum { MAX_FINDINGS = 20, MAX_IDLE_CAUSES = 5, MAX_ROWS = 10, MAX_NAME_WIDTH = 100 };
+enum { MAX_RANKS = 32 };
 
 static const char *plain(const char *text) {
     return escape(text, "\\`*_[]<>&|~$#@!", "\\%c");
@@ -98,6 +100,7 @@ void render_markdown(struct output *out, const struct report *report) {
         fprintf(out->file, "%s\n\n", plain(phrase_steps(report, phrase_line_in_repository)));
     fprintf(out->file, "In %s, %s%s.\n", plain(phrase_subject(report)), phrase_totals(report),
             report->is_simulated ? " (simulated)" : "");
+    markdown_put_ranks(out->file, &report->ranks, out->shows_all ? SIZE_MAX : MAX_RANKS, plain);
     size_t shown = 0;
     FOR_EACH (finding, report->findings)
         if (out->shows_all || finding->fails_gate || shown < MAX_FINDINGS)

@@ -22,6 +22,12 @@ bool output_is_standard(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
+bool output_has_colour(int descriptor) {
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(descriptor) && !(no_colour && *no_colour) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
 struct output *output_begin(const char *path, int descriptor) {
     if (output_is_standard(path))
         return output_begin(NULL, STDOUT_FILENO);
@@ -31,9 +37,7 @@ struct output *output_begin(const char *path, int descriptor) {
     buffer->out.file = open_memstream(&buffer->text, &buffer->size);
     if (!buffer->out.file)
         fail("out of memory");
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    buffer->out.has_colour = !path && isatty(descriptor) && !(no_colour && *no_colour) &&
-                             !(terminal && strcmp(terminal, "dumb") == 0);
+    buffer->out.has_colour = !path && output_has_colour(descriptor);
     return &buffer->out;
 }
 

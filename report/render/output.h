@@ -14,6 +14,8 @@ struct output {
 /* Whether a path is "-". It may be NULL. */
 bool output_is_standard(const char *path);
 
+bool output_has_colour(int descriptor);
+
 /* For the file at `path`, or if that is NULL for an open descriptor. Only a terminal gets colour.
  */
 struct output *output_begin(const char *path, int descriptor);

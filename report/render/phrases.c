@@ -108,7 +108,10 @@ bool report_is_clean(const struct report *report) {
 
 const char *phrase_outcome(const struct report *report) {
     if (!report->calls)
-        return "no CUDA call was seen";
+        return report->run->recent.is_cut
+                   ? arena_format("no CUDA call was seen for %s",
+                                  text_duration(report->run->recent.covered_ns))
+                   : "no CUDA call was seen";
     const char *outcome = NULL;
     if (gpu_is_often_idle(report->gpu) && has_only_harmless_notes(report))
         outcome = arena_format("GPU %s idle", text_share(gpu_idle_share(report->gpu)));
@@ -137,9 +140,9 @@ const char *phrase_totals(const struct report *report) {
     FOR_EACH (start, report->cuda_start)
         start_ns += start.ns;
     return arena_format(
-        "%s took %s%s in a run of %s", phrase_calls(report), text_duration(report->total_ns),
+        "%s took %s%s in %s %s", phrase_calls(report), text_duration(report->total_ns),
         start_ns ? arena_format(" (%s to start CUDA)", text_duration(start_ns)) : "",
-        text_duration(report->span_ns));
+        report->run->recent.is_cut ? "the last" : "a run of", text_duration(report->span_ns));
 }
 
 const char *phrase_dimensions(const uint32_t sizes[3]) {

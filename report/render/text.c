@@ -5,8 +5,11 @@
 #include "common/files.h"
 #include "render/failure_phrases.h"
 #include "render/gpu_phrases.h"
+#include "render/rank_table.h"
 #include "render/render.h"
 #include "render/text_parts.h"
+
+enum { SHOWN_RANKS = 8 };
 
 static const struct text_limits one_screen = {.full_findings = 2,
                                               .brief_findings = 5,
@@ -86,6 +89,7 @@ static void put_overview(struct output *out, const struct report *report,
         terminal_paragraph(out, STYLE_PLAIN, "  ", phrase_no_gpu_time(report));
     if (report->is_simulated)
         terminal_line(out, STYLE_YELLOW, "  " SIMULATED_NOTICE);
+    text_put_ranks(out, &report->ranks, out->shows_all ? SIZE_MAX : SHOWN_RANKS);
 }
 
 static void put_details(struct output *out, const struct report *report) {

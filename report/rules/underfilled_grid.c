@@ -1,9 +1,12 @@
 #include "base/text.h"
 #include "rules/site_cost.h"
 #include "symbols/names.h"
+#include "timeline/nccl.h"
 
+/* NCCL takes few multiprocessors on purpose. */
 static bool selects(const struct site *site) {
-    return site->api->class == CLASS_LAUNCH && site->amount_max < site->multiprocessors;
+    return site->api->class == CLASS_LAUNCH && site->amount_max < site->multiprocessors &&
+           !site_launches_nccl(site);
 }
 
 /* A kernel of a few microseconds gains nothing from more blocks. Without GPU time, any may matter.

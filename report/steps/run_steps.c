@@ -3,16 +3,9 @@
 #include "base/progress.h"
 #include "base/text.h"
 
-static uint64_t work_of(const struct process *process) {
-    uint64_t calls = 0;
-    FOR_EACH (site, process->sites)
-        calls += api_queues_work(site->api) ? site->calls : 0;
-    return calls;
-}
-
 static int busiest_first(const void *left, const void *right) {
-    return ORDER(work_of(*(const struct process *const *)right),
-                 work_of(*(const struct process *const *)left));
+    return ORDER(process_work_calls(*(const struct process *const *)right),
+                 process_work_calls(*(const struct process *const *)left));
 }
 
 /* `measure` is MEASURES for the steps' time. */

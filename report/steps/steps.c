@@ -82,7 +82,7 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
     for (size_t i = marks[0]; i <= marks[last]; i++)
         index_add(&edges.in_steps, hash_mix(0, (uintptr_t)calls[i].site->stack));
     size_t start = process->has_lost_calls ? marks[0] : edge_from(&edges, marks[0], -1);
-    const struct site *twin = first_twin(&edges, marker->site);
+    const struct site *twin = process->skipped_ns ? NULL : first_twin(&edges, marker->site);
     if (twin && start < marks[0]) {
         size_t end = marks[0];
         while (end > start + 1 &&
@@ -205,6 +205,7 @@ const struct steps *steps_of(const struct process *process, struct symbolizer *s
     }
     if (!steps->recent.count)
         return NULL;
-    find_warm_up(steps);
+    if (!process->skipped_ns)
+        find_warm_up(steps);
     return steps;
 }

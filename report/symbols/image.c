@@ -94,6 +94,13 @@ struct image *image_of(struct images *images, const struct binary *binary) {
     return image;
 }
 
+void images_add_copy(struct images *images, const struct binary *binary,
+                     const struct image *image) {
+    struct image *copy = memcpy(NEW(struct image), image, sizeof *image);
+    copy->binary = binary;
+    index_put(&images->by_binary, hash_mix(0, (uintptr_t)binary), copy);
+}
+
 const struct image *image_if_opened(const struct images *images, const struct binary *binary) {
     return index_get(&images->by_binary, hash_mix(0, (uintptr_t)binary));
 }

@@ -33,6 +33,9 @@ struct images {
 /* Opens it on first use. Addresses in it are those of the ELF file. */
 struct image *image_of(struct images *images, const struct binary *binary);
 
+/* Has `images` use a file that is open already, and stays so for longer. */
+void images_add_copy(struct images *images, const struct binary *binary, const struct image *image);
+
 /* NULL if nothing has needed it yet. */
 const struct image *image_if_opened(const struct images *images, const struct binary *binary);
 

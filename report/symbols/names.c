@@ -74,6 +74,7 @@ const char *name_abridged(const char *name) {
     static const char anonymous[] = "(anonymous namespace)::";
     if (name[0] == '<') /* Python's <module> */
         return name;
+    const char *whole = name;
     char *abridged = arena_allocate(3 * strlen(name) + 1), *end = abridged;
     int depth = 0;
     while (*name) {
@@ -93,7 +94,7 @@ const char *name_abridged(const char *name) {
             *end++ = *name++;
         }
     }
-    return abridged;
+    return *abridged ? abridged : whole; /* as for "(unnamed kernel)" */
 }
 
 const char *name_unqualified(const char *name) {

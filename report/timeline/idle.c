@@ -138,13 +138,18 @@ static uint64_t explain_device(struct explainer *explainer, piece_list pieces) {
     }
     size_t last =
         timeline->end_call - (timeline->end_call == timeline->schedule.process->calls.count);
-    if (reached_ns < window.end_ns)
-        explain_stretch(explainer, (struct span){reached_ns, window.end_ns}, last);
+    struct span rest = {reached_ns, window.end_ns};
+    if (timeline->lasts_until_now) { /* No call has ended this stretch yet. */
+        const struct call *call = &explainer->calls[last];
+        blame(explainer, (struct idle_part){IDLE_HOST, call->site, call->site,
+                                            .ns = take_since(&rest, call_end_ns(call))});
+    }
+    if (rest.start_ns < rest.end_ns)
+        explain_stretch(explainer, rest, last);
     return busy_ns;
 }
 
-/* A host function holds up its stream, but the GPU idles meanwhile. */
-static bool occupies_gpu(const struct call *call) {
+bool call_occupies_gpu(const struct call *call) {
     const struct api *api = call->site->api;
     return call->flags & CALL_QUEUES_WORK &&
            (api->class != CLASS_WORK ||
@@ -159,7 +164,7 @@ void idle_explain(struct timeline *timeline) {
     bool has_work[MAX_MODEL_DEVICES] = {0};
     FOR_EACH (call, schedule->process->calls) {
         struct span gpu = schedule->placed[call_index].gpu;
-        if (!occupies_gpu(&call) || gpu.end_ns < timeline->window.start_ns)
+        if (!call_occupies_gpu(&call) || gpu.end_ns < timeline->window.start_ns)
             continue;
         LIST_ADD(by_device[call_device(&call)], (struct piece){gpu, call_index});
         has_work[call_device(&call)] |=

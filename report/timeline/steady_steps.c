@@ -24,7 +24,8 @@ static size_t slow_steps(const struct schedule *schedule, const struct steps *st
 struct steady_steps steady_steps_of(const struct schedule *schedule, const struct steps *steps) {
     if (!steps || steps->recent.count < steps->first_steady + 2)
         return (struct steady_steps){0};
-    size_t first = steps_are_all_recent(steps) ? slow_steps(schedule, steps) : 0;
+    bool has_first_steps = steps_are_all_recent(steps) && !steps->process->skipped_ns;
+    size_t first = has_first_steps ? slow_steps(schedule, steps) : 0;
     first = first > steps->first_steady ? first : steps->first_steady;
     struct steady_steps steady = {.count = steps->count,
                                   .warm_up = steps->warm_up + first - steps->first_steady,

@@ -40,6 +40,18 @@ struct span {
     uint64_t start_ns, end_ns;
 };
 
+/* Empty if it lies outside. */
+static inline struct span span_within(struct span span, struct span bounds) {
+    uint64_t start_ns = span.start_ns > bounds.start_ns ? span.start_ns : bounds.start_ns;
+    uint64_t end_ns = span.end_ns < bounds.end_ns ? span.end_ns : bounds.end_ns;
+    return (struct span){start_ns < end_ns ? start_ns : end_ns, end_ns};
+}
+
+static inline uint64_t span_overlap_ns(struct span one, struct span other) {
+    struct span both = span_within(one, other);
+    return both.end_ns - both.start_ns;
+}
+
 struct work {
     uint64_t submitted_ns, duration_ns;
     bool is_fused;       /* It is part of the work before it. */

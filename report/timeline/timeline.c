@@ -66,6 +66,18 @@ static struct timeline *timeline_of(const struct process *process, const struct 
     return timeline;
 }
 
+struct timeline *timeline_within(const struct process *process, struct span window) {
+    if (!process->calls.count)
+        return NULL;
+    struct timeline *timeline = NEW(struct timeline);
+    *timeline = (struct timeline){.schedule = schedule_of(process),
+                                  .end_call = process->calls.count,
+                                  .window = window,
+                                  .lasts_until_now = true};
+    idle_explain(timeline);
+    return timeline;
+}
+
 struct timelines timelines_of(const struct run *run, const struct run_steps *steps) {
     struct timelines timelines = {0};
     FOR_EACH (process, run->processes) {

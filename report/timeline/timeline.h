@@ -34,6 +34,7 @@ struct timeline {
      */
     size_t first_call, end_call;
     struct span window;
+    bool lasts_until_now;
 
     LIST(struct device_use) devices; /* those with work in the window */
     LIST(struct idle_part *) idle;
@@ -52,6 +53,10 @@ struct timelines {
 };
 
 struct timelines timelines_of(const struct run *run, const struct run_steps *steps);
+
+/* Of a running process, for a window that lasts until now. It has only the schedule, the devices and
+ * the idle time. NULL without calls. */
+struct timeline *timeline_within(const struct process *process, struct span window);
 
 /* NULL for a process without GPU time. */
 static inline const struct timeline *timelines_get(const struct timelines *timelines,

@@ -20,6 +20,15 @@ static inline void launch(void) {
     launch_blocks(1024);
 }
 
+/* Through the driver, whose stand-in takes a handle for a name. One in the program's own file would
+ * be taken for a host function. */
+#define LAUNCH_NAMED(name, blocks)                                                                 \
+    do {                                                                                           \
+        static char *handle;                                                                       \
+        handle = handle ? handle : strdup(name);                                                   \
+        cuLaunchKernel(handle, blocks, 1, 1, 256, 1, 1, 0, NULL, NULL, NULL);                      \
+    } while (0)
+
 static inline void *device_buffer(size_t bytes) {
     void *buffer;
     REQUIRE(cudaMalloc(&buffer, bytes) == 0);

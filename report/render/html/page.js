@@ -92,6 +92,7 @@ setUpTheme();
 setUpFilter();
 setUpOverview();
 setUpFlame();
+if (data.ranks) showRanks(data.ranks);
 if (data.gate) showGate(data.gate);
 showCoverage();
 showView(null);

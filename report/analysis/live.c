@@ -1,0 +1,139 @@
+#include "analysis/live.h"
+
+#include "profile/recent.h"
+
+static struct process *calls_from(const struct process *whole, size_t first) {
+    struct process *process = memcpy(NEW(struct process), whole, sizeof *whole);
+    if (first) {
+        process->calls.items += first;
+        process->calls.count -= first;
+        process->has_lost_calls = true;
+    }
+    return process;
+}
+
+/* A step is counted by where it begins, since the latest may not have ended. */
+static uint64_t step_start_ns(const struct steps *steps, size_t step) {
+    const struct region *region = steps->region;
+    return region ? region->recent.items[region->recent.count - steps->recent.count + step].start_ns
+                  : steps->process->calls.items[steps->recent.items[step].marking_call].start_ns;
+}
+
+/* Each step counts for the part of it that lies in the window, so that a step of several seconds
+ * gives a steady rate. The latest is expected to last as long as the one before it. */
+static void measure_steps(struct live_view *view, struct span window) {
+    const struct steps *steps = view->steps;
+    if (steps->region && !steps_are_all_recent(steps) && step_start_ns(steps, 0) > window.start_ns)
+        window.start_ns = step_start_ns(steps, 0);
+    distribution times = {0};
+    double count = 0;
+    uint64_t ns = steps->recent.items[0].ns;
+    FOR_EACH (step, steps->recent) {
+        bool is_latest = step_index + 1 == steps->recent.count;
+        uint64_t start_ns = step_start_ns(steps, step_index);
+        ns = is_latest ? ns : step_start_ns(steps, step_index + 1) - start_ns;
+        uint64_t within_ns = span_overlap_ns((struct span){start_ns, start_ns + ns}, window);
+        count += within_ns ? (double)within_ns / (double)ns : 0;
+        if (within_ns && (!is_latest || steps->region))
+            LIST_ADD(times, (struct bin){step.ns, 1});
+    }
+    distribution_settle(&times);
+    view->step_ns = distribution_quantile(times, 0.5);
+    view->steps_per_second = count ? count * 1e9 / (double)(window.end_ns - window.start_ns) : 0;
+}
+
+/* The ring may still be filled by a loop that is over, such as the one that loaded the weights. */
+static void find_steps(struct live_view *view, struct symbolizer *symbolizer, struct step_wish wish,
+                       struct span window) {
+    view->steps = steps_of(view->process, symbolizer, wish);
+    if (!view->steps)
+        return;
+    measure_steps(view, window);
+    if (view->steps_per_second || !view->calls || view->steps->region)
+        return;
+    size_t end_call = view->steps->recent.items[view->steps->recent.count - 1].end_call;
+    const struct steps *later = steps_of(calls_from(view->process, end_call), symbolizer, wish);
+    if (later) {
+        view->steps = later;
+        measure_steps(view, window);
+    }
+}
+
+/* A run whose sites are copies, with only the calls and the time that lie in the window. */
+static const struct run *run_within(struct live_view *view, struct span window) {
+    struct process *part = NEW(struct process);
+    struct index copies = {0};
+    FOR_EACH (call, view->process->calls) {
+        struct span span = {call.start_ns, call_end_ns(&call)};
+        if (span.end_ns < window.start_ns || span.start_ns > window.end_ns)
+            continue;
+        uint64_t key = hash_mix(0, (uintptr_t)call.site);
+        struct site *copy = index_get(&copies, key);
+        if (!copy) {
+            LIST_ADD(part->sites, copy = index_put(&copies, key, NEW(struct site)));
+            *copy = (struct site){view->process, call.site->api, call.site->stack,
+                                  .direction = call.site->direction, .kernel = call.site->kernel};
+        }
+        copy->calls++;
+        copy->total_ns += span_overlap_ns(span, window);
+        view->calls++;
+    }
+    struct run *run = NEW(struct run);
+    LIST_ADD(run->processes, part);
+    return run;
+}
+
+static void find_latest_call(struct live_view *view, struct symbolizer *symbolizer) {
+    const struct process *process = view->process;
+    const struct site *site = NULL;
+    uint64_t end_ns = 0;
+    FOR_EACH (call, process->calls)
+        if (call_end_ns(&call) >= end_ns)
+            site = call.site, end_ns = call_end_ns(&call);
+    view->latest = site ? trace_of(symbolizer, site->stack) : NULL;
+    view->quiet_ns = process->wall_ns > end_ns ? process->wall_ns - end_ns : 0;
+}
+
+/* The process without the calls and the samples that no longer bear on the window. Work that was
+ * queued earlier may still run, as far back as the last wait or a full queue. */
+static const struct process *lead_up_to(const struct process *whole, uint64_t start_ns) {
+    size_t first = whole->calls.count, queued = 0;
+    while (first && queued < MAX_IN_FLIGHT) {
+        const struct call *call = &whole->calls.items[--first];
+        bool is_earlier = call_end_ns(call) < start_ns;
+        queued += is_earlier && call->flags & CALL_QUEUES_WORK;
+        if (is_earlier && call_waits(call) == WAITS_FOR_DEVICE)
+            break;
+    }
+    struct process *process = calls_from(whole, first);
+    recent_keep_samples(process, start_ns);
+    return process;
+}
+
+static void add_gpu(struct live_view *view, struct symbolizer *symbolizer, struct span window) {
+    const struct timeline *timeline = timeline_within(lead_up_to(view->process, window.start_ns), window);
+    if (!timeline || !timeline->devices.count)
+        return;
+    view->work = work_totals_in_window(symbolizer, timeline);
+    view->gpu = gpu_summary_of((timeline_list){&timeline, 1}, symbolizer);
+}
+
+struct live_view live_view_of(const struct run *run, struct symbolizer *symbolizer,
+                              struct step_wish wish, uint64_t window_ns) {
+    const struct process *process = run->processes.items[0];
+    struct span window = span_within(
+        (struct span){process->wall_ns > window_ns ? process->wall_ns - window_ns : 0, UINT64_MAX},
+        (struct span){recent_ring_start_ns(process), process->wall_ns});
+    struct live_view view = {process, .window_ns = window.end_ns - window.start_ns};
+    find_latest_call(&view, symbolizer);
+    const struct run *part = run_within(&view, window);
+    find_steps(&view, symbolizer, wish, window);
+    view.lines = costly_lines_of(symbolizer, part, (starting_call_list){0});
+    if (process->gpu_samples.count) {
+        add_gpu(&view, symbolizer, window);
+    } else {
+        view.why_no_gpu_time = gpu_summary_why_absent(run);
+        view.work = kernel_totals_of(symbolizer, part, &(struct timelines){0});
+    }
+    return view;
+}

@@ -1,0 +1,100 @@
+/* cudaspy top, which reads the profile of a running process again and again. */
+#include "render/top.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "cli/analysis_options.h"
+#include "cli/screen.h"
+#include "cli/watched.h"
+#include "common/nanoseconds.h"
+#include "load/load.h"
+#include "render/terminal.h"
+#include "symbols/kept_images.h"
+
+struct top {
+    struct watched watched;
+    struct analysis_options options;
+    uint64_t interval_ns;
+    struct kept_images images;
+};
+
+static size_t rows_that_fit(void) {
+    enum { LISTS = 3, PLAIN_ROWS = 5, MOST_ROWS = 10 };
+    size_t lines = screen_lines();
+    size_t rows = lines > TOP_OTHER_LINES + LISTS ? (lines - TOP_OTHER_LINES) / LISTS : 1;
+    return lines == SIZE_MAX ? PLAIN_ROWS : rows < MOST_ROWS ? rows : MOST_ROWS;
+}
+
+static void put_view(struct top *top, struct output *out) {
+    const struct run *run = load_running(top->watched.path, top->watched.file);
+    struct symbolizer *symbolizer = NEW(struct symbolizer);
+    symbolizer->ownership.claims = top->options.claims;
+    kept_images_lend(&top->images, run, &symbolizer->images);
+    struct live_view view = live_view_of(run, symbolizer, top->options.step, top->interval_ns);
+    render_top(out, &view, rows_that_fit());
+    const char *others = view.calls ? NULL : watched_other_writers(&top->watched);
+    if (others)
+        terminal_paragraph(out, STYLE_YELLOW, "  ",
+                           arena_format("It started other processes that use CUDA: %s.", others));
+    kept_images_note(&top->images, run, &symbolizer->images);
+}
+
+static void refresh(struct top *top) {
+    struct arena_mark mark = arena_mark();
+    char *text = NULL;
+    size_t size = 0;
+    struct output out = {open_memstream(&text, &size), .has_colour = output_has_colour(STDOUT_FILENO)};
+    if (!out.file)
+        fail("out of memory");
+    const char *awaited = watched_find(&top->watched);
+    if (awaited)
+        terminal_line(&out, STYLE_PLAIN, arena_format("cudaspy top: %s", awaited));
+    else
+        put_view(top, &out);
+    fclose(out.file);
+    screen_show(text);
+    free(text);
+    arena_release(mark);
+    kept_images_open_noted(&top->images);
+}
+
+static uint64_t refreshes_from(const char *text) {
+    uint64_t count = !text                              ? UINT64_MAX
+                     : text[strspn(text, "0123456789")] ? 0
+                                                        : strtoull(text, NULL, 10);
+    if (!count)
+        fail("--count needs a whole number above 0, and not '%s'", text);
+    return count;
+}
+
+static void say_goodbye(const struct watched *watched, bool has_ended) {
+    const char *path = text_printable(watched->path);
+    if (has_ended)
+        printf("\npid %d has ended%s\n", watched->named, *path ? "." : ", and no profile of it was seen.");
+    if (*path)
+        printf("%sFor a full report: cudaspy report %s%s\n", has_ended ? "" : "\n",
+               has_ended ? "" : "--last 30s ", path);
+}
+
+int verb_top(const struct options *options) {
+    if (options->operands.count != 1)
+        fail("top needs the pid of one process; see 'cudaspy top --help'");
+    uint64_t refreshes = refreshes_from(options->count);
+    struct top top = {
+        .interval_ns = options_duration_ns("--interval", options->interval ? options->interval : "1s"),
+        .options = analysis_from_options(options, &(struct gate){0}),
+        .watched = watched_named(options->operands.items[0])};
+    screen_open();
+    bool has_ended;
+    uint64_t due_ns;
+    do {
+        due_ns = clock_ns(CLOCK_MONOTONIC) + top.interval_ns;
+        if (!(has_ended = watched_has_ended(&top.watched)))
+            refresh(&top);
+    } while (!has_ended && --refreshes && screen_wait(due_ns));
+    say_goodbye(&top.watched, has_ended);
+    return EXIT_PASSED;
+}
