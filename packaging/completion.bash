@@ -32,10 +32,14 @@ _cudaspy() {
         _cudaspy_offer "$("$program" --help | sed -n 's/^Formats://p' | tr -d ,.)" "$word"
     elif [[ $option == --fail-on ]]; then
         _cudaspy_offer "error warning note" "$word"
+    elif [[ $option == --last || $option == --interval ]]; then
+        _cudaspy_offer "1s 30s 5m" "$word"
     elif [[ $option ]]; then
         return # Bash offers files.
     elif [[ $word == -* ]] && ((i == COMP_CWORD)); then
         _cudaspy_offer "$(grep -oP '(^  |, )\K--[a-z-]+' <<<"$help") --help" "$word"
+    elif [[ $verb == top ]]; then
+        _cudaspy_offer "$(grep -ls 'libcudaspy' /proc/[0-9]*/maps | cut -d/ -f3)" "$word"
     elif [[ $verb == explain ]]; then
         _cudaspy_offer "$("$program" explain | grep -o '^[a-z-]\+')" "$word"
     elif [[ $verb == run ]] && declare -F _command_offset >/dev/null; then

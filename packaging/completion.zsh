@@ -15,6 +15,7 @@ for line in ${(f)"$($program $verb --help 2>/dev/null)"}; do
     explain:--format) action='(text markdown)' ;;
     *:--format) action="($($program --help | sed -n 's/^Formats: //p' | tr -d ,.))" ;;
     *:--fail-on) action='(error warning note)' ;;
+    *:--last | *:--interval) action='(1s 30s 5m)' ;;
     *) action=_files ;;
     esac
     for name in $match[2] $match[3]${match[4]:+=}; do
@@ -26,6 +27,7 @@ shift words
 ((CURRENT--))
 case $verb in
 run) _arguments -S -A '-*' $specs '*:::command:_normal' ;;
+top) _arguments -S $specs ':process:_pids' ;;
 explain) _arguments -S $specs ":rule:($(print -- $($program explain | grep -o '^[a-z-]\+')))" ;;
 *) _arguments -S $specs '*:profile:_files -g "*.cudaspy"' ;;
 esac

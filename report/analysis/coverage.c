@@ -134,8 +134,8 @@ static void add_recent_notices(struct coverage *coverage, struct recent_past rec
                               asked, covered));
     else if (recent.covered_ns < recent.asked_ns)
         LIST_ADD(coverage->warnings,
-                 arena_format("the last %s were asked for, but the whole run is only %s long", asked,
-                              covered));
+                 arena_format("the last %s were asked for, but the whole run is only %s long",
+                              asked, covered));
     if (recent.lacks_entries)
         LIST_ADD(coverage->warnings,
                  arena_format("a region keeps the times of only %d entries, so its figures leave "

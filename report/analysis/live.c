@@ -95,15 +95,15 @@ static void find_latest_call(struct live_view *view, struct symbolizer *symboliz
 }
 
 /* The process without the calls and the samples that no longer bear on the window. Work that was
- * queued earlier may still run, as far back as the last wait or a full queue. */
+ * queued earlier may still run, as far back as the last few waits or a full queue. */
 static const struct process *lead_up_to(const struct process *whole, uint64_t start_ns) {
-    size_t first = whole->calls.count, queued = 0;
-    while (first && queued < MAX_IN_FLIGHT) {
+    enum { ENOUGH_WAITS = 3 };
+    size_t first = whole->calls.count, queued = 0, waits = 0;
+    while (first && queued < MAX_IN_FLIGHT && waits < ENOUGH_WAITS) {
         const struct call *call = &whole->calls.items[--first];
         bool is_earlier = call_end_ns(call) < start_ns;
         queued += is_earlier && call->flags & CALL_QUEUES_WORK;
-        if (is_earlier && call_waits(call) == WAITS_FOR_DEVICE)
-            break;
+        waits += is_earlier && call_waits(call);
     }
     struct process *process = calls_from(whole, first);
     recent_keep_samples(process, start_ns);
@@ -111,7 +111,8 @@ static const struct process *lead_up_to(const struct process *whole, uint64_t st
 }
 
 static void add_gpu(struct live_view *view, struct symbolizer *symbolizer, struct span window) {
-    const struct timeline *timeline = timeline_within(lead_up_to(view->process, window.start_ns), window);
+    const struct timeline *timeline =
+        timeline_within(lead_up_to(view->process, window.start_ns), window);
     if (!timeline || !timeline->devices.count)
         return;
     view->work = work_totals_in_window(symbolizer, timeline);

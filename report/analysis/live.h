@@ -5,9 +5,9 @@
 
 struct live_view {
     const struct process *process;
-    uint64_t window_ns; /* less than was asked for, if the ring or the run is shorter */
-    uint64_t calls;     /* of the ring, within the window */
-    uint64_t quiet_ns;  /* since the latest of those ended */
+    uint64_t window_ns;         /* less than was asked for, if the ring or the run is shorter */
+    uint64_t calls;             /* of the ring, within the window */
+    uint64_t quiet_ns;          /* since the latest of those ended */
     const struct trace *latest; /* its stack; NULL if the ring is empty */
 
     const struct steps *steps; /* in all of the ring; may be NULL */

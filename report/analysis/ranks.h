@@ -6,10 +6,10 @@
 
 struct rank {
     const struct process *process;
-    uint64_t steps, step_ns;                /* 0 without steps */
-    uint64_t window_ns;                     /* 0 without GPU time; summed over its devices */
-    uint64_t busy_ns, nccl_ns;              /* The first is for all work but NCCL's. */
-    bool has_nccl_in_graph; /* where its time counts as busy */
+    uint64_t steps, step_ns;   /* 0 without steps */
+    uint64_t window_ns;        /* 0 without GPU time; summed over its devices */
+    uint64_t busy_ns, nccl_ns; /* The first is for all work but NCCL's. */
+    bool has_nccl_in_graph;    /* where its time counts as busy */
     bool is_waited_for;
 };
 

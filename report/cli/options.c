@@ -127,7 +127,8 @@ uint64_t options_duration_ns(const char *flag, const char *text) {
     static const struct {
         const char *name;
         double ns;
-    } units[] = {{"ms", 1e6}, {"", 1e9}, {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
+    } units[] = {{"ms", 1e6},   {"", 1e9},     {"s", 1e9},    {"m", 60e9},
+                 {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
     static const double LEAST_NS = 1e6, MOST_NS = 1e18;
     char *unit;
     double number = strtod(text, &unit);

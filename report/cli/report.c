@@ -41,7 +41,8 @@ int verb_report(const struct options *options) {
                            : (struct gate){.suppressions = suppressions_from_options(options)};
     if (options->since && options->operands.count != 1)
         fail("--since needs one profile");
-    struct run *run = options->last ? load_recent(options) : options->since ? load_profiles_since(options->operands, options->since)
+    struct run *run = options->last    ? load_recent(options)
+                      : options->since ? load_profiles_since(options->operands, options->since)
                       : shows_verdict && options->operands.count ? latest_load(options->operands)
                                                                  : load_profiles(options->operands);
     if (!run->processes.count)

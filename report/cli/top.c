@@ -11,6 +11,7 @@
 #include "cli/watched.h"
 #include "common/nanoseconds.h"
 #include "load/load.h"
+#include "render/escape.h"
 #include "render/terminal.h"
 #include "symbols/kept_images.h"
 
@@ -46,7 +47,8 @@ static void refresh(struct top *top) {
     struct arena_mark mark = arena_mark();
     char *text = NULL;
     size_t size = 0;
-    struct output out = {open_memstream(&text, &size), .has_colour = output_has_colour(STDOUT_FILENO)};
+    struct output out = {open_memstream(&text, &size),
+                         .has_colour = output_has_colour(STDOUT_FILENO)};
     if (!out.file)
         fail("out of memory");
     const char *awaited = watched_find(&top->watched);
@@ -72,8 +74,11 @@ static uint64_t refreshes_from(const char *text) {
 
 static void say_goodbye(const struct watched *watched, bool has_ended) {
     const char *path = text_printable(watched->path);
+    if (strpbrk(path, " \"'\\$&;|<>()*?[]{}`!#"))
+        path = arena_format("'%s'", escape(path, "'", "'\\%c'"));
     if (has_ended)
-        printf("\npid %d has ended%s\n", watched->named, *path ? "." : ", and no profile of it was seen.");
+        printf("\npid %d has ended%s\n", watched->named,
+               *path ? "." : ", and no profile of it was seen.");
     if (*path)
         printf("%sFor a full report: cudaspy report %s%s\n", has_ended ? "" : "\n",
                has_ended ? "" : "--last 30s ", path);
@@ -83,10 +88,10 @@ int verb_top(const struct options *options) {
     if (options->operands.count != 1)
         fail("top needs the pid of one process; see 'cudaspy top --help'");
     uint64_t refreshes = refreshes_from(options->count);
-    struct top top = {
-        .interval_ns = options_duration_ns("--interval", options->interval ? options->interval : "1s"),
-        .options = analysis_from_options(options, &(struct gate){0}),
-        .watched = watched_named(options->operands.items[0])};
+    const char *interval = options->interval ? options->interval : "1s";
+    struct top top = {.interval_ns = options_duration_ns("--interval", interval),
+                      .options = analysis_from_options(options, &(struct gate){0})};
+    top.watched = watched_named(options->operands.items[0]);
     screen_open();
     bool has_ended;
     uint64_t due_ns;

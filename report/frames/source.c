@@ -71,8 +71,9 @@ static void read_source(struct source *source) {
 /* Python reads a file when it imports it, which may be at any time after the start. */
 bool source_is_newer(const struct frame *frame, const struct process *process) {
     return frame->source && frame->source->path &&
-           frame->source->modified_ns >
-               (frame->is_python ? process->start_unix_ns - process->skipped_ns : frame->image->modified_ns);
+           frame->source->modified_ns > (frame->is_python
+                                             ? process->start_unix_ns - process->skipped_ns
+                                             : frame->image->modified_ns);
 }
 
 struct source *source_of(const struct frame *frame, const struct process *process) {

@@ -84,7 +84,8 @@ void *parse_site(struct parser *parser, const struct site_record *record) {
     raise_to(&site->max_ns, parser_ns(parser, (double)record->max_ticks));
     LIST_ADD(site->shares, share);
     LIST_ADD(site->latencies, (struct bin){share.first_ns, 1});
-    LIST_ADD(site->timeline, (struct period){parser_moment_ns(parser, (double)record->first_start), 0, 1});
+    LIST_ADD(site->timeline,
+             (struct period){parser_moment_ns(parser, (double)record->first_start), 0, 1});
     if (!(parser->process->flags & PROFILE_FINISHED))
         raise_to(&parser->process->wall_ns, parser_moment_ns(parser, (double)record->last_end));
     return site;

@@ -7,7 +7,7 @@
 
 /* What a process has mapped. */
 struct mappings {
-    int error; /* why that cannot be read; or 0 */
+    int error;     /* why that cannot be read; or 0 */
     bool is_empty; /* as while it ends */
     bool has_shim;
     const char *profile; /* as the process names it; NULL if it writes none */
@@ -29,6 +29,6 @@ bool running_writes(pid_t pid, int file);
 /* By the cycle counter and the monotonic clock. */
 struct clock_pair running_now(void);
 
-/* Makes the profile of a process on this host last until `now`. The shim sets its two clocks against
- * each other ever more rarely, so this also takes out their drift. */
+/* Makes the profile of a process on this host last until `now`. The shim sets its two clocks
+ * against each other ever more rarely, so this also takes out their drift. */
 void running_end_at(struct profile_header *header, struct clock_pair now);

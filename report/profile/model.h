@@ -88,14 +88,15 @@ struct process {
     uint64_t start_unix_ns, wall_ns, dropped_calls;
     uint64_t slow_path_ns, sampled_calls, sampled_ns; /* the shim's own time */
     uint64_t skipped_ns; /* what `--last` has cut off its start, by which that start has moved */
-    bool is_running;     /* known only to `--last` and `top`; `wall_ns` then lasts until now */
+    const struct process *uncut; /* and a copy from before that, with sites of its own */
+    bool is_running; /* known only to `--last` and `top`; `wall_ns` then lasts until now */
     LIST(struct site *) sites;
     LIST(struct region *) regions;
 
     /* By their starts. No call that belongs in the ring is missing between the first and the last.
      */
     LIST(struct call) calls;
-    bool has_lost_calls; /* Earlier ones have left the ring. */
+    bool has_lost_calls;                 /* Earlier ones have left the ring. */
     LIST(struct gpu_sample) gpu_samples; /* Their times do not move with `skipped_ns`. */
     enum sampling_problem sampling_problem;
 };

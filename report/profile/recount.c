@@ -97,7 +97,8 @@ static void finish(const struct recount *recount) {
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         *counts[i] = part_of(*counts[i], share);
     site->threads = site->threads > site->shares.count ? site->threads : site->shares.count;
-    if (recount->is_usually_missed) /* Its few stalls must not pass for a call that is always slow. */
+    if (recount
+            ->is_usually_missed) /* Its few stalls must not pass for a call that is always slow. */
         site->same_arguments = 0;
     site->first_error = site->errors ? site->first_error : 0;
     if (!has_amounts_in_ring(whole))

@@ -129,13 +129,16 @@ struct gpu_phrases phrase_gpu(const struct gpu_summary *gpu, frame_namer *name, 
     phrases.headline =
         arena_format("%s%s", headline_of(gpu, name), phrases.idle.count ? ", and idle for" : ".");
 
-    if (gpu->devices.count > 1)
+    /* Ranks that wait in NCCL all seem busy. Their table tells them apart. */
+    bool has_nccl = share_of(gpu->nccl_ns, gpu->window_ns) >= SLIGHT_SHARE;
+    if (gpu->devices.count > 1 && (in_full || !has_nccl))
         LIST_ADD(phrases.remarks, devices_text(gpu, in_full));
-    if (share_of(gpu->nccl_ns, gpu->window_ns) >= SLIGHT_SHARE)
-        LIST_ADD(phrases.remarks,
-                 arena_format("For %s of the time, it was busy only with NCCL, which moves data and "
-                              "waits for other ranks.",
-                              text_share(share_of(gpu->nccl_ns, gpu->window_ns))));
+    if (has_nccl)
+        LIST_ADD(
+            phrases.remarks,
+            arena_format("For %s of the time, it was busy only with NCCL, which moves data and "
+                         "waits for other ranks.",
+                         text_share(share_of(gpu->nccl_ns, gpu->window_ns))));
     if (window_text(gpu))
         LIST_ADD(phrases.remarks, window_text(gpu));
     if (gpu->seems_shared)

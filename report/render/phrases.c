@@ -6,6 +6,7 @@
 #include "common/files.h"
 #include "frames/source.h"
 #include "render/gpu_phrases.h"
+#include "render/rank_table.h"
 #include "symbols/names.h"
 
 enum { NAME_WIDTH = 60, COMMAND_WIDTH = 50, LIBRARIES_WIDTH = 48 };
@@ -103,7 +104,7 @@ static bool has_only_harmless_notes(const struct report *report) {
 
 bool report_is_clean(const struct report *report) {
     return has_only_harmless_notes(report) && !gpu_is_often_idle(report->gpu) &&
-           !report_leads_with_saving(report);
+           !report_leads_with_saving(report) && report->ranks.evidence != RANKS_BY_NCCL;
 }
 
 const char *phrase_outcome(const struct report *report) {
@@ -117,6 +118,9 @@ const char *phrase_outcome(const struct report *report) {
         outcome = arena_format("GPU %s idle", text_share(gpu_idle_share(report->gpu)));
     else if (report_is_clean(report))
         outcome = report->findings.count ? "nothing to fix" : "no findings";
+    if (report->ranks.evidence == RANKS_BY_NCCL)
+        outcome = text_join(outcome, ", ",
+                            arena_format("waiting for %s", phrase_marked_ranks(&report->ranks)));
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         if (report->severity_counts[severity])
             outcome =

@@ -48,7 +48,7 @@ static row_list rows_of(const struct ranks *ranks, size_t limit) {
     return rows;
 }
 
-static const char *marked_text(const struct ranks *ranks) {
+const char *phrase_marked_ranks(const struct ranks *ranks) {
     enum { NAMED_RANKS = 4 };
     const char *numbers = NULL;
     size_t count = 0;
@@ -65,14 +65,14 @@ static const char *conclusion_of(const struct ranks *ranks) {
     switch (ranks->evidence) {
     case RANKS_BY_NCCL:
         return arena_format("The others wait in NCCL for %s, for about %s of their time.",
-                            marked_text(ranks), lag);
+                            phrase_marked_ranks(ranks), lag);
     case RANKS_BY_STEP_TIME:
-        return arena_format("The others must wait for %s: their steps take %s less time.",
-                            marked_text(ranks), lag);
+        return arena_format("The others probably wait for %s: their steps take %s less time.",
+                            phrase_marked_ranks(ranks), lag);
     case RANKS_BY_GPU_WORK:
         return arena_format("The others probably wait for %s: their GPUs are idle for %s more of a "
                             "step.",
-                            marked_text(ranks), lag);
+                            phrase_marked_ranks(ranks), lag);
     case RANKS_BALANCED:
         return ranks->list.items[0].nccl_ns
                    ? "No rank holds up the others."
@@ -87,14 +87,17 @@ void text_put_ranks(struct output *out, const struct ranks *ranks, size_t limit)
     if (!ranks->list.count)
         return;
     row_list rows = rows_of(ranks, limit);
-    fputc('\n', out->file);
     FOR_EACH (row, rows) {
         bool is_marked = *row.cells[MARK];
         int shown[COUNT_OF(widths)];
         memcpy(shown, widths, sizeof widths);
         shown[MARK] = is_marked ? widths[MARK] : 0;
         row.cells[NAME] = text_shorten(row.cells[NAME], (size_t)widths[NAME]);
-        terminal_row(out, !row_index ? STYLE_DIM : is_marked ? STYLE_YELLOW : STYLE_PLAIN, shown, row.cells);
+        terminal_row(out,
+                     !row_index  ? STYLE_DIM
+                     : is_marked ? STYLE_YELLOW
+                                 : STYLE_PLAIN,
+                     shown, row.cells);
     }
     terminal_paragraph(out, STYLE_PLAIN, "  ", conclusion_of(ranks));
 }

@@ -5,6 +5,8 @@
 #include "base/json_values.h"
 #include "render/output.h"
 
+const char *phrase_marked_ranks(const struct ranks *ranks); /* ranks 2, 5 */
+
 /* Both are null unless there are several ranks. The second is for the page. */
 json_t *json_ranks(const struct ranks *ranks);
 json_t *html_ranks(const struct ranks *ranks);

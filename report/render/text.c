@@ -89,7 +89,6 @@ static void put_overview(struct output *out, const struct report *report,
         terminal_paragraph(out, STYLE_PLAIN, "  ", phrase_no_gpu_time(report));
     if (report->is_simulated)
         terminal_line(out, STYLE_YELLOW, "  " SIMULATED_NOTICE);
-    text_put_ranks(out, &report->ranks, out->shows_all ? SIZE_MAX : SHOWN_RANKS);
 }
 
 static void put_details(struct output *out, const struct report *report) {
@@ -131,6 +130,9 @@ static void put_report(struct output *out, const struct report *report,
         return;
     }
     put_overview(out, report, limits);
+    if (report->ranks.list.count && limits != &clean_run)
+        fputc('\n', out->file);
+    text_put_ranks(out, &report->ranks, out->shows_all ? SIZE_MAX : SHOWN_RANKS);
     text_put_findings(out, report, limits);
     if (limits != &clean_run)
         fputc('\n', out->file);

@@ -44,9 +44,13 @@ static const char *steps_text(const struct live_view *view) {
     const char *place = steps->region ? steps->region->name
                         : steps->loop ? phrase_line(steps->loop)
                                       : NULL;
-    return arena_format("%.*f steps a second%s%s.", rate >= 99.95 || !rate ? 0 : rate >= 9.995 ? 1 : 2, rate,
-                        view->step_ns ? arena_format(", of %s each", text_duration(view->step_ns)) : "",
-                        place ? arena_format(" (%s)", place) : "");
+    return arena_format(
+        "%.*f steps a second%s%s.",
+        rate >= 99.95 || !rate ? 0
+        : rate >= 9.995        ? 1
+                               : 2,
+        rate, view->step_ns ? arena_format(", of %s each", text_duration(view->step_ns)) : "",
+        place ? arena_format(" (%s)", place) : "");
 }
 
 static const char *busy_text(const struct live_view *view) {

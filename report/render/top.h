@@ -1,4 +1,5 @@
-/* One refresh of `cudaspy top`. Figures come first in each line, so a narrow terminal cuts names. */
+/* One refresh of `cudaspy top`. Figures come first in each line, so a narrow terminal cuts names.
+ */
 #pragma once
 
 #include "analysis/live.h"

@@ -213,3 +213,16 @@ struct step_choice step_choose(const struct process *process, struct symbolizer 
     choice = outermost_of(even_groups(all, symbolizer, MANY_ROUNDS));
     return choice.marker ? choice : outermost_of(even_groups(all, symbolizer, FEW_ROUNDS));
 }
+
+struct step_choice step_choose_as_uncut(const struct process *process,
+                                        struct symbolizer *symbolizer, struct step_wish wish) {
+    struct step_choice whole = step_choose(process->uncut, symbolizer, wish);
+    if (!whole.marker || marker_is_overdue(whole.marker))
+        return step_choose(process, symbolizer, wish);
+    marker_list markers = markers_of(process);
+    FOR_EACH (marker, markers)
+        if (marker->site->stack == whole.marker->site->stack &&
+            marker->site->api == whole.marker->site->api)
+            return (struct step_choice){marker, whole.loop};
+    return (struct step_choice){0};
+}

@@ -28,6 +28,11 @@ struct step_choice {
 struct step_choice step_choose(const struct process *process, struct symbolizer *symbolizer,
                                struct step_wish wish);
 
+/* For a process that `--last` has cut. In a short stretch an inner loop would pass for the step, so
+ * this keeps to the loop of the whole ring, unless that is over. */
+struct step_choice step_choose_as_uncut(const struct process *process,
+                                        struct symbolizer *symbolizer, struct step_wish wish);
+
 /* NULL for no loop. */
 const struct loop_name *loop_name_of(const struct frame *loop, const struct process *process);
 

@@ -88,3 +88,10 @@ marker_list markers_of(const struct process *process) {
     LIST_SORT(markers, rarest_first);
     return markers;
 }
+
+bool marker_is_overdue(const struct marker *marker) {
+    enum { ROUNDS = 3 };
+    size_t rounds = marker->calls.count - 1, last = marker->calls.items[rounds];
+    return (marker->site->process->calls.count - last) * rounds >
+           ROUNDS * (last - marker->calls.items[0]);
+}

@@ -18,6 +18,9 @@ typedef LIST(struct marker *) marker_list;
 /* Those that come at least twice in the ring, rarest first. */
 marker_list markers_of(const struct process *process);
 
+/* Whether other calls have gone on for several of its rounds since its last. */
+bool marker_is_overdue(const struct marker *marker);
+
 static inline bool call_is_work(const struct call *call) {
     return call->flags & CALL_QUEUES_WORK || call->kinds & (1U << COUNT_LAUNCH | 1U << COUNT_COPY);
 }

@@ -198,7 +198,8 @@ const struct steps *steps_of(const struct process *process, struct symbolizer *s
     if (region) {
         cut_at_entries(steps, region);
     } else if (!wish.region || !wish.is_binding) {
-        struct step_choice choice = step_choose(process, symbolizer, wish);
+        struct step_choice choice = process->uncut ? step_choose_as_uncut(process, symbolizer, wish)
+                                                   : step_choose(process, symbolizer, wish);
         steps->loop = choice.loop;
         if (choice.marker)
             cut_at_marker(steps, choice.marker, symbolizer);

@@ -1,5 +1,7 @@
 #include "timeline/time_slices.h"
 
+#include "timeline/nccl.h"
+
 /* A turn on an H100 lasts up to 2.4 ms, and several processes may come first. */
 enum { SHORTEST_TURN_NS = 300 * 1000, LONGEST_TURNS_NS = 10 * 1000 * 1000, ENOUGH_SAMPLES = 8 };
 
@@ -19,7 +21,8 @@ void time_slices_remove(timed_samples samples) {
     LIST(struct launch *) launches = {0};
     struct launch **launch_of = NEW_ARRAY(struct launch *, samples.count);
     FOR_EACH (timed, samples) {
-        if (!timed.sample->site->kernel)
+        /* NCCL's kernels are delayed by other ranks, and that is time on the GPU. */
+        if (!timed.sample->site->kernel || site_launches_nccl(timed.sample->site))
             continue;
         uint64_t key = hash_mix((uintptr_t)timed.sample->site->kernel, timed.sample->subject);
         struct launch *launch = index_get(&by_key, key);

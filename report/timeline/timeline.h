@@ -54,8 +54,8 @@ struct timelines {
 
 struct timelines timelines_of(const struct run *run, const struct run_steps *steps);
 
-/* Of a running process, for a window that lasts until now. It has only the schedule, the devices and
- * the idle time. NULL without calls. */
+/* Of a running process, for a window that lasts until now. It has only the schedule, the devices
+ * and the idle time. NULL without calls. */
 struct timeline *timeline_within(const struct process *process, struct span window);
 
 /* NULL for a process without GPU time. */

@@ -3,6 +3,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import SIMULATED, build, preload  # noqa: E402
+from servers import serve  # noqa: E402, F401
 
 
 @pytest.fixture(scope="module")

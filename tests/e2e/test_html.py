@@ -96,6 +96,15 @@ def tip_at(page, locator):
     return page.locator("#tip").inner_text()
 
 
+def test_the_ranks_have_a_table_with_the_slow_one_marked(open_report):
+    run = preload(build("job.c", *SIMULATED), "nccl", "10", "40", "10")
+    page = open_report(run.folder)
+    assert [label.split()[1] for label in column(page, "#ranks", 1)] == ["0", "1", "2"]
+    expect(page.locator("#ranks tr.marked")).to_contain_text(re.compile("rank 1 on .*waited for"))
+    expect(page.locator("#ranks .headline")).to_contain_text("wait in NCCL for rank 1")
+    expect(open_report(run.profiles[0]).locator("#ranks")).to_be_hidden()
+
+
 def test_a_finding_shows_its_site_and_its_loop_in_the_source(open_report):
     run = preload(build("counts.c", *SIMULATED))
     page = open_report(run.folder)

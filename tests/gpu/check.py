@@ -13,6 +13,7 @@ from pathlib import Path
 from framework_checks import check_frameworks, check_python_lines
 from host_checks import check_host
 from kernel_checks import check_kernels
+from live_checks import check_live, check_ranks
 from native_checks import check_forest, check_patterns, check_speed
 from rig import PROGRAMS, failures, guarded
 from step_checks import check_package, check_steps
@@ -26,6 +27,8 @@ GROUPS = {
     "frameworks": check_frameworks,
     "python-lines": check_python_lines,
     "gpu-time": check_gpu_time,
+    "live": check_live,
+    "ranks": check_ranks,
     "advice": check_advice,
     "steps": check_steps,
     "package": check_package,

@@ -29,7 +29,8 @@ static void wait_for_gpu(uint64_t until_ns) {
     cudaDeviceSynchronize();
 }
 
-/* Its kernel runs until the last rank has arrived, and then moves the data. Returns when it ends. */
+/* Its kernel runs until the last rank has arrived, and then moves the data. Returns when it ends.
+ */
 static NOINLINE uint64_t all_reduce(int step, int rank, uint64_t arrival_ns) {
     uint64_t *arrivals_ns = job->arrivals_ns[step], last_ns = 0;
     arrivals_ns[rank] = arrival_ns;
@@ -37,7 +38,8 @@ static NOINLINE uint64_t all_reduce(int step, int rank, uint64_t arrival_ns) {
     REPEAT(MAX_RANKS)
     last_ns = arrivals_ns[i] > last_ns ? arrivals_ns[i] : last_ns;
     standin_set_kernel_ns(last_ns - arrival_ns + TRANSFER_NS);
-    LAUNCH_NAMED("_Z39ncclDevKernel_AllReduce_Sum_f32_RING_LL24ncclDevKernelArgsStorageILm4096EE", 2);
+    LAUNCH_NAMED("_Z39ncclDevKernel_AllReduce_Sum_f32_RING_LL24ncclDevKernelArgsStorageILm4096EE",
+                 2);
     return last_ns + TRANSFER_NS;
 }
 

@@ -39,11 +39,25 @@ static NOINLINE void flood(long launches) {
         LAUNCH_NAMED("numbered", ++number);
 }
 
+/* Steps of 100 ms, each with an inner loop of many rounds. */
+static NOINLINE void nest(long steps) {
+    standin_set_kernel_ns(US);
+    for (long step = 0; step < steps; step++) { // loop: nest
+        for (int layer = 0; layer < 20; layer++) {
+            LAUNCH_NAMED("layer", 1024);
+            usleep(5000);
+        }
+        cudaDeviceSynchronize();
+    }
+}
+
 static void run_phase(const char *name, long count) {
     if (strcmp(name, "load") == 0)
         load(count);
     else if (strcmp(name, "serve") == 0 || strcmp(name, "light") == 0)
         serve_with(count, *name == 's' ? 2 * MS : MS / 2);
+    else if (strcmp(name, "nest") == 0)
+        nest(count);
     else if (strcmp(name, "flood") == 0)
         flood(count);
     else if (strcmp(name, "sleep") == 0)
