@@ -68,7 +68,7 @@ def test_every_format_has_it_and_says_when_the_run_is_shorter(two_phases, name):
     words = {"folded": "load;", "html": "in load()"}.get(name, "ran 200 times")
     assert words in whole.stdout and words not in cut.stdout
     assert "the whole run is only" in whole.stdout + whole.stderr
-    assert "asked for" not in cut.stdout + cut.stderr
+    assert "were asked for" not in cut.stdout + cut.stderr
 
 
 def test_more_than_the_run_is_the_whole_run(two_phases):

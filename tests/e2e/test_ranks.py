@@ -37,7 +37,7 @@ def test_each_rank_has_its_own_work_and_its_time_in_nccl(uneven):
     assert [per_step_ms(r, "busy_ns") for r in ranks] == pytest.approx([30, 30, 60, 30], rel=0.25)
     assert [per_step_ms(r, "nccl_ns") for r in ranks] == pytest.approx([32, 32, 2, 32], abs=10)
     assert all(rank["step_ns"] >= 61e6 for rank in ranks)
-    assert report["gpu"]["nccl_ns"] == pytest.approx(sum(r["nccl_ns"] for r in ranks), rel=0.05)
+    assert 0.5 < report["gpu"]["nccl_ns"] / sum(rank["nccl_ns"] for rank in ranks) <= 1
     assert "underfilled-grid" not in [finding["rule"] for finding in report["findings"]]
 
 

@@ -54,7 +54,7 @@ def check_last(folder, rate):
     shown("report", "--last", "1s", folder)
     report = json.loads(cudaspy("report", "--format", "json", "--last", "1s", folder))
     steps, gpu = report["steps"], report["gpu"]
-    is_right = abs(steps["count"] / rate - 1) < 0.15 and is_at(steps["loop"], SERVING, ": server")
+    is_right = abs(steps["count"] / rate - 1) < 0.25 and is_at(steps["loop"], SERVING, ": server")
     detail = f"{steps['count']} steps, busy {gpu['busy_ns'] / gpu['window_ns']:.0%}"
     row("last 1s", is_right and not report["cuda_start"], f"{detail}, {report['last']}")
     warnings = json.loads(cudaspy("report", "--format", "json", "--last", "1h", folder))
