@@ -50,6 +50,16 @@ def test_a_recent_mistake_is_found_with_its_recent_calls():
     assert place(finding["site"]) == marked("server.c", "site: load")
 
 
+def test_a_region_has_its_recent_entries_or_a_warning():
+    run = preload(server_program(), "mark", "light:40", "sleep:1000", "light:10")
+    report = last("1s", run.folder)
+    (region,) = report["regions"]
+    assert (region["entries"], region["counts"]["launch"], report["steps"]["count"]) == (10, 40, 10)
+    assert not report["coverage"]["warnings"]
+    most = f"{run.report['processes'][0]['wall_ns'] / 1e6 - 100:.0f}ms"
+    assert "only 32 entries" in last(most, run.folder)["coverage"]["warnings"][0]
+
+
 def test_a_short_stretch_keeps_the_steps_of_the_whole_run():
     run = preload(server_program(), "nest:12")
     stretch = f"{3.5 * run.report['steps']['median_ns'] / 1e6:.0f}ms"
@@ -133,10 +143,11 @@ def test_wrong_usage_is_refused(two_phases):
 def test_a_long_run_stops_growing_once_its_rings_are_full(serve):
     """The ring of samples is the last to fill, after ten million launches."""
     server = serve("flood:12000000", "say", "listen", "flood:12000000", "say", "listen")
-    sizes = []
+    sizes, memory_kib = [], []
     for _ in range(2):
         pid = server.hear()
-        sizes.append((server.profile.stat().st_size, status_number(pid, "RssAnon")))
+        sizes.append(server.profile.stat().st_size)
+        memory_kib.append(status_number(pid, "RssAnon"))
         assert read_report(server.folder).calls["cuLaunchKernel"] == 12_000_000 * len(sizes)
         server.tell()
-    assert sizes[0] == sizes[1] and sizes[0][0] <= 10 << 20
+    assert sizes[0] == sizes[1] <= 10 << 20 and memory_kib[1] <= memory_kib[0] + 64

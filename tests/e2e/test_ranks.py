@@ -76,6 +76,12 @@ def test_without_gpu_time_nothing_is_claimed():
     assert "Too little is known" in cudaspy("report", run.folder).stdout
 
 
+def test_nccl_in_a_graph_is_unknown_and_not_zero():
+    run = job("graph", 10, 30)
+    assert [rank["nccl_ns"] for rank in run.report["ranks"]] == [None, None]
+    assert marks(run.report) == {} and "in a graph" in cudaspy("report", run.folder).stdout
+
+
 def test_one_rank_has_no_table_and_a_ranks_helper_no_row(uneven, app):
     helper = preload(app, "2", RANK=1)
     assert helper.report["ranks"] is None

@@ -65,6 +65,11 @@ def test_steps_that_are_longer_than_the_interval_give_a_steady_rate(serve):
     assert 2 < figure(text, "N steps a second") < 11 and line("loop: nest") in text
 
 
+def test_the_rate_of_a_region_holds_beyond_the_entries_that_it_keeps(serve):
+    text = snapshot(serve("mark", "serve:55", "say", "serve").hear())
+    assert figure(text, "N steps a second") == pytest.approx(50, rel=0.2) and "(step)" in text
+
+
 def test_an_idle_server_is_called_idle_and_is_left_asleep(serve):
     server = serve("serve:12", "sleep:300", "say", "listen")
     pid = server.hear()

@@ -1,6 +1,6 @@
-/* A parallel job, with a process for each rank: job nccl|barrier|apart MILLISECONDS...
+/* A parallel job, with a process for each rank: job nccl|barrier|graph|apart MILLISECONDS...
  * A rank's step has that much work for its GPU. Then the ranks meet in a kernel like NCCL's, on the
- * host, or not at all. */
+ * host, on the host as if in a graph that holds such a kernel, or not at all. */
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -43,7 +43,16 @@ static NOINLINE uint64_t all_reduce(int step, int rank, uint64_t arrival_ns) {
     return last_ns + TRANSFER_NS;
 }
 
+static void capture_all_reduce(void) {
+    void *graph;
+    cudaStreamBeginCapture(NULL, 0);
+    LAUNCH_NAMED("ncclKernel_AllReduce_RING_LL_Sum_float", 2);
+    cudaStreamEndCapture(NULL, &graph);
+}
+
 static NOINLINE void train(const char *meeting, int rank, uint64_t work_ns) {
+    if (strcmp(meeting, "graph") == 0)
+        capture_all_reduce();
     for (int step = 0; step < STEPS; step++) {
         uint64_t done_ns = now_ns() + work_ns;
         standin_set_kernel_ns(work_ns / LAYERS);
@@ -52,7 +61,7 @@ static NOINLINE void train(const char *meeting, int rank, uint64_t work_ns) {
         if (strcmp(meeting, "nccl") == 0)
             done_ns = all_reduce(step, rank, done_ns);
         wait_for_gpu(done_ns);
-        if (strcmp(meeting, "barrier") == 0)
+        if (strcmp(meeting, "barrier") == 0 || strcmp(meeting, "graph") == 0)
             pthread_barrier_wait(&job->barrier);
     }
 }

@@ -5,6 +5,11 @@
 
 #include "shapes.h"
 
+void *cudaspy_region_begin(void) __attribute__((weak));
+void cudaspy_region_end(void *entry, const char *name) __attribute__((weak));
+
+static const char *region; /* of each request, after the phase "mark" */
+
 static NOINLINE void load(long rounds) {
     properties_buffer properties;
     standin_set_kernel_ns(US);
@@ -21,9 +26,12 @@ static NOINLINE void serve_with(long requests, uint64_t kernel_ns) {
     clock_gettime(CLOCK_MONOTONIC, &due);
     standin_set_kernel_ns(kernel_ns);
     for (long request = 0; request < requests; request++) { // loop: serve
+        void *entry = region ? cudaspy_region_begin() : NULL;
         REPEAT(4)
         LAUNCH_NAMED("answering<\033[31m>", 1024);
         cudaDeviceSynchronize(); // site: serve
+        if (entry)
+            cudaspy_region_end(entry, region);
         due.tv_sec += (due.tv_nsec + PERIOD_NS) / SECOND_NS;
         due.tv_nsec = (due.tv_nsec + PERIOD_NS) % SECOND_NS;
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
@@ -56,6 +64,8 @@ static void run_phase(const char *name, long count) {
         load(count);
     else if (strcmp(name, "serve") == 0 || strcmp(name, "light") == 0)
         serve_with(count, *name == 's' ? 2 * MS : MS / 2);
+    else if (strcmp(name, "mark") == 0)
+        region = "step";
     else if (strcmp(name, "nest") == 0)
         nest(count);
     else if (strcmp(name, "flood") == 0)
