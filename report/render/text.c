@@ -5,8 +5,11 @@
 #include "common/files.h"
 #include "render/failure_phrases.h"
 #include "render/gpu_phrases.h"
+#include "render/rank_table.h"
 #include "render/render.h"
 #include "render/text_parts.h"
+
+enum { SHOWN_RANKS = 8 };
 
 static const struct text_limits one_screen = {.full_findings = 2,
                                               .brief_findings = 5,
@@ -127,6 +130,9 @@ static void put_report(struct output *out, const struct report *report,
         return;
     }
     put_overview(out, report, limits);
+    if (report->ranks.list.count && limits != &clean_run)
+        fputc('\n', out->file);
+    text_put_ranks(out, &report->ranks, out->shows_all ? SIZE_MAX : SHOWN_RANKS);
     text_put_findings(out, report, limits);
     if (limits != &clean_run)
         fputc('\n', out->file);

@@ -82,7 +82,7 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
     for (size_t i = marks[0]; i <= marks[last]; i++)
         index_add(&edges.in_steps, hash_mix(0, (uintptr_t)calls[i].site->stack));
     size_t start = process->has_lost_calls ? marks[0] : edge_from(&edges, marks[0], -1);
-    const struct site *twin = first_twin(&edges, marker->site);
+    const struct site *twin = process->skipped_ns ? NULL : first_twin(&edges, marker->site);
     if (twin && start < marks[0]) {
         size_t end = marks[0];
         while (end > start + 1 &&
@@ -198,13 +198,15 @@ const struct steps *steps_of(const struct process *process, struct symbolizer *s
     if (region) {
         cut_at_entries(steps, region);
     } else if (!wish.region || !wish.is_binding) {
-        struct step_choice choice = step_choose(process, symbolizer, wish);
+        struct step_choice choice = process->uncut ? step_choose_as_uncut(process, symbolizer, wish)
+                                                   : step_choose(process, symbolizer, wish);
         steps->loop = choice.loop;
         if (choice.marker)
             cut_at_marker(steps, choice.marker, symbolizer);
     }
     if (!steps->recent.count)
         return NULL;
-    find_warm_up(steps);
+    if (!process->skipped_ns)
+        find_warm_up(steps);
     return steps;
 }
