@@ -7,7 +7,10 @@ const { builtinRules } = require("eslint/use-at-your-own-risk");
 
 const recommended = [...builtinRules].filter(([, rule]) => rule.meta.docs.recommended);
 // What the scripts use of the browser's. Any other undeclared name is a mistake.
-const browserGlobals = ["addEventListener", "document", "innerHeight", "matchMedia", "Option"];
+const browserGlobals = [
+  "addEventListener", "devicePixelRatio", "document", "getComputedStyle", "innerHeight",
+  "matchMedia", "Option", "ResizeObserver",
+];
 
 let places;
 

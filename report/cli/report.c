@@ -10,13 +10,16 @@
 
 static void write_report(const struct options *options, renderer *render,
                          const struct report *report) {
+    bool is_to_file = options->output && !output_is_standard(options->output);
+    if (render == render_perfetto && !is_to_file && isatty(STDOUT_FILENO))
+        fail("a Perfetto trace is not text; name a file for it, as in -o run.pftrace");
     struct output *out = output_begin(options->output, STDOUT_FILENO);
     out->shows_all = options->shows_all;
     render(out, report);
     output_finish(out);
     if (!options->format)
         renderer_hint_at_format(options->output, NULL);
-    if (render == render_text && (!options->output || output_is_standard(options->output)))
+    if (render == render_text && !is_to_file)
         return;
     /* Nobody may ever read that file, so the essentials go to the person who is watching. */
     FOR_EACH (warning, report->coverage.warnings)

@@ -28,7 +28,7 @@ static const char *amount_of(const struct gpu_summary *gpu, uint64_t ns) {
     return text_duration(parts ? ns / parts : ns);
 }
 
-static const char *cause_of(const struct idle_total *idle, frame_namer *name) {
+const char *phrase_idle_cause(enum idle_cause cause, const char *line, const char *from) {
     static const char *const causes[IDLE_CAUSE_COUNT] = {
         [IDLE_SYNC] = "after the sync at",
         [IDLE_SLOW_CALL] = "during slow CUDA calls at",
@@ -36,12 +36,15 @@ static const char *cause_of(const struct idle_total *idle, frame_namer *name) {
         [IDLE_LAUNCH] = "between the launches from",
         [IDLE_HOST] = "while the host ran up to",
     };
-    const char *line = name(trace_location(idle->trace));
-    if (idle->cause != IDLE_HOST || !idle->from)
-        return arena_format("%s %s", causes[idle->cause], line);
-    const char *from = name(trace_location(idle->from));
+    if (cause != IDLE_HOST || !from)
+        return arena_format("%s %s", causes[cause], line);
     return strcmp(from, line) == 0 ? arena_format("while the host ran between calls from %s", line)
                                    : arena_format("while the host ran from %s to %s", from, line);
+}
+
+static const char *cause_of(const struct idle_total *idle, frame_namer *name) {
+    return phrase_idle_cause(idle->cause, name(trace_location(idle->trace)),
+                             idle->from ? name(trace_location(idle->from)) : NULL);
 }
 
 static const char *headline_of(const struct gpu_summary *gpu, frame_namer *name) {
@@ -120,12 +123,12 @@ struct gpu_phrases phrase_gpu(const struct gpu_summary *gpu, frame_namer *name, 
         if (idle_index == limit || (share < SLIGHT_SHARE && !in_full && !is_needed))
             break;
         LIST_ADD(phrases.idle,
-                 (struct idle_phrase){amount_of(gpu, idle.ns), cause_of(&idle, name), share});
+                 (struct idle_phrase){amount_of(gpu, idle.ns), cause_of(&idle, name), share, idle.cause});
         rest_ns -= idle.ns < rest_ns ? idle.ns : rest_ns;
     }
     double rest = share_of(rest_ns, gpu->window_ns);
     if (phrases.idle.count && rest >= SLIGHT_SHARE)
-        LIST_ADD(phrases.idle, (struct idle_phrase){amount_of(gpu, rest_ns), "elsewhere", rest});
+        LIST_ADD(phrases.idle, (struct idle_phrase){amount_of(gpu, rest_ns), "elsewhere", rest, IDLE_CAUSE_COUNT});
     phrases.headline =
         arena_format("%s%s", headline_of(gpu, name), phrases.idle.count ? ", and idle for" : ".");
 

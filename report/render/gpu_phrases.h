@@ -6,6 +6,7 @@
 struct idle_phrase {
     const char *amount, *cause; /* "2.9 ms" and "after the sync at optim.py:88" */
     double share;               /* of the window */
+    enum idle_cause kind;       /* IDLE_CAUSE_COUNT for a mixture */
 };
 
 struct gpu_phrases {
@@ -16,6 +17,9 @@ struct gpu_phrases {
 
 /* `limit` is for the idle causes. With SIZE_MAX, the slight ones and all devices are given too. */
 struct gpu_phrases phrase_gpu(const struct gpu_summary *gpu, frame_namer *name, size_t limit);
+
+/* "after the sync at optim.py:88". `from` is the line before a gap on the host, or NULL. */
+const char *phrase_idle_cause(enum idle_cause cause, const char *line, const char *from);
 
 /* NULL if the report has GPU time, or needs none. */
 const char *phrase_no_gpu_time(const struct report *report);

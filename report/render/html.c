@@ -45,6 +45,7 @@ static json_t *json_page(const struct report *report) {
     json_object_set_new(page, "coverage", json_coverage(report));
     json_object_set_new(page, "gate", json_gate(report->verdict));
     html_add_overview(page, report);
+    html_add_pictures(page, report);
     html_add_findings(page, report);
     html_add_views(page, report);
     return page;

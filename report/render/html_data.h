@@ -1,6 +1,7 @@
 /* The data that the HTML page draws. The page's scripts in html/ are its only reader. */
 #pragma once
 
+#include "analysis/step_times.h"
 #include "base/text.h"
 #include "render/json.h"
 
@@ -14,8 +15,12 @@ static inline json_t *html_text(const char *text) {
 
 /* Each adds its part to `page`. */
 void html_add_overview(json_t *page, const struct report *report);
+void html_add_pictures(json_t *page, const struct report *report);
 void html_add_findings(json_t *page, const struct report *report);
 void html_add_views(json_t *page, const struct report *report);
+
+/* The chart of step times; null for no steps. */
+json_t *html_step_chart(const struct step_times *times);
 
 /* Each adds a chart's counts to an API's object, from that API's sites. */
 void html_add_histogram(json_t *api, site_list sites);

@@ -19,6 +19,7 @@ static const struct {
     {"json", render_json, "*.json"},
     {"html", render_html, "*.htm?(l)"},
     {"folded", render_folded, "*.folded"},
+    {"perfetto", render_perfetto, "*.@(pftrace|perfetto?(-trace))"},
 };
 
 const char *renderer_names(void) {

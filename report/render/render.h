@@ -7,7 +7,7 @@
 typedef void renderer(struct output *out, const struct report *report);
 
 renderer render_text, render_markdown, render_sarif, render_junit, render_github, render_json,
-    render_html, render_folded;
+    render_html, render_folded, render_perfetto;
 
 const char *renderer_names(void);
 

@@ -89,6 +89,7 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
                index_get(&edges.in_steps, hash_mix(0, (uintptr_t)calls[end - 1].site->stack)))
             end--;
         struct step step = step_between(process, start, end);
+        step.start_ns = calls[start].start_ns;
         step.ns = calls[end].start_ns - calls[start].start_ns;
         LIST_ADD(steps->recent, step);
         start = end;
@@ -104,6 +105,7 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
             end--;
         struct step step = step_between(process, start, end);
         step.marking_call = marks[i];
+        step.start_ns = calls[start].start_ns;
         step.ns =
             (i < last ? calls[end].start_ns : call_end_ns(&calls[end - 1])) - calls[start].start_ns;
         LIST_ADD(steps->recent, step);
@@ -134,6 +136,7 @@ static void cut_at_entries(struct steps *steps, const struct region *region) {
             continue;
         struct step step =
             step_between(process, first_call, first_call_from(process, entry.end_ns));
+        step.start_ns = entry.start_ns;
         step.ns = entry.end_ns - entry.start_ns;
         for (size_t kind = 0; kind < COUNT_KINDS; kind++)
             step.counts[kind] = entry.counts[kind];

@@ -11,7 +11,7 @@ extern const char *const measure_names[MEASURES];
 struct step {
     size_t first_call, end_call; /* in the ring */
     size_t marking_call;
-    uint64_t ns;
+    uint64_t start_ns, ns; /* on the host */
     uint64_t counts[MEASURES];
 };
 

@@ -11,11 +11,33 @@ struct explainer {
     size_t next_unseen;
     uint64_t waited_ns;
     const struct site *latest_wait;
+
+    /* A stretch is explained from its end, so each part lies just before the previous one. */
+    int device;
+    uint64_t explained_from_ns;
+    struct span wanted;
+    idle_stretch_list stretches; /* the parts that reach into `wanted` */
 };
+
+static void place_part(struct explainer *explainer, struct idle_part part) {
+    struct span span = {explainer->explained_from_ns - part.ns, explainer->explained_from_ns};
+    explainer->explained_from_ns = span.start_ns;
+    if (!spans_meet(span, explainer->wanted))
+        return;
+    idle_stretch_list *all = &explainer->stretches;
+    struct idle_stretch *next = all->count ? &all->items[all->count - 1] : NULL;
+    if (next && next->span.start_ns == span.end_ns && next->device == explainer->device &&
+        next->cause == part.cause && next->site == part.site && next->from == part.from)
+        next->span.start_ns = span.start_ns;
+    else
+        LIST_ADD(*all,
+                 (struct idle_stretch){span, explainer->device, part.cause, part.site, part.from});
+}
 
 static void blame(struct explainer *explainer, struct idle_part part) {
     if (!part.ns)
         return;
+    place_part(explainer, part);
     uint64_t key = hash_mix((uintptr_t)part.site + part.cause, (uintptr_t)part.from);
     struct idle_part *known = index_get(&explainer->parts, key);
     part.count = 1;
@@ -87,6 +109,7 @@ static uint64_t take_since(struct span *stretch, uint64_t from_ns) {
 /* Follows the host backwards from the call whose work ended the stretch. */
 static void explain_stretch(struct explainer *explainer, struct span stretch, size_t index) {
     const struct call *call = &explainer->calls[index];
+    explainer->explained_from_ns = stretch.end_ns;
     if (call_end_ns(call) <= stretch.start_ns) { /* It was queued in time. */
         blame(explainer,
               (struct idle_part){IDLE_LAUNCH, call->site, .ns = stretch.end_ns - stretch.start_ns});
@@ -151,10 +174,12 @@ static bool occupies_gpu(const struct call *call) {
             !(strstr(api->name, "HostFunc") || strstr(api->name, "Callback")));
 }
 
-void idle_explain(struct timeline *timeline) {
+/* Returns `stretches`, with those of the window added that reach into `wanted`. */
+static idle_stretch_list explain_window(struct timeline *timeline, struct span wanted,
+                                        idle_stretch_list stretches) {
     const struct schedule *schedule = &timeline->schedule;
     struct explainer explainer = {
-        .timeline = timeline, .calls = schedule->process->calls.items, .placed = schedule->placed};
+        .timeline = timeline, .calls = schedule->process->calls.items, .placed = schedule->placed, .wanted = wanted, .stretches = stretches};
     piece_list by_device[MAX_MODEL_DEVICES] = {0};
     bool has_work[MAX_MODEL_DEVICES] = {0};
     FOR_EACH (call, schedule->process->calls) {
@@ -165,8 +190,34 @@ void idle_explain(struct timeline *timeline) {
         has_work[call_device(&call)] |=
             call_index >= timeline->first_call && call_index < timeline->end_call;
     }
-    for (int device = 0; device < MAX_MODEL_DEVICES; device++)
+    for (int device = 0; device < MAX_MODEL_DEVICES; device++) {
+        explainer.device = device;
         if (has_work[device])
             LIST_ADD(timeline->devices,
                      (struct device_use){device, explain_device(&explainer, by_device[device])});
+    }
+    return explainer.stretches;
+}
+
+void idle_explain(struct timeline *timeline) {
+    explain_window(timeline, (struct span){0}, (idle_stretch_list){0});
+}
+
+/* The steady state is explained by itself, so that its stretches add up to the report's totals. */
+idle_stretch_list idle_stretches_in(const struct timeline *timeline, struct span wanted) {
+    const struct schedule *schedule = &timeline->schedule;
+    size_t count = schedule->process->calls.count;
+    size_t calls[] = {0, timeline->first_call, timeline->end_call, count};
+    uint64_t times_ns[] = {schedule->placed[0].mark_ns, timeline->window.start_ns,
+                           timeline->window.end_ns, schedule->placed[count].mark_ns};
+    idle_stretch_list stretches = {0};
+    for (size_t i = 0; i + 1 < COUNT_OF(calls); i++) {
+        struct timeline part = {.schedule = *schedule,
+                                .first_call = calls[i],
+                                .end_call = calls[i + 1],
+                                .window = {times_ns[i], times_ns[i + 1]}};
+        if (times_ns[i] < times_ns[i + 1] && spans_meet(part.window, wanted))
+            stretches = explain_window(&part, wanted, stretches);
+    }
+    return stretches;
 }

@@ -40,6 +40,14 @@ struct span {
     uint64_t start_ns, end_ns;
 };
 
+static inline bool spans_meet(struct span one, struct span other) {
+    return one.start_ns < other.end_ns && other.start_ns < one.end_ns;
+}
+
+static inline uint64_t span_length_ns(struct span span) {
+    return span.end_ns > span.start_ns ? span.end_ns - span.start_ns : 0;
+}
+
 struct work {
     uint64_t submitted_ns, duration_ns;
     bool is_fused;       /* It is part of the work before it. */

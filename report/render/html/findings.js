@@ -62,6 +62,7 @@ function findingCard(finding, position, processNumber) {
     element("span", { className: "cost" }, `${finding.location} · ${finding.cost}`),
   );
   const card = element("details", { className: `card finding ${finding.severity}` }, summary);
+  card.id = `finding-${data.findings.indexOf(finding) + 1}`;
   // Most are never opened, and each has a whole stack in it.
   const fill = () => card.children.length > 1 || card.append(findingBody(finding, processNumber));
   card.ontoggle = fill;
@@ -79,4 +80,17 @@ function showFindings(processNumber) {
   const text = data.gpu?.is_often_idle ? "No rule explains the idle time." : "No findings.";
   const none = element("div", { className: "card" }, emptyNote(text));
   $("#findings .content").replaceChildren(...(cards.length ? cards : [none]));
+}
+
+// `number` is a finding's place in the whole run's list, from 1.
+function goToFinding(number) {
+  if (!$(`#finding-${number}`)) { // Only other processes have it.
+    $("#process").selectedIndex = 0;
+    showView(null);
+  }
+  const card = $(`#finding-${number}`);
+  card.open = true;
+  card.scrollIntoView();
+  card.firstChild.focus({ preventScroll: true, focusVisible: true });
+  hideTip();
 }

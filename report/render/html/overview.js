@@ -1,15 +1,17 @@
 // Where the GPU's time went, and the calls that failed. Both are of the whole run.
 
-function shareBar(fraction) {
+function shareBar(fraction, colour) {
   const bar = element("i");
+  if (colour) bar.style.background = `var(--${colour})`;
   bar.style.width = percent(fraction);
   return element("span", { className: "meter", title: share(fraction) }, bar);
 }
 
 function showGpu({ headline, idle, remarks }) {
-  const causes = idle.map(([time, cause, fraction]) =>
-    element("li", {}, element("strong", {}, time), shareBar(fraction), element("span", {}, cause)),
-  );
+  const causes = idle.map(([time, cause, fraction, kind]) => {
+    const bar = shareBar(fraction, IDLE_CAUSES[kind]?.colour ?? "mixed");
+    return element("li", {}, element("strong", {}, time), bar, element("span", {}, cause));
+  });
   $("#gpu .content").append(
     element("p", { className: "headline" }, headline),
     element("ul", {}, causes),

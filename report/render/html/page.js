@@ -35,6 +35,7 @@ function showView(processNumber) {
   const view = processNumber === null ? data.view : data.processes[processNumber].view;
   showSummary(view, processNumber);
   showOverview(processNumber);
+  showPicture(processNumber);
   showFindings(processNumber);
   showFlame(view);
   showCharts(view);
@@ -75,6 +76,7 @@ function setUpTheme() {
     const isDark = systemIsDark.matches !== isOpposite;
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
     $("#theme").textContent = isDark ? "Light theme" : "Dark theme";
+    drawPicture();
   };
   $("#theme").onclick = () => {
     isOpposite = !isOpposite;
@@ -91,6 +93,7 @@ document.title = `cudaspy: ${data.subject}${data.simulated ? " (simulated)" : ""
 setUpTheme();
 setUpFilter();
 setUpOverview();
+setUpPicture();
 setUpFlame();
 if (data.gate) showGate(data.gate);
 showCoverage();

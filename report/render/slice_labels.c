@@ -1,0 +1,83 @@
+#include "render/slice_labels.h"
+
+#include "base/text.h"
+#include "frames/source.h"
+#include "render/gpu_phrases.h"
+#include "symbols/names.h"
+
+enum { MOST_CHARACTERS = 400 };
+
+struct site_labels {
+    struct slice_label call, work;
+    size_t idle_findings[IDLE_CAUSE_COUNT];
+};
+
+const char *idle_cause_name(enum idle_cause cause) {
+    static const char *const names[IDLE_CAUSE_COUNT] = {
+        [IDLE_SYNC] = "sync",       [IDLE_SLOW_CALL] = "slow call", [IDLE_COMPILE] = "compiling",
+        [IDLE_LAUNCH] = "launching", [IDLE_HOST] = "host code",
+    };
+    return names[cause];
+}
+
+struct labeller labeller_of(const struct report *report) {
+    return (struct labeller){.report = report, .findings = idle_findings_of(report)};
+}
+
+static const char *shown(const char *text) {
+    return text ? text_shorten_characters(text_printable(text), MOST_CHARACTERS) : NULL;
+}
+
+static const char *other_work_name(const struct site *site) {
+    static const char *const copies[] = {"copy", "copy to the device", "copy to the host",
+                                         "copy on the device", "copy on the host"};
+    return site->api->class == CLASS_GRAPH_LAUNCH ? "graph"
+           : api_copies(site->api->class)         ? copies[site->direction]
+           : site->api->effect == EFFECT_FILL     ? "fill"
+                                                  : NULL;
+}
+
+static struct site_labels *labels_of(struct labeller *labeller, const struct site *site) {
+    struct site_labels *labels = index_get(&labeller->by_site, hash_mix(0, (uintptr_t)site));
+    if (labels)
+        return labels;
+    labels = index_put(&labeller->by_site, hash_mix(0, (uintptr_t)site), NEW(struct site_labels));
+    struct symbolizer *symbolizer = labeller->report->symbolizer;
+    const struct frame *frame = trace_location(trace_of(symbolizer, site->stack));
+    const char *kernel = site->api->class == CLASS_LAUNCH ? kernel_name(symbolizer, site) : NULL;
+    const char *work = shown(kernel ? name_abridged(kernel) : other_work_name(site));
+    labels->call = (struct slice_label){shown(site->api->name), work, shown(phrase_line(frame)),
+                                        shown(source_line(frame, site->process)),
+                                        finding_of_site(&labeller->findings, site)};
+    labels->work = (struct slice_label){work ? work : labels->call.name, shown(kernel),
+                                        labels->call.line, .code = labels->call.code};
+    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+        labels->idle_findings[cause] = finding_of_idle(&labeller->findings, cause, site);
+    return labels;
+}
+
+void labeller_learn(struct labeller *labeller, const struct site *site) {
+    labels_of(labeller, site);
+}
+
+static struct slice_label idle_label(struct labeller *labeller, const struct idle_stretch *idle) {
+    const struct site_labels *labels = labels_of(labeller, idle->site);
+    const char *from = idle->from ? labels_of(labeller, idle->from)->call.line : NULL;
+    return (struct slice_label){
+        idle_cause_name(idle->cause), phrase_idle_cause(idle->cause, labels->call.line, from),
+        labels->call.line, labels->call.code, labels->idle_findings[idle->cause]};
+}
+
+struct slice_label slice_label(struct labeller *labeller, enum track_kind kind,
+                               struct slice slice) {
+    switch (kind) {
+    case TRACK_THREAD:
+        return labels_of(labeller, slice.call->site)->call;
+    case TRACK_STREAM:
+        return labels_of(labeller, slice.call->site)->work;
+    case TRACK_IDLE:
+        return idle_label(labeller, slice.idle);
+    default:
+        return (struct slice_label){.name = shown(slice.name)};
+    }
+}
