@@ -11,10 +11,12 @@ static uint64_t last_end_ns(const struct schedule *schedule, struct step step) {
 static struct span modelled_span(const struct schedule *schedule, const struct steps *steps,
                                  size_t index) {
     struct step step = steps->recent.items[index];
-    return (struct span){schedule->placed[step.first_call].mark_ns,
-                         index + 1 < steps->recent.count
-                             ? schedule->placed[steps->recent.items[index + 1].first_call].mark_ns
-                             : last_end_ns(schedule, step)};
+    struct span span = {schedule->placed[step.first_call].mark_ns,
+                        index + 1 < steps->recent.count
+                            ? schedule->placed[steps->recent.items[index + 1].first_call].mark_ns
+                            : last_end_ns(schedule, step)};
+    /* A step that gives the GPU nothing takes none of its time. */
+    return span_length_ns(span) ? span : (struct span){step.start_ns, step.start_ns + step.ns};
 }
 
 /* The last step lacks the pause before the next one, so it is typical only if it is alone. */
@@ -28,9 +30,12 @@ static const struct step_time *typical_of(const struct step_times *times) {
         LIST_ADD(lengths, (struct bin){span_length_ns(steps[i].span), 1});
     distribution_settle(&lengths);
     uint64_t median_ns = distribution_quantile(lengths, 0.5);
-    while (span_length_ns(steps[first].span) != median_ns)
-        first++;
-    return &steps[first];
+    /* On a GPU that is never idle, the model makes many steps equal. The first ones are the least
+     * typical of what the host does meanwhile. */
+    size_t typical = (first + end) / 2;
+    while (span_length_ns(steps[typical].span) != median_ns)
+        typical = typical + 1 < end ? typical + 1 : first;
+    return &steps[typical];
 }
 
 /* The marker's calls are counted in periods all through the run, and there is one in each step. */
@@ -38,8 +43,7 @@ static void average_earlier(struct step_times *times, const struct steps *steps)
     uint64_t left = times->count - times->recent.count, calls = 0, from_ns = 0;
     uint64_t until_ns = times->recent.items[0].on_host.start_ns;
     FOR_EACH (period, steps->marker->timeline) {
-        if (calls && period.start_ns > from_ns && period.start_ns < until_ns &&
-            calls < left) {
+        if (calls && period.start_ns > from_ns && period.start_ns < until_ns && calls < left) {
             LIST_ADD(times->earlier,
                      (struct step_average){calls, (period.start_ns - from_ns) / calls});
             left -= calls, calls = 0, from_ns = period.start_ns;

@@ -9,7 +9,7 @@ struct sorter {
     struct index by_key;
 };
 
-/* `like` says which track, and has no name yet. */
+/* `like` says which track. Returns that, or NULL if the slice is not wanted. */
 static struct track *add_slice(struct sorter *sorter, struct track like, struct slice slice) {
     if (!spans_meet(slice.span, sorter->wanted))
         return NULL;
@@ -140,4 +140,13 @@ track_list tracks_of(const struct report *report, const struct process *process,
         }
     }
     return rows;
+}
+
+struct span span_of_calls(const struct process *process) {
+    if (!process->calls.count)
+        return (struct span){0, process->wall_ns};
+    struct span span = {process->calls.items[0].start_ns, 0};
+    FOR_EACH (call, process->calls)
+        span.end_ns = call_end_ns(&call) > span.end_ns ? call_end_ns(&call) : span.end_ns;
+    return span;
 }

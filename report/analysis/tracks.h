@@ -35,6 +35,10 @@ static const struct span ALL_TIME = {0, UINT64_MAX};
 track_list tracks_of(const struct report *report, const struct process *process,
                      struct span wanted);
 
+/* From the start of the ring's first call to the end of its last; without any, the whole process.
+ */
+struct span span_of_calls(const struct process *process);
+
 static inline bool track_is_estimated(const struct track *track) {
     return track->kind >= TRACK_STREAM;
 }

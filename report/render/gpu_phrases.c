@@ -122,13 +122,14 @@ struct gpu_phrases phrase_gpu(const struct gpu_summary *gpu, frame_namer *name, 
         bool is_needed = !idle_index && gpu_is_often_idle(gpu);
         if (idle_index == limit || (share < SLIGHT_SHARE && !in_full && !is_needed))
             break;
-        LIST_ADD(phrases.idle,
-                 (struct idle_phrase){amount_of(gpu, idle.ns), cause_of(&idle, name), share, idle.cause});
+        LIST_ADD(phrases.idle, (struct idle_phrase){amount_of(gpu, idle.ns), cause_of(&idle, name),
+                                                    share, idle.cause});
         rest_ns -= idle.ns < rest_ns ? idle.ns : rest_ns;
     }
     double rest = share_of(rest_ns, gpu->window_ns);
     if (phrases.idle.count && rest >= SLIGHT_SHARE)
-        LIST_ADD(phrases.idle, (struct idle_phrase){amount_of(gpu, rest_ns), "elsewhere", rest, IDLE_CAUSE_COUNT});
+        LIST_ADD(phrases.idle, (struct idle_phrase){amount_of(gpu, rest_ns), "elsewhere", rest,
+                                                    IDLE_CAUSE_COUNT});
     phrases.headline =
         arena_format("%s%s", headline_of(gpu, name), phrases.idle.count ? ", and idle for" : ".");
 

@@ -18,8 +18,8 @@ static json_t *json_gpu_phrases(const struct gpu_summary *gpu) {
     struct gpu_phrases phrases = phrase_gpu(gpu, phrase_line, MAX_IDLE_CAUSES);
     json_t *rows = json_array();
     FOR_EACH (idle, phrases.idle)
-        json_array_append_new(
-            rows, json_pack("[oofi]", html_text(idle.amount), html_text(idle.cause), idle.share, idle.kind));
+        json_array_append_new(rows, json_pack("[oofi]", html_text(idle.amount),
+                                              html_text(idle.cause), idle.share, idle.kind));
     return json_pack("{so so so sb}", "headline", html_text(phrases.headline), "idle", rows,
                      "remarks", json_sentences(phrases.remarks), "is_often_idle",
                      gpu_is_often_idle(gpu));

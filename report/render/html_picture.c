@@ -16,13 +16,6 @@ static const struct process *lead_process(const struct report *report) {
     return lead;
 }
 
-static struct span span_of_calls(const struct process *process) {
-    struct span span = {process->calls.items[0].start_ns, 0};
-    FOR_EACH (call, process->calls)
-        span.end_ns = call_end_ns(&call) > span.end_ns ? call_end_ns(&call) : span.end_ns;
-    return span;
-}
-
 static uint64_t covered_ns(const struct track *track) {
     uint64_t ns = 0;
     FOR_EACH (slice, track->slices)

@@ -25,9 +25,9 @@ static unsigned call_colour(const struct call *call) {
 
 static struct bundle bundle_of(struct labeller *labeller, enum track_kind kind, struct slice slice,
                                struct span within) {
-    struct span span = {
-        slice.span.start_ns > within.start_ns ? slice.span.start_ns : within.start_ns,
-        slice.span.end_ns < within.end_ns ? slice.span.end_ns : within.end_ns};
+    struct span span = {slice.span.start_ns > within.start_ns ? slice.span.start_ns
+                                                              : within.start_ns,
+                        slice.span.end_ns < within.end_ns ? slice.span.end_ns : within.end_ns};
     struct bundle bundle = {span, COLOUR_RANGE, slice_label(labeller, kind, slice), .count = 1};
     bundle.longest_ns = bundle.covered_ns = span_length_ns(span);
     if (kind == TRACK_THREAD || kind == TRACK_STREAM)

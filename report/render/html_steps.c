@@ -24,8 +24,9 @@ json_t *html_step_chart(const struct step_times *times) {
     json_t *columns = json_array();
     uint64_t number = 1;
     FOR_EACH (average, times->earlier) {
-        json_array_append_new(columns, json_pack("[ooo]", json_count(number),
-                                                 json_count(average.count), json_count(average.ns)));
+        json_array_append_new(columns,
+                              json_pack("[ooo]", json_count(number), json_count(average.count),
+                                        json_count(average.ns)));
         number += average.count;
     }
     size_t count = times->recent.count, parts = count < MOST_COLUMNS ? count : MOST_COLUMNS;

@@ -30,8 +30,7 @@ static void add_call_facts(struct event_argument *arguments, const struct call *
 
 static void write_slice(struct writer *writer, const struct track *track, uint64_t track_id,
                         struct slice slice) {
-    static const char *const categories[] = {"step", "region", "call", "work,estimated",
-                                             "idle,estimated"};
+    static const char *const categories[] = {"step", "region", "call", "work", "idle"};
     static const char *const details[] = {NULL, NULL, "work", "kernel", "cause"};
     enum { LABEL_ARGUMENTS = 5 };
     const struct report *report = writer->labeller->report;
@@ -67,9 +66,8 @@ static void write_track(struct writer *writer, const struct track *track) {
         write_slice(writer, track, id, slice);
 }
 
-/* What the trace lacks of a process. */
-static string_list omissions_of(const struct process *process) {
-    string_list notes = {0};
+/* `notes`, and what the trace lacks of a process. */
+static string_list with_omissions(string_list notes, const struct process *process) {
     if (!(process->features & FEATURE_TIMELINE))
         LIST_ADD(notes, "no calls: the profile is from a cudaspy that kept only their totals");
     if (process->has_lost_calls)
@@ -84,18 +82,17 @@ static string_list omissions_of(const struct process *process) {
     return notes;
 }
 
-/* Each spans the calls, so that it can be read at any zoom. */
+/* The notes share the time of the calls, so that they can be read when the trace opens. */
 static void write_notes(struct writer *writer, string_list notes) {
-    const struct process *process = writer->process;
-    const struct call *calls = process->calls.items;
-    struct span span = {0, process->wall_ns};
-    if (process->calls.count)
-        span = (struct span){calls[0].start_ns, call_end_ns(&calls[process->calls.count - 1])};
+    if (!notes.count)
+        return;
+    struct span span = span_of_calls(writer->process);
+    uint64_t track = perfetto_track(&writer->sequence, writer->track, "About");
+    uint64_t each_ns = span_length_ns(span) / notes.count;
     FOR_EACH (note, notes) {
-        struct event event = {perfetto_track(&writer->sequence, writer->track, "About"),
-                              writer->start_ns + span.start_ns, writer->start_ns + span.end_ns,
-                              "note", .name = text_printable(note)};
-        perfetto_event(&writer->sequence, &event);
+        uint64_t start_ns = writer->start_ns + span.start_ns + note_index * each_ns;
+        perfetto_event(&writer->sequence, &(struct event){track, start_ns, start_ns + each_ns,
+                                                          "note", .name = text_printable(note)});
     }
 }
 
@@ -119,8 +116,7 @@ static void write_process(struct writer *writer, int pid, string_list notices) {
                                     text_printable(process_label(process)),
                                     text_shorten(text_printable(process->command), COMMAND_WIDTH));
     writer->track = perfetto_process(&writer->sequence, pid, name);
-    write_notes(writer, notices);
-    write_notes(writer, omissions_of(process));
+    write_notes(writer, with_omissions(notices, process));
     track_list tracks = tracks_of(report, process, ALL_TIME);
     FOR_EACH (track, tracks)
         write_track(writer, track);
@@ -134,15 +130,15 @@ void render_perfetto(struct output *out, const struct report *report) {
     size_t calls = 0;
     FOR_EACH (process, processes) {
         progress_show("writing process", process_index + 1, processes.count);
-        struct writer writer = {
-            .labeller = &labeller,
-            .process = process,
-            .sequence = {.file = out->file, .id = (uint32_t)process_index + 1},
-            .start_ns = process->start_unix_ns - processes.items[0]->start_unix_ns};
+        struct writer writer = {.labeller = &labeller,
+                                .process = process,
+                                .sequence = {.file = out->file, .id = (uint32_t)process_index + 1},
+                                .start_ns =
+                                    process->start_unix_ns - processes.items[0]->start_unix_ns};
         write_process(&writer, distinct_pid(&pids, process->pid),
                       process_index ? (string_list){0} : phrase_notices(report));
         calls += process->calls.count;
     }
     if (!calls)
-        complain("warning: the trace has no calls, because the profiles hold no single ones");
+        complain("warning: the trace has no calls, because the profiles hold only totals");
 }

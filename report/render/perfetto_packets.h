@@ -13,7 +13,7 @@ struct sequence {
     struct protobuf packet, text_packet;
 };
 
-/* Begins the sequence. Each returns the id of the new track. */
+/* A sequence begins with its process. Each returns the id of the new track. */
 uint64_t perfetto_process(struct sequence *sequence, int pid, const char *name);
 uint64_t perfetto_track(struct sequence *sequence, uint64_t parent, const char *name);
 

@@ -14,7 +14,7 @@ struct site_labels {
 
 const char *idle_cause_name(enum idle_cause cause) {
     static const char *const names[IDLE_CAUSE_COUNT] = {
-        [IDLE_SYNC] = "sync",       [IDLE_SLOW_CALL] = "slow call", [IDLE_COMPILE] = "compiling",
+        [IDLE_SYNC] = "sync",        [IDLE_SLOW_CALL] = "slow call", [IDLE_COMPILE] = "compiling",
         [IDLE_LAUNCH] = "launching", [IDLE_HOST] = "host code",
     };
     return names[cause];

@@ -178,8 +178,11 @@ static bool occupies_gpu(const struct call *call) {
 static idle_stretch_list explain_window(struct timeline *timeline, struct span wanted,
                                         idle_stretch_list stretches) {
     const struct schedule *schedule = &timeline->schedule;
-    struct explainer explainer = {
-        .timeline = timeline, .calls = schedule->process->calls.items, .placed = schedule->placed, .wanted = wanted, .stretches = stretches};
+    struct explainer explainer = {.timeline = timeline,
+                                  .calls = schedule->process->calls.items,
+                                  .placed = schedule->placed,
+                                  .wanted = wanted,
+                                  .stretches = stretches};
     piece_list by_device[MAX_MODEL_DEVICES] = {0};
     bool has_work[MAX_MODEL_DEVICES] = {0};
     FOR_EACH (call, schedule->process->calls) {

@@ -163,6 +163,13 @@ def unharmed(*command, **variables):
     return run
 
 
+def drawn(scenario, *arguments, **variables):
+    """A run of the program that the tests of timelines share."""
+    run = preload(build("drawn.c", *SIMULATED, "-O0"), scenario, *arguments, **variables)
+    assert run.returncode == 0, run.stderr
+    return run
+
+
 def marked(source, mark):
     """The file and line that end with a comment such as "site: x"."""
     lines = (HOSTS / source).read_text().splitlines()

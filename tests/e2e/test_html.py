@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 import time
 
@@ -19,41 +18,9 @@ from harness import (
     read_report,
     real_runtime,
 )
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 pytestmark = pytest.mark.needs("chromium", "playwright")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("Chromium is not installed; see tests/run.sh")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Every test also requires that its page loads nothing, logs nothing and opens no dialog."""
-    context, incidents = browser.new_context(offline=True), []
-    path = tmp_path / "report.html"
-    context.on("request", lambda r: r.url == path.as_uri() or incidents.append(r.url))
-    context.on("console", lambda message: incidents.append(message.text))
-    context.on("weberror", lambda error: incidents.append(error.error))
-    context.on("dialog", lambda dialog: (incidents.append(dialog.message), dialog.dismiss()))
-
-    def open_report(*arguments, verb="report", status=0):
-        done = cudaspy(verb, "--format", "html", "-o", path, *arguments)
-        assert done.returncode == status, done.stderr
-        path.read_text(encoding="utf-8")  # which fails unless it is valid
-        page = context.new_page()
-        page.goto(path.as_uri())
-        return page
-
-    yield open_report
-    context.close()
-    assert incidents == []
 
 
 def python(script, *arguments, **variables):

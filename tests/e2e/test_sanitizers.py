@@ -75,7 +75,7 @@ def test_reporter_under_asan_and_ubsan(tmp_path):
         preload(build("loops.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
     shutil.copy(SAMPLES / "version-1.cudaspy", folder)
     commands = [["baseline", "-o", tmp_path / "b", folder], ["diff", folder, folder]]
-    for name in "text json html markdown sarif junit github folded".split():
+    for name in "text json html markdown sarif junit github folded perfetto".split():
         commands.append(["check", "--all", "--baseline", tmp_path / "b", "--format", name, folder])
     for command in commands:
         done = execute(reporter_programs()[0], *command, ASAN_OPTIONS="detect_leaks=0")

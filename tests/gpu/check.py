@@ -14,6 +14,7 @@ from framework_checks import check_frameworks, check_python_lines
 from host_checks import check_host
 from kernel_checks import check_kernels
 from native_checks import check_forest, check_patterns, check_speed
+from picture_checks import check_picture
 from rig import PROGRAMS, failures, guarded
 from step_checks import check_package, check_steps
 from time_checks import check_advice, check_gpu_time
@@ -30,6 +31,7 @@ GROUPS = {
     "steps": check_steps,
     "package": check_package,
     "host": check_host,
+    "picture": check_picture,
 }
 
 

@@ -2,6 +2,7 @@
 
 const LEAST_TEXT_WIDTH = 34;
 const TICK_SPACING = 90;
+const TICK_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]];
 
 const xOf = (view, ns) => ((ns - view.from) / (view.to - view.from)) * view.width;
 const isInView = (view, slice) => slice.end >= view.from && slice.start <= view.to;
@@ -22,18 +23,21 @@ function coverageOf(view, slices, columns) {
 }
 
 // Most slices are narrower than a pixel. A column is as strong as it is covered, so a row looks as
-// full as it was; `faintest` keeps a lone short slice visible.
+// full as it was, and `faintest` keeps a lone short slice visible. Colours share a column's height,
+// since a blend of two could pass for a third.
 function paintSlices(pen, view, slices, { top, height, faintest, strength = 1 }) {
   const columns = pen.canvas.width, step = view.width / columns;
   const coverage = [...coverageOf(view, slices, columns)];
+  coverage.sort(([a], [b]) => SLICE_COLOURS.indexOf(a) - SLICE_COLOURS.indexOf(b));
   for (let x = 0; x < columns; x++) {
-    let total = 0;
+    const total = sum(coverage, ([, covered]) => covered[x]);
+    let y = top;
+    pen.globalAlpha = strength * Math.min(1, faintest + total);
     for (const [colour, covered] of coverage) {
       if (!covered[x]) continue;
-      total += covered[x];
       pen.fillStyle = view.colours[colour];
-      pen.globalAlpha = (covered[x] / total) * strength * Math.min(1, faintest + total);
-      pen.fillRect(x * step, top, step, height);
+      pen.fillRect(x * step, y, step, (height * covered[x]) / total);
+      y += (height * covered[x]) / total;
     }
   }
   pen.globalAlpha = 1;
@@ -47,7 +51,7 @@ function fittedText(pen, text, width) {
 function sliceText(row, { label }) {
   if (row.kind === "idle" && label.finding)
     return `${label.name} → ${data.findings[label.finding - 1].rule}`;
-  if (row.kind === "lines") return `${label.name.replace(/^\S*\//, "")}  ${label.code ?? ""}`.trim();
+  if (row.kind === "lines") return `${label.name.replace(/^\S*\//, "")}  ${label.code ?? ""}`;
   return row.kind === "stream" ? label.name.replace(/^(\w+::)+/, "") : label.name;
 }
 
@@ -63,11 +67,14 @@ function paintNames(pen, view, row, slices) {
     if (width < LEAST_TEXT_WIDTH) continue;
     const { colour } = slice.label;
     pen.fillStyle = view.colours[colour === "line" ? "text" : colour === "copy" ? "card" : "ink"];
-    pen.fillText(fittedText(pen, sliceText(row, slice), width - 8), left + 4, row.top + row.height / 2);
+    const text = fittedText(pen, sliceText(row, slice), width - 8);
+    pen.fillText(text, left + 4, row.top + row.height / 2, width - 6);
   }
 }
 
 function paintRow(pen, view, row) {
+  if (row.kind === "lines")
+    row.slices = gatherLines(row.runs, ((view.to - view.from) * LEAST_TEXT_WIDTH) / view.width);
   const slices = row.slices.filter((slice) => isInView(view, slice));
   if (row.beginsDevice) {
     pen.fillStyle = view.colours.rule;
@@ -88,7 +95,7 @@ function paintAxis(pen, view) {
   const least = Math.max(1, ((view.to - view.from) * TICK_SPACING) / view.width);
   const power = 10 ** Math.floor(Math.log10(least));
   const spacing = [1, 2, 5, 10].find((factor) => factor * power >= least) * power;
-  const [unit, name] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]].find(([u]) => u <= view.to || u === 1);
+  const [unit, name] = TICK_UNITS.find(([ns]) => ns <= view.to);
   for (let tick = Math.ceil(view.from / spacing) * spacing; tick <= view.to; tick += spacing) {
     const x = Math.round(xOf(view, tick)), text = tick ? `${tick / unit} ${name}` : "0";
     pen.fillStyle = view.colours.rule;
@@ -100,9 +107,9 @@ function paintAxis(pen, view) {
 
 // Outlines the slice that is pointed at, with a line from a call to its work.
 function paintPointed(pen, view, { row, slice }) {
-  const other = slice.call && view.rows.filter((candidate) => candidate !== row)
-    .map((candidate) => ({ row: candidate, slice: candidate.slices.find((s) => s.call === slice.call) }))
-    .find((found) => found.slice);
+  const twinIn = (row) => ({ row, slice: row.slices.find(({ call }) => call === slice.call) });
+  const twins = slice.call ? view.rows.filter((another) => another !== row).map(twinIn) : [];
+  const other = twins.find((twin) => twin.slice);
   const ends = [{ row, slice }, other].filter(Boolean).sort((a, b) => a.row.top - b.row.top);
   pen.strokeStyle = view.colours.text;
   pen.beginPath();
@@ -128,8 +135,8 @@ function paintSelection(pen, view, [from, to]) {
 function paintPicture(canvas, view) {
   const style = getComputedStyle(canvas), { width, height } = canvas.getBoundingClientRect();
   const names = [...SLICE_COLOURS, "accent", "card", "ink", "muted", "rule", "text"];
-  const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
-  Object.assign(view, { width, height, colours });
+  const colours = names.map((name) => [name, style.getPropertyValue(`--${name}`)]);
+  Object.assign(view, { width, height, colours: Object.fromEntries(colours) });
   canvas.width = Math.max(1, Math.round(width * devicePixelRatio));
   canvas.height = Math.max(1, Math.round(height * devicePixelRatio));
   const pen = canvas.getContext("2d", { willReadFrequently: true });

@@ -22,16 +22,19 @@ const ROW_KINDS = {
   idle: { height: 26, above: 4, noun: "gap" },
 };
 const SPACE_ABOVE_DEVICE = 18;
+const LINKED_SHARE = 0.15;
 
-const pictureLabels = data.picture_labels.map(([name, detail, line, code, finding, colour]) => (
-  { name, detail, line, code, finding, colour: SLICE_COLOURS[colour] }
-));
+const pictureLabels = data.picture_labels.map(([name, detail, line, code, finding, colour]) => {
+  return { name, detail, line, code, finding, colour: SLICE_COLOURS[colour] };
+});
 
-// A bundle stands for `number` slices, which take `ns` of its time. `call` joins a call to its work.
+// A bundle stands for `number` slices, which take `ns` of its time. A call and its work have the
+// same `call`.
 function slicesOf(flat) {
-  return rowsOf(flat, 6, (start, length, empty, number, label, call) => (
-    { start, end: start + length, ns: length - empty, number, label: pictureLabels[label], call }
-  ));
+  return rowsOf(flat, 6, (start, length, empty, number, labelNumber, call) => {
+    const label = pictureLabels[labelNumber];
+    return { start, end: start + length, ns: length - empty, number, label, call };
+  });
 }
 
 // Joins neighbouring slices for which `keyOf` gives the same.
@@ -50,13 +53,36 @@ function runsOf(slices, keyOf) {
   return runs;
 }
 
-// The row above a thread's calls, which says what lines they came from.
+// The row above a thread's calls, which says what lines they came from. Its slices depend on the
+// zoom; see gatherLines().
 function linesRow(thread) {
-  const slices = runsOf(thread.slices, (label) => label.line).map((run) => {
-    const { line, code } = run.label;
-    return { ...run, ns: run.end - run.start, label: { name: line, code, colour: "line" } };
-  });
-  return { kind: "lines", name: thread.name, slices };
+  const runs = runsOf(thread.slices, (label) => label.line);
+  return { kind: "lines", name: thread.name, runs, slices: [] };
+}
+
+function linesSlice(runs) {
+  const times = new Map();
+  for (const { label, start, end } of runs)
+    times.set(label.line, (times.get(label.line) ?? 0) + end - start);
+  const lines = [...times.keys()].sort((a, b) => times.get(b) - times.get(a));
+  const label = lines.length > 1
+    ? { name: `${lines[0]} and ${amount(lines.length - 1, "other line")}`, colour: "line" }
+    : { name: lines[0], code: runs[0].label.code, colour: "line" };
+  const start = runs[0].start, end = runs.at(-1).end;
+  return { start, end, ns: end - start, number: sum(runs, (run) => run.number), label };
+}
+
+// Lines that follow each other too quickly to be read become one slice.
+function gatherLines(runs, readableNs) {
+  const isShort = (run) => run.end - run.start < readableNs;
+  const groups = [];
+  for (const run of runs) {
+    const last = groups.at(-1)?.at(-1);
+    if (last && isShort(last) && isShort(run) && run.start - last.end < readableNs)
+      groups.at(-1).push(run);
+    else groups.push([run]);
+  }
+  return groups.map(linesSlice);
 }
 
 const isOnGpu = (row) => row.kind === "stream" || row.kind === "idle";
@@ -78,14 +104,19 @@ function pictureRows(picture) {
   return rows;
 }
 
-// For each cause that occurs, largest first: its time on an average GPU, and its findings.
+// For each cause that occurs, largest first: its time on an average GPU, and its findings. Those
+// with little of that time are left out.
 function idleTotals(rows) {
   const idleRows = rows.filter((row) => row.kind === "idle");
+  const all = idleRows.flatMap((row) => row.slices);
   const totals = IDLE_CAUSES.map((cause) => {
-    const own = idleRows.flatMap((row) => row.slices.filter((s) => s.label.colour === cause.colour));
-    const findings = [...new Set(own.map(({ label }) => label.finding))].filter(Boolean);
-    const ns = sum(own, (slice) => slice.ns) / idleRows.length;
-    return { ...cause, ns, findings: findings.sort((a, b) => a - b) };
+    const times = new Map();
+    for (const { label, ns } of all.filter(({ label }) => label.colour === cause.colour))
+      times.set(label.finding, (times.get(label.finding) ?? 0) + ns);
+    const ns = sum([...times.values()], (time) => time);
+    const findings = [...times.keys()].filter((key) => key && times.get(key) >= LINKED_SHARE * ns);
+    findings.sort((a, b) => times.get(b) - times.get(a));
+    return { ...cause, ns: ns / idleRows.length, findings };
   });
   return totals.filter(({ ns }) => ns > 0).sort((a, b) => b.ns - a.ns);
 }

@@ -3,6 +3,7 @@
 const STALL_FACTOR = 2;
 // A first step can take a thousand times the usual, and would flatten the others.
 const TALLEST_FACTOR = 4;
+const MOST_SPACED_COLUMNS = 60;
 const STEP_KINDS = { drawn: "drawn here", "warm-up": "warm-up", stall: "stall", average: "average" };
 
 // Only the average is known of steps that have left the ring; they have no `slowest`.
@@ -24,8 +25,8 @@ function columnBars(column, steps, typicalNs) {
   if (!column.slowest) return [{ ns: column.ns, kind: "average" }];
   const isDrawn = column.first <= steps.drawn && steps.drawn <= column.last;
   const usual = { ns: column.ns, kind: isDrawn ? "drawn" : kindOf(column.last, column.ns) };
-  const slowest = { ns: column.slowestNs, kind: kindOf(column.slowest, column.slowestNs) || "spread" };
-  return column.number > 1 ? [slowest, usual] : [usual];
+  const kind = kindOf(column.slowest, column.slowestNs) || "spread";
+  return column.number > 1 ? [{ ns: column.slowestNs, kind }, usual] : [usual];
 }
 
 function columnElement(column, bars, topNs) {
@@ -42,15 +43,18 @@ function columnElement(column, bars, topNs) {
 function stepRemark(columns, typicalNs) {
   const recent = columns.filter((column) => column.slowest), lost = recent[0].first - 1;
   const { slowest, slowestNs } = recent.reduce((a, b) => (b.slowestNs > a.slowestNs ? b : a));
-  const earlier = !lost ? ""
-    : recent.length < columns.length ? ` Of the first ${count(lost)}, only averages are left.`
-    : ` The profile no longer has the first ${count(lost)}.`;
-  return `The median is ${duration(typicalNs)}. Step ${count(slowest)} took ${duration(slowestNs)}.${earlier}`;
+  const worst = `step ${count(slowest)} took ${duration(slowestNs)}`;
+  const text = `The median is ${duration(typicalNs)}, and ${worst}.`;
+  if (!lost) return text;
+  return recent.length < columns.length
+    ? `${text} Of the first ${count(lost)}, only averages are left.`
+    : `${text} The profile no longer has the first ${count(lost)}.`;
 }
 
 function stepAxis(columns) {
   const ticks = [[0, count(columns[0].first)], [1, count(columns.at(-1).last)]];
-  const firstRecent = columns.findIndex((column) => column.slowest), place = firstRecent / columns.length;
+  const firstRecent = columns.findIndex((column) => column.slowest);
+  const place = firstRecent / columns.length;
   if (place > 0.15 && place < 0.7) ticks.push([place, count(columns[firstRecent].first)]);
   return axisRow(ticks);
 }
@@ -61,14 +65,15 @@ function showStepChart(steps, typicalNs) {
   if (!steps) return;
   const columns = steps.columns.map(columnOf);
   const tallestNs = Math.max(...columns.map((column) => column.slowestNs));
-  const topNs = Math.min(TALLEST_FACTOR * typicalNs, Math.max(tallestNs, 1.25 * typicalNs));
+  const topNs = Math.min(TALLEST_FACTOR * typicalNs, Math.max(tallestNs, 1.5 * typicalNs));
   const bars = columns.map((column) => columnBars(column, steps, typicalNs));
   const median = element("div", { className: "median" });
   median.style.bottom = percent(typicalNs / topNs);
   const remark = stepRemark(columns, typicalNs);
+  const className = columns.length <= MOST_SPACED_COLUMNS ? "columns sparse" : "columns";
   const plot = element(
     "div",
-    { className: columns.length <= 60 ? "columns sparse" : "columns", role: "img", ariaLabel: remark },
+    { className, role: "img", ariaLabel: remark },
     columns.map((column, i) => columnElement(column, bars[i], topNs)),
     median,
   );
