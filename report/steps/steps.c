@@ -72,6 +72,22 @@ static const struct site *first_twin(const struct edges *edges, const struct sit
     return NULL;
 }
 
+/* Where the calls before `end` begin whose stacks are all in the index; no earlier than `least`.
+ * Some calls are in the ring only when they happen to be slow, and so must not move that place. */
+static size_t start_of_run(const struct call *calls, const struct index *stacks, size_t least,
+                           size_t end) {
+    size_t start = end;
+    for (size_t i = end; i-- > least;) {
+        enum api_class class = calls[i].site->api->class;
+        if (!calls[i].kinds && (class == CLASS_OTHER || class == CLASS_POLL))
+            continue;
+        if (!index_get(stacks, hash_mix(0, (uintptr_t)calls[i].site->stack)))
+            break;
+        start = i;
+    }
+    return start;
+}
+
 /* What comes before the marker in the first step does so in the others too. */
 static void cut_at_marker(struct steps *steps, const struct marker *marker,
                           struct symbolizer *symbolizer) {
@@ -84,10 +100,7 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
     size_t start = process->has_lost_calls ? marks[0] : edge_from(&edges, marks[0], -1);
     const struct site *twin = first_twin(&edges, marker->site);
     if (twin && start < marks[0]) {
-        size_t end = marks[0];
-        while (end > start + 1 &&
-               index_get(&edges.in_steps, hash_mix(0, (uintptr_t)calls[end - 1].site->stack)))
-            end--;
+        size_t end = start_of_run(calls, &edges.in_steps, start + 1, marks[0]);
         struct step step = step_between(process, start, end);
         step.start_ns = calls[start].start_ns;
         step.ns = calls[end].start_ns - calls[start].start_ns;
@@ -99,10 +112,8 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
     for (size_t i = start; i < marks[0]; i++)
         index_add(&leading, hash_mix(0, (uintptr_t)calls[i].site->stack));
     for (size_t i = 0; i <= last; i++) {
-        size_t end = i < last ? marks[i + 1] : edge_from(&edges, marks[last], 1) + 1;
-        while (i < last && end > marks[i] + 1 &&
-               index_get(&leading, hash_mix(0, (uintptr_t)calls[end - 1].site->stack)))
-            end--;
+        size_t end = i < last ? start_of_run(calls, &leading, marks[i] + 1, marks[i + 1])
+                              : edge_from(&edges, marks[last], 1) + 1;
         struct step step = step_between(process, start, end);
         step.marking_call = marks[i];
         step.start_ns = calls[start].start_ns;

@@ -158,6 +158,22 @@ static void waits_back_to_back_are_one_step(void) {
     ASSERT_TEXT(steps_text(script), "20 of 312400 ns, 1 to warm up");
 }
 
+/* The ring has such a call only when it happens to be slow. */
+static void a_chance_call_does_not_move_the_start_of_a_step(void) {
+    struct script *script = script_begin();
+    for (int step = 0; step < 20; step++) {
+        for (int layer = 0; layer < 6; layer++) {
+            if (step == 15 && layer == 4)
+                script_call(script, (struct made_call){"cuModuleGetFunction", 9, .ns = 9 * US});
+            script_launch(script, 10, 100 * US);
+        }
+        script_sync(script, 11);
+        script_launch(script, 12, 100 * US);
+    }
+    struct measure_summary launches = script_report(script)->steps.per_step[COUNT_LAUNCH];
+    CU_ASSERT(launches.least == 7 && launches.most == 7);
+}
+
 static void logging_now_and_then_makes_no_steps(void) {
     struct script *script = script_begin();
     for (int step = 0; step < 1200; step++) {
@@ -221,6 +237,7 @@ CU_TestInfo timeline_tests[] = {
     TEST(a_few_graphs_outweigh_the_launches_that_warm_up),
     TEST(slow_first_steps_are_warm_up),
     TEST(waits_back_to_back_are_one_step),
+    TEST(a_chance_call_does_not_move_the_start_of_a_step),
     TEST(logging_now_and_then_makes_no_steps),
     TEST(the_replay_shows_what_a_wait_costs),
     TEST(a_call_saves_only_what_the_gpu_waits_for),
