@@ -58,7 +58,7 @@ static void average_earlier(struct step_times *times, const struct steps *steps)
 struct step_times step_times_of(const struct report *report, const struct process *process) {
     const struct steps *steps = run_steps_get(&report->steps, process);
     const struct timeline *timeline = timelines_get(&report->timelines, process);
-    if (!steps)
+    if (!steps || !steps->recent.count)
         return (struct step_times){0};
     uint64_t lost = steps_are_all_recent(steps) ? 0 : steps->count - steps->recent.count;
     struct step_times times = {

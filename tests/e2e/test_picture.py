@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import ROOT, drawn, marked
+from harness import ROOT, SIMULATED, compile_to, drawn, marked, preload
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.needs("chromium", "playwright")
@@ -170,6 +170,17 @@ def test_a_profile_without_a_ring_has_no_picture(open_report):
     page = open_report(ROOT / "tests/samples/version-1.cudaspy")
     expect(page.locator("#opening")).to_be_hidden()
     expect(page.locator("#apis")).to_be_visible()
+
+
+def test_many_warnings_do_not_push_it_off_the_screen(open_report, tmp_path):
+    for number in range(8):
+        program = compile_to(tmp_path / f"gone-{number}", "counts.c", *SIMULATED)
+        preload(program, CUDASPY_OUTPUT=tmp_path)
+        program.unlink()
+    page = open_report(tmp_path)
+    expect(page.locator("#picture canvas")).to_be_in_viewport(ratio=1)
+    page.get_by_text("warnings about this report").click()
+    expect(page.locator(".notice li").first).to_be_visible()
 
 
 def test_a_step_of_a_full_ring_is_bundled_and_loses_no_call(open_report, tmp_path):

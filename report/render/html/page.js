@@ -1,6 +1,7 @@
 // The summary, the verdict, the coverage, the theme and the process filter; and the start.
 
 const MAX_OPTION_LENGTH = 70;
+const MOST_OPEN_WARNINGS = 2; // More would push the picture off the screen.
 
 function outcomeOf(findings) {
   const parts = ["error", "warning", "note"].flatMap((severity) => {
@@ -51,8 +52,12 @@ function showGate({ passed, sentence, fixed }) {
 function showCoverage() {
   // What casts doubt on every figure must not wait at the foot of the page.
   const warnings = data.coverage.filter(([label]) => label === "Warning").map(([, text]) => text);
-  for (const text of [data.simulated, data.no_gpu_time, ...warnings].filter(Boolean))
-    $("#notices").append(element("p", { className: "notice" }, text));
+  const items = warnings.map((text) => element("li", {}, text));
+  const shown = warnings.length > MOST_OPEN_WARNINGS
+    ? [foldedList(`${amount(warnings.length, "warning")} about this report`, items)]
+    : warnings;
+  for (const notice of [data.simulated, data.no_gpu_time, ...shown].filter(Boolean))
+    $("#notices").append(element("div", { className: "notice" }, notice));
   data.coverage.forEach(([label, text, isProblem], i) => {
     if (label !== data.coverage[i - 1]?.[0])
       $("#coverage dl").append(element("dt", { className: isProblem ? "problem" : "" }, label));

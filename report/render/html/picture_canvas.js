@@ -48,10 +48,17 @@ function fittedText(pen, text, width) {
   return fitting >= text.length ? text : `${text.slice(0, Math.max(0, fitting - 2))}…`;
 }
 
-function sliceText(row, { label }) {
-  if (row.kind === "idle" && label.finding)
-    return `${label.name} → ${data.findings[label.finding - 1].rule}`;
-  if (row.kind === "lines") return `${label.name.replace(/^\S*\//, "")}  ${label.code ?? ""}`;
+// In little room, a finding says more than its cause, and a line's number more than its file.
+function sliceText(row, { label }, fits) {
+  if (row.kind === "idle" && label.finding) {
+    const { rule } = data.findings[label.finding - 1];
+    return fits(`${label.name} → ${rule}`) ? `${label.name} → ${rule}` : rule;
+  }
+  if (row.kind === "lines") {
+    const place = label.name.replace(/^\S*\//, "");
+    if (!fits(`${place.split(" ")[0]} …`)) return place.replace(/^\S*(?=:\d)/, "");
+    return label.code ? `${place}  ${label.code}` : place;
+  }
   return row.kind === "stream" ? label.name.replace(/^(\w+::)+/, "") : label.name;
 }
 
@@ -67,7 +74,8 @@ function paintNames(pen, view, row, slices) {
     if (width < LEAST_TEXT_WIDTH) continue;
     const { colour } = slice.label;
     pen.fillStyle = view.colours[colour === "line" ? "text" : colour === "copy" ? "card" : "ink"];
-    const text = fittedText(pen, sliceText(row, slice), width - 8);
+    const fits = (text) => pen.measureText(text).width <= width - 8;
+    const text = fittedText(pen, sliceText(row, slice, fits), width - 8);
     pen.fillText(text, left + 4, row.top + row.height / 2, width - 6);
   }
 }

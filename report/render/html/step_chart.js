@@ -4,7 +4,9 @@ const STALL_FACTOR = 2;
 // A first step can take a thousand times the usual, and would flatten the others.
 const TALLEST_FACTOR = 4;
 const MOST_SPACED_COLUMNS = 60;
-const STEP_KINDS = { drawn: "drawn here", "warm-up": "warm-up", stall: "stall", average: "average" };
+const STEP_KINDS = {
+  drawn: "drawn here", "warm-up": "warm-up", stall: "stall", average: "average",
+};
 
 // Only the average is known of steps that have left the ring; they have no `slowest`.
 function columnOf([first, number, ns, slowest, slowestNs]) {
