@@ -19,21 +19,34 @@ static struct span modelled_span(const struct schedule *schedule, const struct s
     return span_length_ns(span) ? span : (struct span){step.start_ns, step.start_ns + step.ns};
 }
 
+/* Half of the time goes to longer steps. Where short and long ones alternate, the plain median
+ * would be one that hardly matters. But a quarter of the steps must be as long, or a rare stall
+ * would pass for typical. */
+static uint64_t typical_length_ns(const struct step_time *steps, size_t count) {
+    distribution by_count = {0}, by_time = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t ns = span_length_ns(steps[i].span);
+        LIST_ADD(by_count, (struct bin){ns, 1});
+        LIST_ADD(by_time, (struct bin){ns, ns});
+    }
+    distribution_settle(&by_count);
+    distribution_settle(&by_time);
+    uint64_t middle_ns = distribution_quantile(by_time, 0.5);
+    uint64_t most_ns = distribution_quantile(by_count, 0.75);
+    return middle_ns < most_ns ? middle_ns : most_ns;
+}
+
 /* The last step lacks the pause before the next one, so it is typical only if it is alone. */
 static const struct step_time *typical_of(const struct step_times *times) {
     const struct step_time *steps = times->recent.items;
     size_t first = 0, end = times->recent.count - (times->recent.count > 1);
     while (first + 1 < end && steps[first].number <= times->warm_up)
         first++;
-    distribution lengths = {0};
-    for (size_t i = first; i < end; i++)
-        LIST_ADD(lengths, (struct bin){span_length_ns(steps[i].span), 1});
-    distribution_settle(&lengths);
-    uint64_t median_ns = distribution_quantile(lengths, 0.5);
+    uint64_t typical_ns = typical_length_ns(steps + first, end - first);
     /* On a GPU that is never idle, the model makes many steps equal. The first ones are the least
      * typical of what the host does meanwhile. */
     size_t typical = (first + end) / 2;
-    while (span_length_ns(steps[typical].span) != median_ns)
+    while (span_length_ns(steps[typical].span) != typical_ns)
         typical = typical + 1 < end ? typical + 1 : first;
     return &steps[typical];
 }

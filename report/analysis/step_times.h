@@ -20,7 +20,7 @@ struct step_average {
 struct step_times {
     uint64_t count, warm_up; /* in the whole run */
     LIST(struct step_time) recent;
-    const struct step_time *typical;   /* the median after the warm-up */
+    const struct step_time *typical;   /* one of `recent`, after the warm-up */
     LIST(struct step_average) earlier; /* all before `recent`, in order; or none */
 };
 

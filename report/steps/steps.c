@@ -79,7 +79,8 @@ static size_t start_of_run(const struct call *calls, const struct index *stacks,
     size_t start = end;
     for (size_t i = end; i-- > least;) {
         enum api_class class = calls[i].site->api->class;
-        if (!calls[i].kinds && (class == CLASS_OTHER || class == CLASS_POLL))
+        if (!calls[i].kinds &&
+            (class == CLASS_OTHER || class == CLASS_POLL || class == CLASS_ATTRIBUTE))
             continue;
         if (!index_get(stacks, hash_mix(0, (uintptr_t)calls[i].site->stack)))
             break;

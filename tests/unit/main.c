@@ -21,6 +21,7 @@ int main(int count, char **arguments) {
                              {.pName = "overview", .pTests = overview_tests},
                              {.pName = "streams", .pTests = stream_tests},
                              {.pName = "timeline", .pTests = timeline_tests},
+                             {.pName = "step_times", .pTests = step_time_tests},
                              {.pName = "sync_rules", .pTests = sync_rule_tests},
                              {.pName = "idle_rules", .pTests = idle_rule_tests},
                              CU_SUITE_INFO_NULL};

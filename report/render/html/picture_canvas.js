@@ -43,9 +43,11 @@ function paintSlices(pen, view, slices, { top, height, faintest, strength = 1 })
   pen.globalAlpha = 1;
 }
 
-function fittedText(pen, text, width) {
-  const fitting = Math.floor((text.length * width) / pen.measureText(text).width);
-  return fitting >= text.length ? text : `${text.slice(0, Math.max(0, fitting - 2))}…`;
+function fittedText(text, fits) {
+  if (fits(text)) return text;
+  let length = 0;
+  while (fits(`${text.slice(0, length + 1)}…`)) length++;
+  return `${text.slice(0, length)}…`;
 }
 
 // In little room, a finding says more than its cause, and a line's number more than its file.
@@ -55,8 +57,8 @@ function sliceText(row, { label }, fits) {
     return fits(`${label.name} → ${rule}`) ? `${label.name} → ${rule}` : rule;
   }
   if (row.kind === "lines") {
-    const place = label.name.replace(/^\S*\//, "");
-    if (!fits(`${place.split(" ")[0]} …`)) return place.replace(/^\S*(?=:\d)/, "");
+    const place = label.name.replace(/^\S*\//, ""), [line] = place.split(" ");
+    if (!fits(`${line} …`)) return line.replace(/^.*(?=:\d+$)/, "");
     return label.code ? `${place}  ${label.code}` : place;
   }
   return row.kind === "stream" ? label.name.replace(/^(\w+::)+/, "") : label.name;
@@ -75,8 +77,8 @@ function paintNames(pen, view, row, slices) {
     const { colour } = slice.label;
     pen.fillStyle = view.colours[colour === "line" ? "text" : colour === "copy" ? "card" : "ink"];
     const fits = (text) => pen.measureText(text).width <= width - 8;
-    const text = fittedText(pen, sliceText(row, slice, fits), width - 8);
-    pen.fillText(text, left + 4, row.top + row.height / 2, width - 6);
+    const text = fittedText(sliceText(row, slice, fits), fits);
+    pen.fillText(text, left + 4, row.top + row.height / 2);
   }
 }
 

@@ -1,6 +1,7 @@
 // Step time over the run: a column for each step, or for each group of steps.
 
 const STALL_FACTOR = 2;
+const LEAST_STALL_NS = 1e6; // Any host has shorter hiccups.
 // A first step can take a thousand times the usual, and would flatten the others.
 const TALLEST_FACTOR = 4;
 const MOST_SPACED_COLUMNS = 60;
@@ -22,8 +23,11 @@ function columnTip({ first, last, number, ns, slowest, slowestNs }) {
 
 // The slowest step's bar stands behind that of the median.
 function columnBars(column, steps, typicalNs) {
-  const kindOf = (number, ns) =>
-    number <= steps.warm_up ? "warm-up" : ns > STALL_FACTOR * typicalNs ? "stall" : "";
+  const stallNs = Math.max(STALL_FACTOR * typicalNs, typicalNs + LEAST_STALL_NS);
+  const kindOf = (number, ns) => {
+    if (number <= steps.warm_up) return "warm-up";
+    return ns > stallNs ? "stall" : "";
+  };
   if (!column.slowest) return [{ ns: column.ns, kind: "average" }];
   const isDrawn = column.first <= steps.drawn && steps.drawn <= column.last;
   const usual = { ns: column.ns, kind: isDrawn ? "drawn" : kindOf(column.last, column.ns) };
@@ -46,7 +50,7 @@ function stepRemark(columns, typicalNs) {
   const recent = columns.filter((column) => column.slowest), lost = recent[0].first - 1;
   const { slowest, slowestNs } = recent.reduce((a, b) => (b.slowestNs > a.slowestNs ? b : a));
   const worst = `step ${count(slowest)} took ${duration(slowestNs)}`;
-  const text = `The median is ${duration(typicalNs)}, and ${worst}.`;
+  const text = `Typically ${duration(typicalNs)}; ${worst}.`;
   if (!lost) return text;
   return recent.length < columns.length
     ? `${text} Of the first ${count(lost)}, only averages are left.`
@@ -69,15 +73,15 @@ function showStepChart(steps, typicalNs) {
   const tallestNs = Math.max(...columns.map((column) => column.slowestNs));
   const topNs = Math.min(TALLEST_FACTOR * typicalNs, Math.max(tallestNs, 1.5 * typicalNs));
   const bars = columns.map((column) => columnBars(column, steps, typicalNs));
-  const median = element("div", { className: "median" });
-  median.style.bottom = percent(typicalNs / topNs);
+  const level = element("div", { className: "level" });
+  level.style.bottom = percent(typicalNs / topNs);
   const remark = stepRemark(columns, typicalNs);
   const className = columns.length <= MOST_SPACED_COLUMNS ? "columns sparse" : "columns";
   const plot = element(
     "div",
     { className, role: "img", ariaLabel: remark },
     columns.map((column, i) => columnElement(column, bars[i], topNs)),
-    median,
+    level,
   );
   const keys = Object.entries(STEP_KINDS)
     .filter(([kind]) => bars.flat().some((bar) => bar.kind === kind))
