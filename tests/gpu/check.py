@@ -15,6 +15,7 @@ from host_checks import check_host
 from kernel_checks import check_kernels
 from live_checks import check_live, check_ranks
 from native_checks import check_forest, check_patterns, check_speed
+from picture_checks import check_picture
 from rig import PROGRAMS, failures, guarded
 from step_checks import check_package, check_steps
 from time_checks import check_advice, check_gpu_time
@@ -35,6 +36,7 @@ GROUPS = {
     "package": check_package,
     "host": check_host,
     "tutorial": check_tutorial,
+    "picture": check_picture,
 }
 
 
