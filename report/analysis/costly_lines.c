@@ -59,7 +59,7 @@ static uint64_t *api_ns_at(struct line_totals *totals, uint64_t place, const str
 static void add_stack(struct line_totals *totals, const struct trace *trace,
                       const struct stack_total *stack) {
     const struct api *api = stack->site->api;
-    uint64_t place = frame_hash(trace_location(trace));
+    uint64_t place = trace_place_hash(trace);
     struct costly_line *line = index_get(&totals->by_place, place);
     if (!line) {
         line = index_put(&totals->by_place, place, NEW(struct costly_line));

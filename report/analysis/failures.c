@@ -64,7 +64,7 @@ static failure_list failures_with_lines(struct symbolizer *symbolizer, const str
             stacks.map.count > MAX_STACKS)
             break;
         struct failure *failure = failure_at(symbolizer, site);
-        uint64_t key = hash_text(frame_hash(trace_location(failure->trace)), site->api->name);
+        uint64_t key = hash_text(trace_place_hash(failure->trace), site->api->name);
         key = hash_mix(key, (uint64_t)failure->status << 1 | failure->is_routine);
         struct failure *known = index_get(&by_key, key);
         if (known) {

@@ -27,16 +27,23 @@ struct entry {
     struct finding *finding;
     uint64_t hash;
     uint32_t line, python_line;
+    uint32_t backward_line; /* These two tell apart the findings of one function in a library. */
+    const char *backward_node;
 };
 
-static struct entry entry_for(struct finding *finding, const struct trace *trace) {
+static struct entry entry_for(struct finding *finding, const struct trace *whole) {
+    const struct trace *trace = whole->own;
     const struct rule *rule = finding->rule;
     const struct frame *blamed =
         rule->blame == BLAME_USER && trace->user ? trace->user : trace->site;
     const struct frame *python = rule->blame == BLAME_USER ? NULL : trace->python;
     uint64_t hash = digest_frame(digest(0xcbf29ce484222325U, rule->name), blamed);
-    return (struct entry){finding, python ? digest_frame(hash, python) : hash, blamed->line,
-                          python ? python->line : 0};
+    return (struct entry){finding,
+                          python ? digest_frame(hash, python) : hash,
+                          blamed->line,
+                          python ? python->line : 0,
+                          whole->backward_call ? whole->backward_call->line : 0,
+                          trace->backward_node ? trace->backward_node : ""};
 }
 
 /* Which of several stacks is the costliest can differ from run to run; their least hash cannot. */
@@ -52,9 +59,11 @@ static struct entry least_entry(struct symbolizer *symbolizer, struct finding *f
 
 static int by_hash_and_line(const void *left, const void *right) {
     const struct entry *a = left, *b = right;
-    return a->hash != b->hash   ? ORDER(a->hash, b->hash)
-           : a->line != b->line ? ORDER(a->line, b->line)
-                                : ORDER(a->python_line, b->python_line);
+    return a->hash != b->hash                     ? ORDER(a->hash, b->hash)
+           : a->line != b->line                   ? ORDER(a->line, b->line)
+           : a->python_line != b->python_line     ? ORDER(a->python_line, b->python_line)
+           : a->backward_line != b->backward_line ? ORDER(a->backward_line, b->backward_line)
+                                                  : strcmp(a->backward_node, b->backward_node);
 }
 
 /* Findings of one rule in one function are numbered in the order of their lines. */

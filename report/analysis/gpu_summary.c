@@ -23,14 +23,20 @@ static void add_idle(struct gpu_summary *summary, struct index *positions,
         struct idle_total total = {part->cause, 0, timeline->schedule.process,
                                    trace_of(symbolizer, part->site->stack),
                                    part->from ? trace_of(symbolizer, part->from->stack) : NULL};
-        uint64_t key = hash_mix(line_hash(total.trace) + total.cause, line_hash(total.from));
+        /* The pauses between a backward pass's launches are spread over all of its nodes. */
+        bool is_pause = total.cause == IDLE_LAUNCH || total.cause == IDLE_HOST;
+        uint64_t place = is_pause ? line_hash(total.trace) : trace_place_hash(total.trace);
+        uint64_t key = hash_mix(place + total.cause, line_hash(total.from));
         size_t *position = index_get(positions, key);
         if (!position) {
             position = index_put(positions, key, NEW(size_t));
             *position = summary->idle.count;
             LIST_ADD(summary->idle, total);
         }
-        summary->idle.items[*position].ns += part->ns;
+        struct idle_total *sum = &summary->idle.items[*position];
+        sum->ns += part->ns;
+        sum->trace = trace_standing_for(sum->trace, total.trace);
+        sum->from = trace_standing_for(sum->from, total.from);
     }
 }
 

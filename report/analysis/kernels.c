@@ -56,7 +56,7 @@ kernel_total_list kernel_totals_of(struct symbolizer *symbolizer, const struct r
     return totals.list;
 }
 
-static const char *other_work_name(const struct site *site) {
+const char *other_work_name(const struct site *site) {
     static const char *const copies[] = {"copies", "copies to the device", "copies to the host",
                                          "copies on the device", "copies on the host"};
     return site->api->class == CLASS_GRAPH_LAUNCH   ? "graph launches"

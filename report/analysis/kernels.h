@@ -17,5 +17,8 @@ typedef LIST(struct kernel_total *) kernel_total_list;
 kernel_total_list kernel_totals_of(struct symbolizer *symbolizer, const struct run *run,
                                    const struct timelines *timelines);
 
-/* Likewise for the copies, fills and graph launches, of the processes that have GPU time. */
+/* Such as "fills". NULL for a kernel's launch, and for a call that gives the GPU nothing to do. */
+const char *other_work_name(const struct site *site);
+
+/* As for kernels, the copies, fills and graph launches, of the processes that have GPU time. */
 kernel_total_list other_work_totals_of(const struct timelines *timelines);

@@ -54,6 +54,7 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     /* These follow the coverage, whose warnings are only about the files that findings need. */
     report->cuda_start = cuda_starting_calls(run);
     report->lines = costly_lines_of(report->symbolizer, run, report->cuda_start);
+    report->graphs = graph_totals_of(report->symbolizer, run, &report->timelines);
     report->failures = failures_of(report->symbolizer, run);
     report->regions = region_totals_of(run);
     string_list losses = region_notices(run);

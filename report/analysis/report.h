@@ -5,6 +5,7 @@
 #include "analysis/coverage.h"
 #include "analysis/failures.h"
 #include "analysis/gpu_summary.h"
+#include "analysis/graphs.h"
 #include "analysis/kernels.h"
 #include "analysis/regions.h"
 #include "rules/suppressions.h"
@@ -28,6 +29,7 @@ struct report {
     const char *why_no_gpu_time;   /* a clause; NULL with it, and if no work was given to a GPU */
     kernel_total_list kernels;     /* by GPU time, or without that most launched first */
     kernel_total_list other_work;  /* likewise, the copies, fills and graph launches; no shapes */
+    graph_total_list graphs;
     struct coverage coverage;
     starting_call_list cuda_start;
     costly_line_list lines;

@@ -63,6 +63,25 @@ static void find_python_loops(const struct source *source, uint32_t *loop_lines)
     }
 }
 
+const char *python_class_of_method(const struct source *source, uint32_t line) {
+    struct token scopes[MAX_NESTING];
+    size_t depth = 0;
+    struct scanner scanner = scanner_at(source, true, 1);
+    for (struct token token = scanner_next(&scanner); token.text && token.line <= line;) {
+        struct token first = read_statement(&scanner, &token).first;
+        while (depth && scopes[depth - 1].column >= first.column)
+            depth--;
+        if ((token_is(first, "class") || token_is(first, "def")) && depth < MAX_NESTING)
+            scopes[depth++] = first;
+    }
+    if (depth < 2 || !token_is(scopes[depth - 2], "class"))
+        return NULL;
+    scanner = scanner_at(source, true, scopes[depth - 2].line);
+    scanner_next(&scanner);
+    struct token name = scanner_next(&scanner);
+    return name.text ? arena_copy(name.text, name.length) : NULL;
+}
+
 static bool is_c_loop(struct token token) {
     return token_is(token, "for") || token_is(token, "while") || token_is(token, "do");
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "code/runtime_code.h"
 #include "code/tail_calls.h"
+#include "frames/backward.h"
 #include "frames/origin.h"
 #include "frames/source.h"
 #include "symbols/lines.h"
@@ -118,20 +119,7 @@ static void mark_runtime_frames(struct trace *trace) {
     }
 }
 
-const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *stack) {
-    uint64_t key = hash_mix(0, (uintptr_t)stack);
-    struct trace *trace = index_get(&symbolizer->traces, key);
-    if (trace)
-        return trace;
-    trace = index_put(&symbolizer->traces, key, NEW(struct trace));
-    const struct builder builder = {symbolizer, stack, trace};
-    for (size_t i = 0; i < stack->frames.count; i++)
-        add_raw_frame(&builder, i);
-    if (!trace->frames.count)
-        add_frame(&builder, (struct frame){.module = "[unknown]"});
-    mark_runtime_frames(trace);
-    mark_launch_wrappers(trace);
-
+static void find_landmarks(struct trace *trace) {
     trace->site = trace->frames.items;
     for (const struct frame *frame = trace->frames.items + trace->frames.count;
          frame-- > trace->frames.items;) {
@@ -140,7 +128,32 @@ const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *
         trace->python = frame->is_python ? frame : trace->python;
         trace->user = frame->origin == ORIGIN_USER ? frame : trace->user;
     }
+}
+
+static struct trace *own_trace(struct symbolizer *symbolizer, const struct stack *stack) {
+    struct trace *trace = NEW(struct trace);
+    const struct builder builder = {symbolizer, stack, trace};
+    for (size_t i = 0; i < stack->frames.count; i++)
+        add_raw_frame(&builder, i);
+    if (!trace->frames.count)
+        add_frame(&builder, (struct frame){.module = "[unknown]"});
+    mark_runtime_frames(trace);
+    mark_launch_wrappers(trace);
+    find_landmarks(trace);
+    backward_name_node(trace, stack->first_process, &symbolizer->node_names);
+    trace->own = trace;
     return trace;
+}
+
+const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *stack) {
+    uint64_t key = hash_mix(0, (uintptr_t)stack);
+    struct trace *trace = index_get(&symbolizer->traces, key);
+    if (trace)
+        return trace;
+    trace = own_trace(symbolizer, stack);
+    if (stack->caller)
+        trace = backward_join(trace, trace_of(symbolizer, stack->caller));
+    return index_put(&symbolizer->traces, key, trace);
 }
 
 const char *kernel_name(struct symbolizer *symbolizer, const struct site *launch) {

@@ -10,13 +10,20 @@ struct trace {
     const struct frame *user;   /* the innermost of the user's own, or NULL */
     const struct frame *python; /* the innermost Python frame, or NULL */
     uint64_t hash;              /* equal for stacks that are the same in the source */
+
+    /* On one of PyTorch's autograd threads, the frames go on with those that called backward().
+     * `own` is the trace without them, or else this one. Fingerprints are made from it. */
+    const struct trace *own;
+    const struct frame *backward_call; /* the user's innermost among them, or NULL */
+    const char *backward_node;         /* such as AddmmBackward0, or NULL */
+    const struct frame *node_frame;    /* where that node begins */
 };
 
 /* Resolves stacks when they are first needed, and keeps the results. All zeroes is a new one. */
 struct symbolizer {
     struct images images;
     struct ownership ownership;
-    struct index traces, sources;
+    struct index traces, sources, node_names;
 };
 
 const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *stack);
@@ -25,5 +32,12 @@ const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *
 static inline const struct frame *trace_location(const struct trace *trace) {
     return trace->user && (trace->user->line || !trace->site->line) ? trace->user : trace->site;
 }
+
+/* Equal for traces with one location and one backward node. */
+uint64_t trace_place_hash(const struct trace *trace);
+
+/* For a trace that stands for others too: itself if `other` is in the same backward node, and
+ * otherwise a copy that names none. Either may be NULL. */
+const struct trace *trace_standing_for(const struct trace *trace, const struct trace *other);
 
 const char *kernel_name(struct symbolizer *symbolizer, const struct site *launch);

@@ -32,12 +32,13 @@ static bool lies_earlier(const struct frame *frame, const struct frame *other) {
 /* A candidate's primary site is its costliest, which varies from run to run. Its first in the
  * source does not. */
 static struct baseline_entry *entry_for(struct symbolizer *symbolizer,
-                                        const struct finding *candidate) {
+                                        const struct finding *candidate, bool is_first_format) {
     const struct frame *frame = finding_location(candidate);
     const struct process *process = candidate->process;
     const char *api = candidate->api ? candidate->api->name : "";
     FOR_EACH (site, candidate->sites) {
-        const struct frame *other = trace_location(blamed_trace(symbolizer, site));
+        const struct trace *trace = blamed_trace(symbolizer, site);
+        const struct frame *other = trace_location(is_first_format ? trace->own : trace);
         if (lies_earlier(other, frame) ||
             (!lies_earlier(frame, other) && strcmp(site->api->name, api) < 0))
             frame = other, process = site->process, api = site->api->name;
@@ -83,7 +84,8 @@ struct baseline *baseline_like(const struct baseline *other, const struct report
     struct index steady_calls = run_steps_site_calls(&report->steps);
     finding_list candidates = report_candidates(report, !other->is_first_format);
     FOR_EACH (candidate, candidates) {
-        struct baseline_entry *entry = entry_for(report->symbolizer, candidate);
+        struct baseline_entry *entry =
+            entry_for(report->symbolizer, candidate, other->is_first_format);
         member_keys keys = finding_member_keys(candidate);
         FOR_EACH (key, keys)
             entry->is_finding |= index_get(&flagged, key) != NULL;

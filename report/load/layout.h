@@ -21,6 +21,7 @@ union record_fields {
     struct detail_record detail;
     struct chunk_record chunk;
     struct region_record region;
+    struct graph_record graph;
 };
 
 /* What follows a record's fixed part, with the padding. */

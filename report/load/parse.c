@@ -69,6 +69,7 @@ static void *parse_record(struct parser *parser, const struct record *record) {
     case RECORD_CALLS:
     case RECORD_GPU_SAMPLES:  return parse_chunk(parser, &fields.chunk, array);
     case RECORD_REGION:       return parse_region(parser, &fields.region, array);
+    case RECORD_GRAPH:        return parse_graph(parser, &fields.graph, array);
     default:                  return NULL;
     }
     /* clang-format on */

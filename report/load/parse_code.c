@@ -1,4 +1,4 @@
-/* Reads the records that describe code: modules, stacks and kernels. */
+/* Reads the records that describe code: modules, stacks, kernels and graphs. */
 #include "load/parser.h"
 
 void *parse_module(struct parser *parser, const struct module_record *record) {
@@ -23,8 +23,8 @@ static struct raw_frame parse_address(struct parser *parser, struct code_address
 }
 
 static void *intern_stack(struct parser *parser, const struct raw_frame *frames, size_t count,
-                          enum stack_end end) {
-    uint64_t key = hash_mix(RECORD_STACK, end);
+                          enum stack_end end, const struct stack *caller) {
+    uint64_t key = hash_mix(RECORD_STACK + (uintptr_t)caller, end);
     for (const struct raw_frame *raw = frames; raw < frames + count; raw++)
         key = hash_mix(hash_mix(key + (uintptr_t)raw->binary + (uintptr_t)raw->python_file,
                                 raw->address + (uintptr_t)raw->python_function),
@@ -34,6 +34,8 @@ static void *intern_stack(struct parser *parser, const struct raw_frame *frames,
         return stack;
     stack = index_put(&parser->run->known, key, NEW(struct stack));
     stack->end = end;
+    stack->caller = caller;
+    stack->first_process = parser->process;
     stack->frames.items =
         memcpy(NEW_ARRAY(struct raw_frame, count), frames, count * sizeof *frames);
     stack->frames.count = count;
@@ -56,7 +58,9 @@ void *parse_stack(struct parser *parser, const struct stack_record *record,
     struct raw_frame frames[PROFILE_MAX_FRAMES];
     for (uint32_t i = 0; i < record->count; i++)
         frames[i] = parse_address(parser, ((const struct code_address *)array.items)[i]);
-    return intern_stack(parser, frames, record->count, record->end);
+    const struct stack *caller = parser_stack(parser, record->caller);
+    return intern_stack(parser, frames, record->count, record->end,
+                        caller && !caller->caller ? caller : NULL);
 }
 
 void *parse_python_stack(struct parser *parser, const struct python_stack_record *record,
@@ -78,7 +82,7 @@ void *parse_python_stack(struct parser *parser, const struct python_stack_record
     }
     while (next_native < native->frames.count)
         frames[count++] = native->frames.items[next_native++];
-    return intern_stack(parser, frames, count, native->end);
+    return intern_stack(parser, frames, count, native->end, native->caller);
 }
 
 void *parse_kernel(struct parser *parser, const struct kernel_record *record) {
@@ -92,4 +96,21 @@ void *parse_kernel(struct parser *parser, const struct kernel_record *record) {
         *known = kernel;
     }
     return known;
+}
+
+void *parse_graph(struct parser *parser, const struct graph_record *record,
+                  struct record_array array) {
+    if (!parser_require(parser, record->count <= array.bytes / sizeof *record->nodes))
+        return NULL;
+    struct graph_contents *graph = NEW(struct graph_contents);
+    graph->is_inexact = record->is_inexact;
+    const struct graph_node *nodes = array.items;
+    for (const struct graph_node *node = nodes; node < nodes + record->count; node++) {
+        const struct site *site = parser_follow(parser, node->site, RECORD_SITE);
+        if (!parser_require(parser, site))
+            return NULL;
+        const struct kernel *added = parser_follow(parser, node->kernel, RECORD_KERNEL);
+        LIST_ADD(graph->nodes, (struct graph_member){site, added ? added : site->kernel});
+    }
+    return graph;
 }

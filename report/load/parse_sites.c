@@ -3,15 +3,13 @@
 
 /* The tables of all threads share one site. */
 static struct site *find_site(struct parser *parser, const struct site_key *key) {
-    if (!parser_require(parser, key->api < parser->apis.count && key->direction <= ON_HOST &&
-                                    key->stack && key->stack < parser->header->used &&
-                                    key->stack % RECORD_ALIGNMENT == 0))
+    if (!parser_require(parser,
+                        key->api < parser->apis.count && key->direction <= ON_HOST && key->stack))
         return NULL;
-    bool is_python = parser_record(parser, key->stack)->tag != RECORD_STACK;
     struct site wanted = {
         .process = parser->process,
         .api = parser->apis.items[key->api],
-        .stack = parser_follow(parser, key->stack, is_python ? RECORD_PYTHON_STACK : RECORD_STACK),
+        .stack = parser_stack(parser, key->stack),
         .device = key->device,
         .direction = key->direction,
         .amount_min = UINT64_MAX,
@@ -22,6 +20,8 @@ static struct site *find_site(struct parser *parser, const struct site_key *key)
         wanted.attribute = key->subject;
     else if (class == CLASS_LAUNCH)
         wanted.kernel = parser_follow(parser, key->subject, RECORD_KERNEL);
+    else if (class == CLASS_GRAPH_LAUNCH)
+        wanted.graph = parser_follow(parser, key->subject, RECORD_GRAPH);
     else if (class == CLASS_BUILD || class == CLASS_DESTROY || class == CLASS_SYNC ||
              wanted.api->in_session)
         wanted.cause = cause = parser_follow(parser, key->subject, RECORD_SITE);
@@ -29,7 +29,8 @@ static struct site *find_site(struct parser *parser, const struct site_key *key)
         return NULL;
 
     uint64_t hash =
-        hash_mix((uintptr_t)wanted.stack, (uintptr_t)wanted.kernel + (uintptr_t)wanted.cause);
+        hash_mix((uintptr_t)wanted.stack,
+                 (uintptr_t)wanted.kernel + (uintptr_t)wanted.cause + (uintptr_t)wanted.graph);
     hash = hash_mix(hash, (uint64_t)wanted.attribute << 32 | (uint32_t)key->device);
     hash =
         hash_mix(hash, (uint64_t)key->api << 16 | (uint64_t)key->size_class << 8 | key->direction);

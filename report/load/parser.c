@@ -7,6 +7,12 @@ void *parser_follow(struct parser *parser, record_ref ref, enum record_tag tag) 
     return parser_require(parser, parsed && parser_record(parser, ref)->tag == tag) ? parsed : NULL;
 }
 
+const struct stack *parser_stack(struct parser *parser, record_ref ref) {
+    bool is_native = ref < parser->header->used && ref % RECORD_ALIGNMENT == 0 &&
+                     parser_record(parser, ref)->tag == RECORD_STACK;
+    return parser_follow(parser, ref, is_native ? RECORD_STACK : RECORD_PYTHON_STACK);
+}
+
 const char *parser_text(struct parser *parser, record_ref ref) {
     const char *text = parser_follow(parser, ref, RECORD_STRING);
     return text ? text : "";

@@ -40,6 +40,9 @@ static inline const struct record *parser_record(const struct parser *parser, re
 /* What an earlier record of this kind has become. NULL for no record. */
 void *parser_follow(struct parser *parser, record_ref ref, enum record_tag tag);
 
+/* The same, for a stack of either language. */
+const struct stack *parser_stack(struct parser *parser, record_ref ref);
+
 /* Empty for no record. */
 const char *parser_text(struct parser *parser, record_ref ref);
 
@@ -52,6 +55,8 @@ void *parse_stack(struct parser *parser, const struct stack_record *record,
 void *parse_python_stack(struct parser *parser, const struct python_stack_record *record,
                          struct record_array array);
 void *parse_kernel(struct parser *parser, const struct kernel_record *record);
+void *parse_graph(struct parser *parser, const struct graph_record *record,
+                  struct record_array array);
 void *parse_site(struct parser *parser, const struct site_record *record);
 void *parse_detail(struct parser *parser, const struct detail_record *record);
 void *parse_chunk(struct parser *parser, const struct chunk_record *record,

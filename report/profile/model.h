@@ -27,6 +27,9 @@ struct stack {
     LIST(struct raw_frame) frames; /* innermost first, both languages in their true order */
     enum stack_end end;
     bool has_python;
+    /* On one of PyTorch's autograd threads, the stack that called backward(); or NULL. */
+    const struct stack *caller;
+    const struct process *first_process; /* that had this stack */
 };
 
 struct kernel {
@@ -35,6 +38,18 @@ struct kernel {
 };
 
 typedef LIST(const struct site *) site_list;
+
+/* One piece of work in a graph: the call that was captured, or that added a kernel's node. */
+struct graph_member {
+    const struct site *site;
+    const struct kernel *kernel;
+};
+
+/* What an executable graph holds. */
+struct graph_contents {
+    LIST(struct graph_member) nodes;
+    bool is_inexact; /* as in struct graph_record */
+};
 
 /* One call, from the ring. Times count from the start of its process. */
 struct call {
@@ -125,7 +140,8 @@ struct site {
     uint32_t attribute; /* what a query asks for, or in which context */
     enum api_direction direction;
     const struct kernel *kernel;
-    bool is_inferred; /* recognised by the driver calls beneath it */
+    const struct graph_contents *graph; /* that a graph launch runs; NULL if that is unknown */
+    bool is_inferred;                   /* recognised by the driver calls beneath it */
 
     const struct site *cause; /* the creation, copy or NVML start that these calls follow up */
     site_list follow_ups;     /* the builds, destructions or syncs that follow these */

@@ -66,12 +66,17 @@ static const struct call_node *innermost_node(struct call_tree *tree, const stru
     if (node)
         return node;
     /* Otherwise the frame at which unwinding stopped would pass for an entry point. */
-    if (stack->end != STACK_COMPLETE)
-        node = remark_node(tree, stack->end == STACK_AT_SIGNAL ? "[signal]" : "[callers unknown]");
+    enum stack_end end = (stack->caller ? stack->caller : stack)->end;
+    if (end != STACK_COMPLETE)
+        node = remark_node(tree, end == STACK_AT_SIGNAL ? "[signal]" : "[callers unknown]");
     const struct trace *trace = trace_of(tree->symbolizer, stack);
     for (size_t i = trace->frames.count; i-- > 0;) {
         const struct frame *frame = &trace->frames.items[i];
         const struct label *label = frame_label(tree, frame);
+        if (frame == trace->node_frame)
+            node = child_of(
+                tree, node,
+                intern_label(tree, (struct label){trace->backward_node, .kind = LABEL_DEPENDENCY}));
         /* Ten frames of a stripped library say no more than one. */
         if (frame->function || !node || node->label != label)
             node = child_of(tree, node, label);

@@ -54,6 +54,12 @@ const char *phrase_gap_start(const struct finding *finding, frame_namer *name) {
                               : NULL;
 }
 
+const char *phrase_backward_call(const struct trace *trace, frame_namer *name) {
+    return trace->backward_call && trace->backward_call != trace->user
+               ? arena_format("in the backward pass from %s", name(trace->backward_call))
+               : NULL;
+}
+
 static bool shortens_a_step(const struct finding *finding) {
     return finding->has_saving && finding->is_replayed && finding->fixed_step_ns < finding->step_ns;
 }
@@ -111,6 +117,7 @@ string_list phrase_finding(const struct report *report, const struct finding *fi
         trace->user && trace->user != trace->site
             ? arena_format("from your code at %s", phrase_frame_in_repository(trace->user))
             : NULL,
+        phrase_backward_call(trace, phrase_frame_in_repository),
         repetition_text(finding, phrase_frame_in_repository),
         phrase_library_loop(finding, phrase_frame_in_repository),
         arena_format("fix: %s", finding->advice),

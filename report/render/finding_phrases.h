@@ -17,3 +17,6 @@ const char *phrase_baseline_state(const struct finding *finding);
 
 /* All that a finding says, a sentence to a line, for formats that have no layout of their own. */
 string_list phrase_finding(const struct report *report, const struct finding *finding);
+
+/* The line that called backward(), where the user's own line is another; or NULL. */
+const char *phrase_backward_call(const struct trace *trace, frame_namer *name);

@@ -42,6 +42,8 @@ static json_t *json_places(const struct finding *finding) {
     if (!is_users && trace->user)
         add_place(places, arena_format("from your code at %s", phrase_frame(trace->user)),
                   trace->user, process);
+    if (phrase_backward_call(trace, phrase_frame))
+        add_place(places, phrase_backward_call(trace, phrase_frame), trace->backward_call, process);
     add_place(places, phrase_repetition(finding), finding->repetition.loop, process);
     const char *library_loop = phrase_library_loop(finding, phrase_frame);
     if (library_loop)

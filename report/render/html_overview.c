@@ -1,6 +1,7 @@
 /* What the page says of the whole run: the GPU's time, failed calls and the costliest lines. */
 #include "render/failure_phrases.h"
 #include "render/gpu_phrases.h"
+#include "render/graph_tables.h"
 #include "render/html_data.h"
 
 enum { MAX_IDLE_CAUSES = 8 };
@@ -52,5 +53,6 @@ void html_add_overview(json_t *page, const struct report *report) {
     json_object_set_new(page, "no_gpu_time", html_text(phrase_no_gpu_time(report)));
     json_object_set_new(page, "steps", html_text(phrase_steps(report, phrase_line)));
     json_object_set_new(page, "lines", json_line_rows(report->lines));
+    json_object_set_new(page, "graphs", html_graphs(report->graphs));
     json_object_set_new(page, "failures", json_failure_lists(report->failures));
 }

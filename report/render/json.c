@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include "gate/gate.h"
+#include "render/graph_tables.h"
 #include "render/region_tables.h"
 #include "rules/rule.h"
 
@@ -22,6 +23,8 @@ json_t *json_frame(const struct frame *frame) {
 json_t *json_with_place(json_t *object, const struct trace *trace) {
     json_object_set_new(object, "site", json_frame(trace ? trace->site : NULL));
     json_object_set_new(object, "user_site", json_frame(trace ? trace->user : NULL));
+    json_object_set_new(object, "backward_node", json_text(trace ? trace->backward_node : NULL));
+    json_object_set_new(object, "backward_site", json_frame(trace ? trace->backward_call : NULL));
     return object;
 }
 
@@ -90,14 +93,15 @@ static json_t *json_finding(const struct finding *finding) {
     FOR_EACH (frame, finding->trace->frames)
         json_array_append_new(stack, json_frame(&frame));
     FOR_EACH (caller, finding->callers)
-        json_array_append_new(callers, json_pack("{so so so}",
+        json_array_append_new(callers, json_pack("{so so so so}",
             "frame", json_frame(caller.frame),
+            "backward_node", json_text(caller.frame->backward_node),
             "calls", json_count(caller.calls),
             "total_ns", json_count(caller.total_ns)));
     FOR_EACH (process, finding->processes)
         json_array_append_new(pids, json_integer(process->pid));
     return json_pack("{ss ss so sb so so so so so so sb sb so so ss so so so so so so so so so so"
-                     " so so ss? sb}",
+                     " so so so so ss? sb}",
         "rule", finding->rule->name,
         "severity", severity_names[finding->severity],
         "api", json_text(finding->api ? finding->api->name : NULL),
@@ -117,6 +121,8 @@ static json_t *json_finding(const struct finding *finding) {
         "advice", json_text(finding->advice),
         "site", json_frame(finding->trace->site),
         "user_site", json_frame(finding->trace->user),
+        "backward_node", json_text(finding->trace->backward_node),
+        "backward_site", json_frame(finding->trace->backward_call),
         "loop", json_frame(finding->repetition.loop),
         "recursion", json_frame(finding->repetition.recursion),
         "library_loop", json_frame(finding->library_loop),
@@ -182,7 +188,7 @@ json_t *json_report(const struct report *report) {
         json_array_append_new(other_work, json_work(work));
     FOR_EACH (finding, report->findings)
         json_array_append_new(findings, json_finding(finding));
-    return json_pack("{si sb so so so so so so so so so so so so so so}",
+    return json_pack("{si sb so so so so so so so so so so so so so so so}",
         "schema", 1,
         "simulated", report->is_simulated,
         "processes", processes,
@@ -194,6 +200,7 @@ json_t *json_report(const struct report *report) {
         "lines", json_lines(report->lines),
         "kernels", kernels,
         "other_work", other_work,
+        "graphs", json_graphs(report->graphs),
         "regions", json_regions(report->regions),
         "findings", findings,
         "failures", json_failures(report->failures),

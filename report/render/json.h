@@ -17,8 +17,8 @@ json_t *json_cuda_start(starting_call_list starts);
 json_t *json_lines(costly_line_list lines);
 json_t *json_failures(failure_list failures);
 
-/* Adds "site" and "user_site" to `object`, and returns it. */
+/* Adds "site", "user_site", "backward_node" and "backward_site" to `object`, and returns it. */
 json_t *json_with_place(json_t *object, const struct trace *trace);
 
-/* An object with only those two keys. */
+/* An object with only those keys. */
 json_t *json_place(const struct trace *trace);

@@ -30,9 +30,9 @@ static const char *place_name(const struct frame *frame) {
 /* CI systems keep one test case of each name, and follow it from run to run. So the name has the
  * fingerprint, and neither a line nor whichever stack happened to be the costliest. */
 static const char *case_name(const struct report *report, const struct finding *finding) {
-    const char *least = place_name(finding_location(finding));
+    const char *least = place_name(trace_location(finding->trace->own));
     FOR_EACH (site, finding->sites) {
-        const char *name = place_name(trace_location(blamed_trace(report->symbolizer, site)));
+        const char *name = place_name(trace_location(blamed_trace(report->symbolizer, site)->own));
         least = strcmp(name, least) < 0 ? name : least;
     }
     return arena_format("%s (%s)", least, finding->fingerprint);

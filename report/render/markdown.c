@@ -5,6 +5,7 @@
 #include "render/failure_phrases.h"
 #include "render/finding_phrases.h"
 #include "render/gpu_phrases.h"
+#include "render/graph_tables.h"
 #include "render/region_tables.h"
 #include "render/render.h"
 #include "render/work_rows.h"
@@ -111,6 +112,7 @@ void render_markdown(struct output *out, const struct report *report) {
     if (report->calls)
         put_apis(out->file, apis_with_start_apart(report->run, report->cuda_start), rows);
     put_gpu_work(out->file, work_rows_of(report->kernels, report->other_work), rows);
+    markdown_put_graphs(out->file, report->graphs, rows, plain);
     fprintf(out->file, "\n### Coverage\n\n- %s\n", plain(phrase_observed(report)));
     string_list notices = phrase_notices(report);
     FOR_EACH (notice, notices)

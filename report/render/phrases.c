@@ -37,6 +37,12 @@ static const char *file_in_repository(const struct frame *frame) {
 
 typedef const char *file_namer(const struct frame *frame);
 
+static const char *with_node(const char *place, const struct frame *frame) {
+    return frame->backward_node
+               ? arena_format("%s [%s]", place, short_function(frame->backward_node))
+               : place;
+}
+
 static const char *frame_text(const struct frame *frame, file_namer *name_file) {
     const char *function = NULL;
     if (frame->function)
@@ -53,11 +59,11 @@ static const char *frame_text(const struct frame *frame, file_namer *name_file) 
 }
 
 const char *phrase_frame(const struct frame *frame) {
-    return frame_text(frame, file_here);
+    return with_node(frame_text(frame, file_here), frame);
 }
 
 const char *phrase_frame_in_repository(const struct frame *frame) {
-    return frame_text(frame, file_in_repository);
+    return with_node(frame_text(frame, file_in_repository), frame);
 }
 
 static const char *line_text(const struct frame *frame, file_namer *name_file) {
@@ -66,11 +72,11 @@ static const char *line_text(const struct frame *frame, file_namer *name_file) {
 }
 
 const char *phrase_line(const struct frame *frame) {
-    return line_text(frame, file_here);
+    return with_node(line_text(frame, file_here), frame);
 }
 
 const char *phrase_line_in_repository(const struct frame *frame) {
-    return line_text(frame, file_in_repository);
+    return with_node(line_text(frame, file_in_repository), frame);
 }
 
 const char *phrase_subject(const struct report *report) {

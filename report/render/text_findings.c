@@ -62,6 +62,8 @@ static void put_finding(struct output *out, const struct finding *finding, size_
         put_captioned(out, phrase_gap_start(finding, phrase_frame),
                       trace_location(finding->gap_start), finding->process);
     put_place(out, finding);
+    put_captioned(out, phrase_backward_call(finding->trace, phrase_frame),
+                  finding->trace->backward_call, finding->process);
     put_captioned(out, phrase_repetition(finding), finding->repetition.loop, finding->process);
     put_captioned(out, phrase_library_loop(finding, phrase_frame), finding->library_loop,
                   finding->process);

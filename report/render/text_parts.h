@@ -15,3 +15,6 @@ void text_put_findings(struct output *out, const struct report *report,
                        const struct text_limits *limits);
 void text_put_tables(struct output *out, const struct report *report,
                      const struct text_limits *limits);
+
+/* A line is known by its end, so a long path loses its outer folders. */
+const char *text_fitted_place(const struct frame *frame, size_t width);

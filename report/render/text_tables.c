@@ -1,13 +1,13 @@
 /* The tables of the text report: lines, APIs and kernels. */
 #include "base/text.h"
+#include "render/graph_tables.h"
 #include "render/phrases.h"
 #include "render/region_tables.h"
 #include "render/text_parts.h"
 #include "render/work_rows.h"
 #include "symbols/names.h"
 
-/* A line is known by its end, so a long path loses its outer folders. */
-static const char *fitted_place(const struct frame *frame, size_t width) {
+const char *text_fitted_place(const struct frame *frame, size_t width) {
     const char *place = text_printable(phrase_frame(frame));
     if (text_width(place) <= width)
         return place;
@@ -25,10 +25,11 @@ static void put_lines(struct output *out, costly_line_list lines, size_t limit) 
                  (const char *[]){"line (most time in CUDA calls)", "calls", "total", "mostly in"});
     for (size_t i = 0; i < lines.count && i < limit; i++) {
         const struct costly_line *line = lines.items[i];
-        terminal_row(out, STYLE_PLAIN, widths,
-                     (const char *[]){fitted_place(trace_location(line->trace), (size_t)widths[0]),
-                                      text_count(line->calls), text_duration(line->total_ns),
-                                      text_shorten(line->api->name, (size_t)widths[3])});
+        terminal_row(
+            out, STYLE_PLAIN, widths,
+            (const char *[]){text_fitted_place(trace_location(line->trace), (size_t)widths[0]),
+                             text_count(line->calls), text_duration(line->total_ns),
+                             text_shorten(line->api->name, (size_t)widths[3])});
     }
 }
 
@@ -102,4 +103,5 @@ void text_put_tables(struct output *out, const struct report *report,
         put_gpu_work(out, work, limits->timed_kernels);
     else
         put_launches(out, work, limits->kernels);
+    text_put_graphs(out, report->graphs, limits->lines);
 }

@@ -31,7 +31,9 @@ static inline struct analysed_run narrowed(const struct analysed_run *run, site_
     return part;
 }
 
+/* The first release did not know which line had called backward(). */
 static inline const struct trace *site_trace(const struct analysed_run *run,
                                              const struct site *site) {
-    return trace_of(run->symbolizer, site->stack);
+    const struct trace *trace = trace_of(run->symbolizer, site->stack);
+    return wants_first_candidates(run) ? trace->own : trace;
 }

@@ -54,7 +54,8 @@ static const struct frame *caller_of(const struct parting *parting, const struct
 }
 
 static uint64_t caller_hash(const struct site *site, const void *parting) {
-    return frame_hash(caller_of(parting, site));
+    const struct frame *caller = caller_of(parting, site);
+    return hash_text(frame_hash(caller), caller->backward_node ? caller->backward_node : "");
 }
 
 static void list_callers(const struct analysed_run *run, struct finding *finding) {
@@ -178,6 +179,9 @@ struct finding *site_finding_of(const struct site_rule *how, const struct analys
     }
     if (run->ignores_time)
         return finding;
+    for (size_t i = 1; i < sites.count && finding->trace->backward_node; i++)
+        finding->trace =
+            trace_standing_for(finding->trace, blamed_trace(run->symbolizer, sites.items[i]));
     finding->median_ns = sites_median_ns(sites);
     finding->line_count = count_lines(run, sites);
     assess(how, run, finding);

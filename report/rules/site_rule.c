@@ -37,9 +37,10 @@ static uint64_t function_hash(const struct trace *trace, const struct process *p
 static uint64_t cause_hash(const struct site *site, const void *context) {
     const struct search *search = context;
     const struct rule *rule = search->how->rule;
-    const struct trace *trace = blamed_trace(search->run->symbolizer, site);
+    const struct trace *trace = site_trace(search->run, blamed_site(search->run->symbolizer, site));
+    /* One backward() runs many nodes, each of which comes from another line of the model. */
     if (rule->blame == BLAME_USER && trace->user)
-        return frame_hash(trace->user);
+        return trace->own->user ? frame_hash(trace->user) : trace_place_hash(trace);
     /* On a library's own threads there is no line for the user to go to, so one note will do. */
     if (rule->blame == BLAME_USER && rule->is_note_when_cheap)
         return hash_text(0, trace->site->module);

@@ -59,8 +59,8 @@ site_groups sites_by_line(const struct analysed_run *run, site_list sites) {
 }
 
 uint64_t site_statement_hash(const struct analysed_run *run, const struct site *site) {
-    const struct frame *python = site_trace(run, site)->python;
-    return hash_mix(site_line_hash(run, site), python ? frame_hash(python) : 0);
+    const struct trace *trace = site_trace(run, site);
+    return hash_mix(trace_place_hash(trace), trace->python ? frame_hash(trace->python) : 0);
 }
 
 uint64_t site_calls_beyond_needed(const struct site *site) {

@@ -97,6 +97,25 @@ enum api_effect {
     EFFECT_UNMAP,
 };
 
+/* What a call does to a graph. The comments give the arguments that matter. */
+enum api_graph {
+    NO_GRAPH,
+    GRAPH_BEGIN_CAPTURE, /* stream */
+    GRAPH_CAPTURE_INTO,  /* stream, graph */
+    GRAPH_END_CAPTURE,   /* stream, new graph */
+    GRAPH_CREATE,        /* new graph */
+    GRAPH_CLONE,         /* new graph, original */
+    GRAPH_DESTROY,       /* graph */
+    GRAPH_ADD_KERNEL,    /* -, graph, -, -, parameters */
+    GRAPH_ADD_CHILD,     /* -, graph, -, -, child */
+    GRAPH_ADD_ANY,       /* -, graph */
+    GRAPH_REMOVE_NODE,
+    GRAPH_INSTANTIATE,  /* new executable, graph */
+    GRAPH_UPDATE,       /* executable, graph */
+    GRAPH_SWITCH_NODE,  /* executable */
+    GRAPH_DESTROY_EXEC, /* executable */
+};
+
 /* Besides an argument's number. The place varies between versions that have one name. */
 enum { DEFAULT_STREAM = 0, STREAM_IN_CONFIG = 254, STREAM_VARIES = 255 };
 
@@ -112,7 +131,7 @@ struct api {
     uint8_t layer, class, words;
     uint8_t struct_bytes;  /* of the structs of more than two words that it takes by value */
     uint8_t pointee_bytes; /* of the struct among its inputs */
-    uint8_t object, direction, shape, parameters, memory, effect;
+    uint8_t object, direction, shape, parameters, memory, effect, graph;
     uint8_t waits;   /* For a copy or a fill, ask api_wait_of(). A poll waits if it succeeds. */
     bool resets;     /* The call may unload all of a device's kernels. */
     bool unbuilt;    /* A BUILD call is still to come. */

@@ -107,6 +107,7 @@ enum record_tag {
     RECORD_CALLS,
     RECORD_GPU_SAMPLES,
     RECORD_REGION,
+    RECORD_GRAPH,
     RECORD_TAG_COUNT
 };
 
@@ -178,6 +179,8 @@ struct stack_record {
     struct record head;
     uint32_t count;
     uint32_t end;
+    /* On one of PyTorch's autograd threads: the stack, native or Python, that called backward(). */
+    record_ref caller;
     struct code_address frames[]; /* return addresses, innermost first */
 };
 
@@ -225,7 +228,7 @@ struct site_key {
     int32_t device;
     /* A query's attribute; a launch's kernel record; the site that created the object that
      * a call builds or destroys; for a sync, the site of a copy that came just before it; for a
-     * query of the current context, a number for that context. */
+     * query of the current context, a number for that context; a graph launch's graph record. */
     uint32_t subject;
 };
 
@@ -364,6 +367,20 @@ struct region_record {
     char name[];
 };
 
+/* One piece of work in a graph. */
+struct graph_node {
+    record_ref site;   /* the call that was captured, or that added the node */
+    record_ref kernel; /* only for a node that was added */
+};
+
+/* What an executable graph holds. All that hold the same share one record. */
+struct graph_record {
+    struct record head;
+    uint32_t count;
+    uint32_t is_inexact; /* It may have other nodes too, or no longer run some of these. */
+    struct graph_node nodes[];
+};
+
 static inline uint16_t record_fixed_size(enum record_tag tag) {
     static const uint16_t sizes[RECORD_TAG_COUNT] = {
         [RECORD_STRING] = offsetof(struct string_record, text),
@@ -377,6 +394,7 @@ static inline uint16_t record_fixed_size(enum record_tag tag) {
         [RECORD_CALLS] = offsetof(struct chunk_record, entries),
         [RECORD_GPU_SAMPLES] = offsetof(struct chunk_record, entries),
         [RECORD_REGION] = offsetof(struct region_record, name),
+        [RECORD_GRAPH] = offsetof(struct graph_record, nodes),
     };
     return sizes[tag];
 }

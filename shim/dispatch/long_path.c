@@ -7,6 +7,7 @@
 #include "intercept/query_cache.h"
 #include "process/profile.h"
 #include "record/gpu_time.h"
+#include "record/graphs.h"
 #include "record/objects.h"
 
 enum { STATUS_UNKNOWN = 999 };
@@ -109,6 +110,8 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
     }
     if (api->class == CLASS_LAUNCH)
         kernels_expect_launch(thread);
+    if (api->graph)
+        graphs_before(api, call);
     kernels_note_unloading(api);
     struct event_pair *pair = !is_in_handler && gpu_time_is_first_due(thread, api)
                                   ? gpu_time_begin(NULL, api, hook->variant, call)
@@ -127,10 +130,12 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
         struct site_records records = sites_record(thread, key, seen);
         if (pair)
             gpu_time_submit(pair, records.site, &seen);
+        if (api->graph)
+            graphs_after(thread, &seen, records.site);
         bool kernel_is_unknown = api->class == CLASS_LAUNCH && seen.status;
         if (has_short_path && records.detail && !kernel_is_unknown)
-            shortcuts_add(&thread->shortcuts, &thread->stacks, call, shortcut, python_frames,
-                          records);
+            shortcuts_add(&thread->shortcuts, &thread->stacks, call, stack.record, shortcut,
+                          python_frames, records);
         thread_leave(thread);
     } else if (pair) {
         gpu_time_submit(pair, NULL, NULL);
@@ -164,4 +169,18 @@ uint64_t long_path(const struct call_frame *call, const struct hook *stub) {
                           : forward_timed(thread, call, &hook, stub, stack);
     thread->outer = interrupted;
     return status;
+}
+
+record_ref long_path_stack(const struct call_frame *call) {
+    struct thread *thread =
+        current_thread || !store_header ? current_thread : profile_start_thread();
+    if (!thread || lock_depth || !thread_enter(thread))
+        return 0;
+    struct stack stack = find_stack(thread, call);
+    record_ref whole = stack.end == STACK_NESTED || stack.end == STACK_AT_SIGNAL
+                           ? 0
+                           : python_extend(&thread->python, call, stack.record,
+                                           python_fingerprint(&thread->python));
+    thread_leave(thread);
+    return whole;
 }

@@ -13,6 +13,8 @@ static size_t stub_number(const void *address) {
 }
 
 static enum hook_path path_of(const struct api *api) {
+    if (api->graph)
+        return PATH_LONG;
     switch (api->class) {
     case CLASS_LOOKUP:
     case CLASS_CREATE: /* The table of objects needs the lock. */

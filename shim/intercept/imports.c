@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "env/libc.h"
+#include "intercept/autograd.h"
 #include "intercept/blind_spots.h"
 #include "intercept/global_scope.h"
 #include "intercept/lookup.h"
@@ -32,7 +33,7 @@ static void visit_table(struct module *module, struct relocations table, import_
             continue;
         const Elf64_Sym *symbol = &dynamic->symbols[index];
         const char *name = dynamic->strings + symbol->st_name;
-        if (!api_by_symbol(name) && !lookup_replacement(name))
+        if (!api_by_symbol(name) && !lookup_replacement(name) && !autograd_is_execute(name))
             continue;
         visit(&(struct import){.module = module,
                                .reference = {name, dynamic_version(dynamic, index)},
@@ -127,8 +128,25 @@ static void rebind_loader_function(const struct import *import, void *replacemen
     write_slot(import, replacement);
 }
 
+static void rebind_autograd(const struct import *import, struct module *root) {
+    struct reference reference = import->reference;
+    void *target = *import->slot;
+    if (is_unbound(import)) {
+        void *global = search_global(reference);
+        target = scope_search_local(root, reference);
+        if (global ? global != target : is_defined_before_shim(reference))
+            return; /* Only the loader knows which of two definitions applies. */
+    }
+    if (is_definition(target, reference) && autograd_attach(target))
+        write_slot(import, hook_backward);
+}
+
 static void rebind(const struct import *import, void *root) {
     struct reference reference = import->reference;
+    if (autograd_is_execute(reference.name)) {
+        rebind_autograd(import, root);
+        return;
+    }
     void *replacement = lookup_replacement(reference.name);
     if (replacement) {
         rebind_loader_function(import, replacement);

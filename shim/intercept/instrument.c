@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "env/libc.h"
+#include "intercept/autograd.h"
 #include "intercept/blind_spots.h"
 #include "intercept/global_scope.h"
 #include "intercept/imports.h"
@@ -26,6 +27,7 @@ static void forget(const struct module *module) {
     hooks_release(module->start, module->end);
     hooks_release((uintptr_t)module->detours, (uintptr_t)module->detours + module->detour_bytes);
     python_forget(module);
+    autograd_forget(module);
 }
 
 static size_t first_uninstrumented(void) {

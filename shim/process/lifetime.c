@@ -14,10 +14,12 @@
 #include "process/exits.h"
 #include "record/entries.h"
 #include "record/gpu_time.h"
+#include "record/graphs.h"
 #include "record/objects.h"
 #include "record/ranges.h"
 #include "record/thread.h"
 #include "record/timeline.h"
+#include "stack/backward_pass.h"
 #include "store/store.h"
 
 /* What pthread_atfork calls; part of the LSB. */
@@ -29,6 +31,8 @@ static void after_fork_in_child(void) {
     objects_abandon_all();
     timeline_abandon();
     gpu_time_abandon();
+    graphs_abandon();
+    backward_pass_abandon();
     query_cache_reset();
     exits_reset_after_fork();
     clock_start();

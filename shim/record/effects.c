@@ -2,6 +2,7 @@
 
 #include "record/counts.h"
 #include "record/gpu_time.h"
+#include "record/graphs.h"
 #include "record/sites.h"
 #include "record/timeline.h"
 
@@ -33,6 +34,8 @@ static struct call_entry follow_queues(struct site_record *site, struct thread *
         entry.stream = (uint16_t)(use.stream - streams);
         entry.flags = (uint8_t)(use.stream->kind << CALL_STREAM_SHIFT);
         if (UNLIKELY(use.stream->capture)) {
+            if (use.queues_work)
+                graphs_add_captured(use.stream->capture, site);
             use.queues_work = false;
             use.waits = WAITS_FOR_NOTHING;
             entry.flags |= CALL_CAPTURED;

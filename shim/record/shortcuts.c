@@ -36,18 +36,21 @@ static struct shortcut *claim(struct shortcuts *table, uint64_t key,
 }
 
 void shortcuts_add(struct shortcuts *table, const struct stack_cache *stacks,
-                   const struct call_frame *call, uint64_t key, uint64_t python_frames,
-                   struct site_records records) {
+                   const struct call_frame *call, record_ref native, uint64_t key,
+                   uint64_t python_frames, struct site_records records) {
     const struct stack_check *checks = stack_cache_list(stacks, stack_root(call));
     for (struct shortcut *slot; checks && (slot = claim(table, key, checks));) {
         const struct stack_check *failed = stack_first_failure(checks);
         if (stack_is_list_end(failed)) {
+            if ((record_ref)failed->value != native)
+                return;
             slot->records = records;
             if (python_is_attached && (slot = claim(table, hash_mix(key, python_frames), checks)))
                 slot->records = records;
             return;
         }
-        key = shortcuts_branch(key, failed);
-        checks = stack_cache_list(stacks, stack_branch(failed));
+        uint64_t branch = stack_branch(failed);
+        key = shortcuts_branch(key, branch);
+        checks = stack_cache_list(stacks, branch);
     }
 }

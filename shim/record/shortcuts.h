@@ -30,10 +30,11 @@ struct shortcuts {
     uint32_t mask, count;
 };
 
-/* Makes `key` lead to these records, by the stack that `call` is on and these Python frames. */
+/* Makes `key` lead to these records, by the stack that `call` is on and these Python frames.
+ * `native` is what that stack was before the call: an autograd thread's caller may have changed. */
 void shortcuts_add(struct shortcuts *table, const struct stack_cache *stacks,
-                   const struct call_frame *call, uint64_t key, uint64_t python_frames,
-                   struct site_records records);
+                   const struct call_frame *call, record_ref native, uint64_t key,
+                   uint64_t python_frames, struct site_records records);
 
 void shortcuts_clear(struct shortcuts *table);
 
@@ -46,8 +47,8 @@ ALWAYS_INLINE struct shortcut *shortcuts_probe(const struct shortcuts *table, ui
     }
 }
 
-static inline uint64_t shortcuts_branch(uint64_t key, const struct stack_check *failed) {
-    return hash_mix(key, stack_branch(failed));
+static inline uint64_t shortcuts_branch(uint64_t key, uint64_t branch) {
+    return hash_mix(key, branch);
 }
 
 ALWAYS_INLINE const struct shortcut *shortcuts_follow_stack(const struct shortcuts *table,
@@ -59,7 +60,7 @@ ALWAYS_INLINE const struct shortcut *shortcuts_follow_stack(const struct shortcu
         const struct stack_check *failed = stack_first_failure(slot->checks);
         if (LIKELY(stack_is_list_end(failed)))
             return slot;
-        key = shortcuts_branch(key, failed);
+        key = shortcuts_branch(key, stack_branch(failed));
     }
 }
 

@@ -1,6 +1,7 @@
 /* Finds the site that a call belongs to, and makes it on the first call. */
 #pragma once
 
+#include "record/executables.h"
 #include "record/objects.h"
 #include "record/observation.h"
 #include "record/thread.h"
@@ -39,6 +40,8 @@ ALWAYS_INLINE uint32_t site_subject(const struct thread *thread, const struct ap
                                  : 0;
     if (class == CLASS_OTHER && UNLIKELY(api->in_session))
         return objects_nvml_session;
+    if (class == CLASS_GRAPH_LAUNCH)
+        return executables_find(call_register(call, 1));
     return class == CLASS_SYNC ? site_of_previous_copy(thread) : 0;
 }
 

@@ -66,6 +66,7 @@ static record_ref record_stack(const struct unwind *unwind) {
     struct stack_record *record = &scratch.record;
     record->count = unwind->frame_count;
     record->end = unwind->end;
+    record->caller = unwind->caller;
     for (uint32_t i = 0; i < unwind->frame_count; i++)
         record->frames[i] = module_code_address(unwind->frames[i].return_address);
     return store_unique(RECORD_STACK, record,

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "modules/modules.h"
+#include "stack/backward_pass.h"
 #include "stack/cfi.h"
 
 struct walk {
@@ -85,5 +86,11 @@ const struct unwind *unwind_stack(const struct call_frame *call) {
                         .readable_page = page_floor((uintptr_t)&call->return_address)};
     load(&walk, (uintptr_t)&call->return_address, &walk.pc);
     result.end = walk_to_end(&walk);
+    result.caller = 0;
+    if (backward_pass_is_worker(&result)) {
+        result.caller = (record_ref)backward_pass_caller;
+        result.checks[result.check_count++] =
+            (struct stack_check){&backward_pass_caller, result.caller};
+    }
     return &result;
 }

@@ -15,8 +15,9 @@ struct stack_check {
 struct unwind {
     uint32_t end;
     uint32_t frame_count, check_count;
+    record_ref caller; /* as in struct stack_record */
     struct native_frame frames[PROFILE_MAX_FRAMES];
-    struct stack_check checks[3 * PROFILE_MAX_FRAMES + 1];
+    struct stack_check checks[3 * PROFILE_MAX_FRAMES + 2];
 };
 
 /* Needs the lock; the result lasts until the next walk. The first check is always of the call's

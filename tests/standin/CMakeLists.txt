@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 # Like NVIDIA's libraries, these call their own functions directly.
 add_link_options(LINKER:-Bsymbolic)
 
-add_library(standin_driver SHARED contexts.c driver.c streams.c)
+add_library(standin_driver SHARED contexts.c driver.c graphs.c streams.c)
 target_include_directories(standin_driver PUBLIC .)
 target_link_libraries(standin_driver PRIVATE Threads::Threads)
 set_target_properties(standin_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)

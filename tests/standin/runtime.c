@@ -290,22 +290,20 @@ int cudaStreamEndCapture(void *stream, void **graph) {
 }
 
 int cudaGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags) {
-    (void)flags;
-    simulation_charge(300 * US);
-    uint64_t *ns = *executable = malloc(sizeof *ns);
-    if (ns)
-        *ns = (uintptr_t)graph;
-    return ns ? 0 : OUT_OF_MEMORY;
+    return cuGraphInstantiateWithFlags(executable, graph, flags);
 }
 
 int cudaGraphLaunch(void *executable, void *stream) {
-    simulation_charge(8 * US);
-    simulation_queue(stream, *(uint64_t *)executable);
-    return 0;
+    return cuGraphLaunch(executable, stream);
 }
 
 int cudaGraphExecDestroy(void *executable) {
-    return simulation_destroy(executable, 30 * US);
+    return cuGraphExecDestroy(executable);
+}
+
+int cudaGraphAddKernelNode(void **node, void *graph, void *after, size_t count,
+                           const struct kernel_node *kernel) {
+    return cuGraphAddKernelNode_v2(node, graph, after, count, kernel);
 }
 
 int cudaMemset(void *to, int value, size_t bytes) {

@@ -28,6 +28,8 @@ void simulation_charge(uint64_t ns);
 uint64_t simulation_now_ns(void);
 void simulation_spin_until(uint64_t deadline_ns);
 
+int simulation_new_graph(void **graph, uint64_t ns);
+
 /* Each puts work on a stream, or into the graph that it is capturing. */
 void simulation_launch(void *stream);
 void simulation_queue(void *stream, uint64_t ns);

@@ -36,6 +36,11 @@ struct memory_properties {
     char rest[16];
 };
 
+/* As much of a kernel node's parameters as the shim reads. */
+struct kernel_node {
+    const void *function, *rest[6], *kernel;
+};
+
 /* Controls. */
 void standin_spend_ns(uint64_t ns);
 void standin_set_kernel_ns(uint64_t ns);  /* how long later launches keep the device busy */
@@ -78,6 +83,18 @@ int cuStreamIsCapturing(void *stream, int *status);
 int cuThreadExchangeStreamCaptureMode(int *mode);
 int cuStreamBeginCapture_v2(void *handle, int mode);
 int cuStreamEndCapture(void *handle, void **graph);
+int cuGraphCreate(void **graph, unsigned flags);
+int cuGraphClone(void **clone, void *graph);
+int cuGraphDestroy(void *graph);
+int cuGraphAddKernelNode_v2(void **node, void *graph, void *after, size_t count,
+                            const struct kernel_node *kernel);
+int cuGraphAddChildGraphNode(void **node, void *graph, void *after, size_t count, void *child);
+int cuGraphDestroyNode(void *node);
+int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags);
+int cuGraphExecUpdate_v2(void *executable, void *graph, void *result);
+int cuGraphNodeSetEnabled(void *executable, void *node, unsigned is_enabled);
+int cuGraphLaunch(void *executable, void *stream);
+int cuGraphExecDestroy(void *executable);
 int cuStreamSynchronize(void *stream);
 int cuDevicePrimaryCtxRetain(void **context, int device);
 int cuCtxGetCurrent(void **context);
@@ -131,6 +148,8 @@ int cudaEventSynchronize(void *event);
 int cudaStreamBeginCapture(void *stream, int mode);
 int cudaStreamEndCapture(void *stream, void **graph);
 int cudaGraphLaunch(void *executable, void *stream);
+int cudaGraphAddKernelNode(void **node, void *graph, void *after, size_t count,
+                           const struct kernel_node *kernel);
 int cudaMemset(void *to, int value, size_t bytes);
 int cudaMemsetAsync(void *to, int value, size_t bytes, void *stream);
 

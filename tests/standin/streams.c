@@ -1,4 +1,4 @@
-/* The stand-in's streams, events and graphs. Work takes no processor: each stream only knows when
+/* The stand-in's streams, events and captures. Work takes no processor: each stream only knows when
  * its last piece will end. Streams overlap freely, but for the legacy stream's barrier. */
 #include <pthread.h>
 #include <stdlib.h>
@@ -6,16 +6,20 @@
 #include "simulation.h"
 
 enum { MAX_STREAMS = 4096, HANDLE_PER_THREAD = 2, MODE_GLOBAL = 0, MODE_RELAXED = 2 };
+enum { EVENT_DISABLE_TIMING = 2 };
 enum { START_LATENCY_NS = 3 * US, EVENT_NS = 1 * US };
 
 struct stream {
     uint64_t free_at_ns;
     bool exists, is_blocking, is_capturing, is_invalidated;
+    struct stream *origin; /* of its capture */
     uint64_t captured_ns;
 };
 
 struct event {
     uint64_t time_ns;
+    bool has_timing;
+    struct stream *capture;
 };
 
 /* The first is the legacy stream, which also serves as every thread's own. */
@@ -45,7 +49,7 @@ static uint64_t queue(void *handle, uint64_t ns) {
     struct stream *stream = stream_of(handle);
     pthread_mutex_lock(&lock);
     if (stream->is_capturing)
-        stream->captured_ns += ns;
+        stream->origin->captured_ns += ns;
     else
         stream->free_at_ns =
             later(ready_at_ns(stream), simulation_now_ns() + START_LATENCY_NS) + ns;
@@ -133,9 +137,11 @@ int cuStreamQuery(void *stream) {
 }
 
 int cuEventCreate(void **event, unsigned flags) {
-    (void)flags;
     simulation_charge(200);
-    return (*event = calloc(1, sizeof(struct event))) ? 0 : OUT_OF_MEMORY;
+    struct event *made = *event = calloc(1, sizeof *made);
+    if (made)
+        made->has_timing = !(flags & EVENT_DISABLE_TIMING);
+    return made ? 0 : OUT_OF_MEMORY;
 }
 
 int cuEventDestroy_v2(void *event) {
@@ -145,9 +151,11 @@ int cuEventDestroy_v2(void *event) {
 int cuEventRecord(void *event, void *stream) {
     simulation_charge(US);
     event_records++;
-    if (stream_of(stream)->is_capturing) /* No test does this, so the shim must have. */
+    struct event *recorded = event;
+    recorded->capture = stream_of(stream)->is_capturing ? stream_of(stream)->origin : NULL;
+    if (recorded->capture && recorded->has_timing) /* No test does this, so the shim must have. */
         abort();
-    ((struct event *)event)->time_ns = queue(stream, EVENT_NS);
+    recorded->time_ns = queue(stream, EVENT_NS);
     return 0;
 }
 
@@ -173,6 +181,9 @@ int cuStreamWaitEvent(void *handle, void *event, unsigned flags) {
     struct stream *stream = stream_of(handle);
     pthread_mutex_lock(&lock);
     stream->free_at_ns = later(stream->free_at_ns, ((struct event *)event)->time_ns);
+    struct stream *capture = ((struct event *)event)->capture;
+    if (capture && capture->is_capturing)
+        stream->is_capturing = true, stream->origin = capture;
     pthread_mutex_unlock(&lock);
     return 0;
 }
@@ -194,20 +205,22 @@ int cuStreamBeginCapture_v2(void *handle, int mode) {
     struct stream *stream = stream_of(handle);
     pthread_mutex_lock(&lock);
     stream->is_capturing = true;
+    stream->origin = stream;
     stream->is_invalidated = false;
     stream->captured_ns = 0;
     pthread_mutex_unlock(&lock);
     return 0;
 }
 
-/* A graph is the number of nanoseconds that it takes. */
 int cuStreamEndCapture(void *handle, void **graph) {
     struct stream *stream = stream_of(handle);
     pthread_mutex_lock(&lock);
-    stream->is_capturing = false;
+    for (size_t i = 0; i < stream_count; i++)
+        streams[i].is_capturing &= streams[i].origin != stream;
     pthread_mutex_unlock(&lock);
-    *graph = (void *)(uintptr_t)stream->captured_ns;
-    return stream->is_invalidated ? CAPTURE_INVALIDATED : 0;
+    *graph = NULL;
+    return stream->is_invalidated ? CAPTURE_INVALIDATED
+                                  : simulation_new_graph(graph, stream->captured_ns);
 }
 
 int cuStreamSynchronize(void *stream) {

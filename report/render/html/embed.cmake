@@ -1,7 +1,7 @@
 # Puts the style and the scripts into page.html, and the result into the reporter as a C array.
 # Included, it adds a build step; that step runs this same file as a script.
 set(html_scripts
-    base.js overview.js findings.js flame_tree.js flame.js charts.js tables.js page.js)
+    base.js overview.js findings.js flame_tree.js flame.js charts.js tables.js graphs.js page.js)
 list(TRANSFORM html_scripts PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)

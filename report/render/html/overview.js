@@ -26,6 +26,7 @@ function showFailures({ grave, routine }) {
 function setUpOverview() {
   if (data.gpu) showGpu(data.gpu);
   showFailures(data.failures);
+  setUpGraphs();
 }
 
 // `processNumber` is null for the whole run.
@@ -34,5 +35,6 @@ function showOverview(processNumber) {
   const { grave, routine } = data.failures;
   $("#gpu").hidden = !isWhole || !data.gpu;
   $("#failures").hidden = !isWhole || !(grave.length + routine.length);
+  $("#graphs").hidden = !isWhole || !data.graphs.length;
   $("#lines").hidden = !isWhole || !data.lines.length;
 }

@@ -1,0 +1,16 @@
+/* Finds the function through which PyTorch's backward() and grad() start a pass. It is the only one
+ * outside CUDA that the shim stands in front of. */
+#pragma once
+
+#include "modules/modules.h"
+
+/* The real Engine::execute, and the words that its arguments take. */
+extern void *autograd_execute;
+enum { AUTOGRAD_EXECUTE_WORDS = 8 };
+
+/* The name spells out the parameters, so a PyTorch that has others is left alone. */
+bool autograd_is_execute(const char *name);
+
+/* Whether a slot that leads to this definition may lead to hook_backward. These need the lock. */
+bool autograd_attach(void *execute);
+void autograd_forget(const struct module *module);

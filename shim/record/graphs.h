@@ -1,0 +1,17 @@
+/* Follows what goes into each CUDA graph, from its capture or its nodes to the executable graph. */
+#pragma once
+
+#include "record/observation.h"
+#include "record/thread.h"
+
+/* For a call that has put work into the capture with this number; see struct stream. */
+COLD_CODE void graphs_add_captured(uint16_t capture, const struct site_record *site);
+
+/* For an API with a `graph` field. The first comes before the call, since another thread may get a
+ * destroyed handle at once. `site` is NULL if the call could not be recorded. */
+void graphs_before(const struct api *api, const struct call_frame *call);
+void graphs_after(struct thread *thread, const struct observation *seen,
+                  const struct site_record *site);
+
+/* In a forked child. */
+void graphs_abandon(void);

@@ -1,0 +1,183 @@
+"""Calls on PyTorch's autograd threads get their node and the line that called backward()."""
+
+import json
+import sys
+
+import pytest
+from harness import (
+    BUILD,
+    HOSTS,
+    SIMULATED,
+    compile_to,
+    cudaspy,
+    marked,
+    place,
+    preload,
+    unharmed,
+)
+
+pytestmark = pytest.mark.needs("g++")
+
+TORCH = """
+import ctypes, os
+from .autograd import function
+
+dlopen = ctypes.CDLL(None).dlopen
+dlopen.restype = ctypes.c_void_p
+path = os.path.join(os.path.dirname(__file__), "libtorch_cpu.so")
+cuda = ctypes.CDLL(path, handle=dlopen(path.encode(), getattr(os, os.environ["BINDING"])))
+cuda.standin_set_slowness(ctypes.c_double(0))
+
+def launch(name):
+    cuda.cuLaunchKernel(name, 200, 1, 1, 64, 1, 1, 0, None, None, None)
+
+def backward(nodes, python=None, device=0):
+    node = ctypes.CFUNCTYPE(None)(function.Node(python).apply)
+    return cuda.run_backward(nodes, device, node) & 1
+"""
+FUNCTION = """
+class Node:
+    def __init__(self, python):
+        self.python = python
+
+    def apply(self):
+        self.python.backward()
+"""
+
+
+@pytest.fixture(scope="module")
+def train(tmp_path_factory):
+    torch = tmp_path_factory.mktemp("backward") / "site-packages/torch"
+    (torch / "autograd").mkdir(parents=True)
+    (torch / "__init__.py").write_text(TORCH)
+    (torch / "autograd/function.py").write_text(FUNCTION)
+    flags = ["-std=c++17", "-O0", "-g0", "-shared", "-fPIC", "-Wl,-z,lazy", *SIMULATED]
+    compile_to(torch / "libtorch_cpu.so", "engine.cpp", *flags, compiler="g++")
+
+    def run(*arguments, how=preload, binding="RTLD_NOW", **variables):
+        command = [sys.executable, "-B", HOSTS / "backward.py", *arguments]
+        done = how(*command, PYTHONPATH=torch.parent, BINDING=binding, **variables)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return run
+
+
+def at(mark):
+    return marked("backward.py", f"site: {mark}")
+
+
+def calls_by_place(run):
+    """Of the calls in backward passes, by the user's line and the node."""
+    return {
+        (place(line["user_site"]), line["backward_node"]): line["calls"]
+        for line in run.report["lines"]
+        if line["backward_node"] or line["backward_site"]
+    }
+
+
+def gan_calls(steps):
+    return {
+        (at("critic"), "AddmmBackward0"): 2 * steps,
+        (at("critic"), "IndexBackward0"): 2 * steps,
+        (at("critic"), None): steps,
+        (at("critic again"), "AddmmBackward0"): steps,
+        (at("critic again"), "IndexBackward0"): 2 * steps,
+        (at("generator"), "AddmmBackward0"): 3 * steps,
+        (at("generator"), "IndexBackward0"): 2 * steps,
+        (at("generator"), "MaskedSelectBackward0"): 2 * steps,
+    }
+
+
+def folded(run):
+    """Unlike the costly lines, these leave out no call, however quick."""
+    return cudaspy("report", "--format", "folded", run.folder).stdout.splitlines()
+
+
+def callers_of(run, node):
+    stacks = [line for line in folded(run) if f";{node};" in line]
+    assert stacks
+    return [line.partition(f";{node};")[0] for line in stacks]
+
+
+def frame(mark):
+    return "({}:{})".format(*at(mark))
+
+
+@pytest.mark.parametrize("binding", ["RTLD_NOW", "RTLD_LAZY"])
+def test_each_of_several_lines_gets_its_own_calls(train, binding):
+    run = train("gan", "300", how=unharmed, binding=binding)
+    assert calls_by_place(run) == gan_calls(300)
+    steps = run.report["steps"]
+    assert (steps["count"], place(steps["loop"])) == (300, marked("backward.py", "loop: gan"))
+
+
+def test_lines_are_exact_after_the_ring_has_moved_on(train):
+    run = train("long_run")
+    lines = {stack.partition("gan ")[2].partition(";")[0] for stack in callers_of(run, "IndexBackward0")}
+    assert lines == {frame(mark) for mark in ["critic", "critic again", "generator"]}
+
+
+def test_the_caches_agree_with_a_fresh_walk(train):
+    run = train("gan", LD_PRELOAD=BUILD / "tests/libcudaspy_checked.so")
+    assert " 0 differ" in run.stderr and " 0 agree" not in run.stderr
+
+
+def syncs(report):
+    return [finding for finding in report["findings"] if finding["rule"] == "sync-in-loop"]
+
+
+def test_findings_name_the_line_and_the_node_in_every_format(train):
+    run = train("gan", "300")
+    found = {(place(f["user_site"]), f["backward_node"]) for f in syncs(run.report)}
+    assert found == {key for key in gan_calls(1) if key[1] not in (None, "AddmmBackward0")}
+    assert len({f["fingerprint"] for f in syncs(run.report)}) == 4
+    for finding in syncs(run.report):
+        assert finding["backward_site"] == finding["user_site"]
+        assert place(finding["loop"]) == marked("backward.py", "loop: gan")
+    for name in ["text", "markdown", "sarif", "html"]:
+        text = cudaspy("report", "--all", "--format", name, run.folder).stdout.replace("\\", "")
+        assert "{}:{} in gan() [MaskedSelectBackward0]".format(*at("generator")) in text, name
+    assert all(frame("generator") in stack for stack in callers_of(run, "MaskedSelectBackward0"))
+
+
+def test_a_python_function_keeps_its_line(train):
+    run = train("function", "300")
+    (finding,) = syncs(run.report)
+    assert (place(finding["user_site"]), finding["backward_node"]) == (at("clip"), "ClipBackward")
+    assert place(finding["backward_site"]) == at("function")
+    assert place(finding["loop"]) == marked("backward.py", "loop: function")
+    assert "in the backward pass from" in cudaspy("report", "--all", run.folder).stdout
+
+
+def test_a_pass_within_a_pass_belongs_to_the_outer_line(train):
+    run = train("nested")
+    for stack in callers_of(run, "AddmmBackward0"):
+        assert stack.index(frame("outer")) < stack.index(frame("inner"))
+    assert all(frame("outer") in stack for stack in callers_of(run, "IndexBackward0"))
+
+
+def test_an_exception_ends_the_pass(train):
+    run = train("recovering", how=unharmed)
+    assert all(frame("failing") in stack for stack in callers_of(run, "AddmmBackward0"))
+    assert all(frame("recovered") in stack for stack in callers_of(run, "IndexBackward0"))
+
+
+def test_a_node_on_the_calling_thread_is_named_too(train):
+    (stack,) = set(callers_of(train("on_caller"), "AddmmBackward0"))
+    assert stack.count(frame("on caller")) == 1
+
+
+def test_two_passes_at_once_give_no_line_rather_than_a_wrong_one(train):
+    run = train("overlapping")
+    assert all(frame("first") in stack for stack in callers_of(run, "AddmmBackward0"))
+    assert not any("backward.py" in stack for stack in callers_of(run, "IndexBackward0"))
+    assert all(frame("alone again") in stack for stack in callers_of(run, "MaskedSelectBackward0"))
+
+
+def test_a_breach_of_a_limit_names_the_line_and_the_node(train):
+    done = cudaspy("check", "--format", "json", "--limit=step:sync=0", train("regressed").folder)
+    failing = [f for f in json.loads(done.stdout)["findings"] if f["fails_gate"]]
+    assert [(place(f["user_site"]), f["backward_node"]) for f in failing] == [
+        (at("regressed"), "IndexBackward0")
+    ]

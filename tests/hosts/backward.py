@@ -1,0 +1,107 @@
+"""Trains with the imitation of PyTorch in test_backward.py: backward.py SCENARIO [STEPS]."""
+
+import functools
+import sys
+import threading
+
+import torch
+
+STEPS = int(sys.argv[2]) if len(sys.argv) > 2 else 30
+
+
+def gan():
+    for _ in range(STEPS):  # loop: gan
+        torch.launch(b"forward")
+        torch.backward(b"aai+")  # site: critic
+        torch.backward(b"ai")  # site: critic again
+        torch.backward(b"aaaim")  # site: generator
+
+
+def long_run():
+    gan()
+    for _ in range(300_000):  # more than the ring holds
+        torch.launch(b"forward")
+
+
+def regressed():
+    for _ in range(STEPS):
+        torch.launch(b"forward")
+        torch.backward(b"aai")  # site: regressed
+
+
+def decorated(method):
+    @functools.wraps(method)
+    def wrapper():
+        return method()
+
+    return wrapper
+
+
+class Clip:
+    """Not this one:
+    class Other:
+    """
+
+    @staticmethod
+    def forward():
+        pass
+
+    @staticmethod
+    @decorated
+    def backward():
+        torch.launch(b"clip")
+        if STEPS:
+            torch.cuda.cudaStreamSynchronize(None)  # site: clip
+
+
+class Checkpoint:
+    @staticmethod
+    def backward():
+        torch.backward(b"a")  # site: inner
+
+
+def function():
+    for _ in range(STEPS):  # loop: function
+        torch.backward(b"ap", Clip)  # site: function
+
+
+def nested():
+    for _ in range(STEPS):
+        torch.backward(b"pi", Checkpoint)  # site: outer
+
+
+def recovering():
+    torch.launch(b"forward")
+    for _ in range(STEPS):
+        assert not torch.backward(b"a!")  # site: failing
+        assert torch.backward(b"i")  # site: recovered
+
+
+def on_caller():
+    for _ in range(STEPS):
+        torch.backward(b"a", device=-1)  # site: on caller
+
+
+def overlapping():
+    inside, done = threading.Event(), threading.Event()
+
+    class Pause:
+        @staticmethod
+        def backward():
+            inside.set()
+            done.wait()
+
+    def other():
+        inside.wait()
+        torch.backward(b"i", device=1)
+        done.set()
+
+    thread = threading.Thread(target=other)
+    thread.start()
+    torch.backward(b"ap", Pause)  # site: first
+    thread.join()
+    torch.backward(b"m")  # site: alone again
+
+
+torch.cuda.cudaFree(None)
+globals()[sys.argv[1]]()
