@@ -30,7 +30,8 @@ def _places(findings: list[dict[str, Any]], count: int) -> list[str]:
     lines = []
     for finding in breaches:
         frame = finding["user_site"] or finding["site"]
-        lines.append(f"  {_place(frame)}: {_calls(finding['calls'])} to {finding['api']}")
+        node = f" [{finding['backward_node']}]" if finding["backward_node"] else ""
+        lines.append(f"  {_place(frame)}{node}: {_calls(finding['calls'])} to {finding['api']}")
         if frame and frame["language"] != "python":
             lines += [f"    called from {_place(caller)}" for caller in _callers(finding)]
     rest = count - sum(finding["calls"] for finding in breaches)

@@ -44,10 +44,20 @@ static const char *read_back_advice(enum framework framework) {
     }
 }
 
+/* The user has not written the wait, but has chosen the operator. */
+static const char *backward_advice(const char *node) {
+    return arena_format("%s waits for the GPU inside the backward pass. Find the operator whose "
+                        "result has that grad_fn, and use one that needs no value on the host, "
+                        "such as torch.where() for a boolean mask.",
+                        node);
+}
+
 const char *sync_advice(const struct finding *finding) {
     const char *library = trace_enclosing_library(finding->trace);
     if (library)
         return library_advice(library);
+    if (finding->trace->backward_node && !finding->trace->own->python)
+        return backward_advice(finding->trace->backward_node);
     enum framework framework = finding_framework(finding);
     const char *advice = finding->primary->direction == TO_DEVICE ? upload_advice(framework)
                          : site_is_copy(finding->primary) || framework != PYTORCH

@@ -10,6 +10,7 @@ from harness import (
     SIMULATED,
     compile_to,
     cudaspy,
+    execute,
     marked,
     place,
     preload,
@@ -46,17 +47,21 @@ class Node:
 
 
 @pytest.fixture(scope="module")
-def train(tmp_path_factory):
+def packages(tmp_path_factory):
     torch = tmp_path_factory.mktemp("backward") / "site-packages/torch"
     (torch / "autograd").mkdir(parents=True)
     (torch / "__init__.py").write_text(TORCH)
     (torch / "autograd/function.py").write_text(FUNCTION)
     flags = ["-std=c++17", "-O0", "-g0", "-shared", "-fPIC", "-Wl,-z,lazy", *SIMULATED]
     compile_to(torch / "libtorch_cpu.so", "engine.cpp", *flags, compiler="g++")
+    return torch.parent
 
+
+@pytest.fixture
+def train(packages):
     def run(*arguments, how=preload, binding="RTLD_NOW", **variables):
         command = [sys.executable, "-B", HOSTS / "backward.py", *arguments]
-        done = how(*command, PYTHONPATH=torch.parent, BINDING=binding, **variables)
+        done = how(*command, PYTHONPATH=packages, BINDING=binding, **variables)
         assert done.returncode == 0, done.stderr
         return done
 
@@ -114,7 +119,9 @@ def test_each_of_several_lines_gets_its_own_calls(train, binding):
 
 def test_lines_are_exact_after_the_ring_has_moved_on(train):
     run = train("long_run")
-    lines = {stack.partition("gan ")[2].partition(";")[0] for stack in callers_of(run, "IndexBackward0")}
+    lines = {
+        stack.partition("gan ")[2].partition(";")[0] for stack in callers_of(run, "IndexBackward0")
+    }
     assert lines == {frame(mark) for mark in ["critic", "critic again", "generator"]}
 
 
@@ -135,6 +142,7 @@ def test_findings_name_the_line_and_the_node_in_every_format(train):
     for finding in syncs(run.report):
         assert finding["backward_site"] == finding["user_site"]
         assert place(finding["loop"]) == marked("backward.py", "loop: gan")
+        assert finding["advice"].startswith(f"{finding['backward_node']} waits")
     for name in ["text", "markdown", "sarif", "html"]:
         text = cudaspy("report", "--all", "--format", name, run.folder).stdout.replace("\\", "")
         assert "{}:{} in gan() [MaskedSelectBackward0]".format(*at("generator")) in text, name
@@ -181,3 +189,52 @@ def test_a_breach_of_a_limit_names_the_line_and_the_node(train):
     assert [(place(f["user_site"]), f["backward_node"]) for f in failing] == [
         (at("regressed"), "IndexBackward0")
     ]
+
+
+def test_a_wait_names_its_node_and_the_pauses_of_many_nodes_name_none(train):
+    idle = train("gan", "300").report["gpu"]["idle"]
+    nodes = {
+        (part["cause"], part["backward_node"])
+        for part in idle
+        if place(part["user_site"]) == at("generator") and part["cause"] in ("sync", "launch")
+    }
+    assert nodes == {
+        ("launch", None),
+        ("sync", "IndexBackward0"),
+        ("sync", "MaskedSelectBackward0"),
+    }
+
+
+def test_a_first_baseline_and_its_suppressions_keep_matching(train, tmp_path):
+    # As a cudaspy that knew no backward() line wrote it.
+    entry = {
+        "file": "libtorch_cpu.so",
+        "function": "read_back",
+        "rule": "sync-in-loop",
+        "calls": 1200,
+        "fingerprint": "235bbd490bad38eb",
+    }
+    baseline, suppressions = tmp_path / "baseline.json", tmp_path / "suppressions.txt"
+    baseline.write_text(json.dumps({"cudaspy_baseline": 1, "findings": [entry], "watched": []}))
+    suppressions.write_text("sync-in-loop:*Engine::thread_init\n")
+
+    def found(steps, *flags):
+        done = cudaspy("check", "--format", "json", *flags, train("gan", steps).folder)
+        return {finding["baseline"] for finding in syncs(json.loads(done.stdout))}
+
+    assert found("300", "--baseline", baseline) == {"known"}
+    assert found("400", "--baseline", baseline) == {"grown"}
+    assert found("300", "--suppressions", suppressions) == set()
+
+
+@pytest.mark.parametrize("binding", ["RTLD_NOW", "RTLD_LAZY"])
+def test_the_python_package_follows_a_pytorch_that_was_there_first(packages, binding):
+    script = (
+        "import torch, cudaspy\n"
+        "torch.backward(b'a')\n"
+        "with cudaspy.limit(sync=0):\n"
+        "    torch.backward(b'ai')\n"
+    )
+    path = f"{packages}:{BUILD / 'python'}"
+    done = execute(sys.executable, "-B", "-c", script, PYTHONPATH=path, BINDING=binding)
+    assert "<string>:4 in <module> [IndexBackward0]: 1 call" in done.stderr, done.stderr

@@ -1,7 +1,7 @@
 """The work in a CUDA graph gets the line that captured it, and the number of times that it ran."""
 
 import pytest
-from harness import SIMULATED, build, cudaspy, marked, place, unharmed
+from harness import SIMULATED, build, cudaspy, marked, place, preload, read_report, unharmed
 
 
 def run_of(scenario, **variables):
@@ -85,3 +85,9 @@ def test_a_graph_from_another_process_is_unknown():
 def test_counts_are_exact_after_the_ring_has_moved_on():
     run = run_of("long")
     assert [runs(graph) for graph in run.report["graphs"]] == [{"even": 100001}, {"odd": 100000}]
+
+
+def test_a_part_of_a_run_knows_a_graph_that_was_captured_before_it(tmp_path):
+    run = preload(build("graphs.c", *SIMULATED), "copied", SNAPSHOT=tmp_path / "snapshot")
+    (graph,) = read_report("--since", tmp_path / "snapshot", *run.profiles)["graphs"]
+    assert (runs(graph), place(graph["work"][0]["user_site"])) == ({"early": 6}, at("single"))

@@ -286,6 +286,14 @@ def test_failed_calls_and_lines_are_shown(open_report):
     assert any("broken_capture.c" in line for line in column(page, "#lines", 1))
 
 
+def test_a_graph_lists_its_work(open_report):
+    page = open_report(preload(build("graphs.c", *SIMULATED), "runtime").folder)
+    page.wait_for_selector("#graphs td")
+    assert texts(page, "#graphs summary")[0].startswith("50 launches from ")
+    assert column(page, "#graphs", 2) == ["150", "50", "50"]
+    assert "graphs.c:" in column(page, "#graphs", 3)[0]
+
+
 def test_theme_follows_the_system_and_the_button(open_report, ranks):
     page = open_report(ranks)
 

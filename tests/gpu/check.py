@@ -13,6 +13,7 @@ from pathlib import Path
 from framework_checks import check_frameworks, check_python_lines
 from host_checks import check_host
 from kernel_checks import check_kernels
+from line_checks import check_lines
 from native_checks import check_forest, check_patterns, check_speed
 from rig import PROGRAMS, failures, guarded
 from step_checks import check_package, check_steps
@@ -25,6 +26,7 @@ GROUPS = {
     "kernels": check_kernels,
     "frameworks": check_frameworks,
     "python-lines": check_python_lines,
+    "lines": check_lines,
     "gpu-time": check_gpu_time,
     "advice": check_advice,
     "steps": check_steps,

@@ -170,6 +170,16 @@ static void broken(void) {
     replay(instantiated(graph_of("kept")), 2);
 }
 
+static void copied(void) {
+    void *executable = instantiated(graph_of("early"));
+    replay(executable, 2);
+    // NOLINTNEXTLINE(cert-env33-c)
+    REQUIRE(system("cp \"$CUDASPY_OUTPUT\"/*.cudaspy \"$SNAPSHOT\"") == 0);
+    void *later = instantiated(graph_of("later"));
+    replay(executable, 6);
+    cuGraphExecDestroy(later);
+}
+
 static void long_run(void) {
     standin_set_slowness(0);
     standin_set_kernel_ns(0);
@@ -180,17 +190,10 @@ static void long_run(void) {
 
 int main(int count, char **arguments) {
     static const struct scenario scenarios[] = {
-        {"runtime", runtime},
-        {"forked", forked},
-        {"interleaved", interleaved},
-        {"reused", reused},
-        {"updated", updated},
-        {"built", built},
-        {"edited", edited},
-        {"inherited", inherited},
-        {"broken", broken},
-        {"long", long_run},
-        {0},
+        {"runtime", runtime}, {"forked", forked},       {"interleaved", interleaved},
+        {"reused", reused},   {"updated", updated},     {"built", built},
+        {"edited", edited},   {"inherited", inherited}, {"broken", broken},
+        {"copied", copied},   {"long", long_run},       {0},
     };
     REQUIRE(count == 2);
     cuStreamCreate(&stream, NON_BLOCKING);

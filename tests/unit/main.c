@@ -18,6 +18,7 @@ int main(int count, char **arguments) {
                              {.pName = "rules", .pTests = rule_tests},
                              {.pName = "analysis", .pTests = analysis_tests},
                              {.pName = "kernels", .pTests = kernel_tests},
+                             {.pName = "lines", .pTests = line_tests},
                              {.pName = "overview", .pTests = overview_tests},
                              {.pName = "streams", .pTests = stream_tests},
                              {.pName = "timeline", .pTests = timeline_tests},

@@ -12,5 +12,5 @@
 void assert_text(const char *actual, const char *expected, const char *file, unsigned line);
 
 extern CU_TestInfo shim_tests[], report_tests[], rule_tests[], analysis_tests[], kernel_tests[];
-extern CU_TestInfo overview_tests[], stream_tests[], timeline_tests[];
+extern CU_TestInfo overview_tests[], stream_tests[], timeline_tests[], line_tests[];
 extern CU_TestInfo sync_rule_tests[], idle_rule_tests[];

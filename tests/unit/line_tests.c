@@ -1,0 +1,69 @@
+/* The lines of backward passes and of the work in graphs, on runs that are built by hand. */
+#include "runs.h"
+#include "suite.h"
+
+/* A call in a library, on a thread that works for this line of the user's; 0 for none. */
+static void add_worker_queries(struct run *run, uint32_t caller_line) {
+    struct site *site =
+        run_add(run, (struct calls){"cudaMemGetInfo", caller_line, 7, 1000, MS, .gap_ns = 10 * US});
+    struct stack *own = NEW(struct stack), *caller = NEW(struct stack);
+    LIST_ADD(own->frames, site->stack->frames.items[0]);
+    LIST_ADD(caller->frames, site->stack->frames.items[1]);
+    own->caller = caller_line ? caller : NULL;
+    site->stack = own;
+}
+
+static void a_backward_line_leaves_the_fingerprint_as_it_was(void) {
+    struct run *without = run_lasting(5000 * MS), *with = run_lasting(5000 * MS);
+    add_worker_queries(without, 0);
+    add_worker_queries(with, 20);
+    struct report *before = run_report(without), *after = run_report(with);
+    ASSERT_TEXT(report_summary(before), "error slow-query-in-loop at 7");
+    ASSERT_TEXT(report_summary(after), "error slow-query-in-loop at 20");
+    ASSERT_TEXT(after->findings.items[0]->fingerprint, before->findings.items[0]->fingerprint);
+}
+
+static void a_first_baseline_sees_two_backward_lines_as_one(void) {
+    struct run *run = run_lasting(5000 * MS);
+    add_worker_queries(run, 20);
+    add_worker_queries(run, 30);
+    struct report *report = run_report(run);
+    CU_ASSERT_EQUAL(report_candidates(report, true).count, 2);
+    finding_list first = report_candidates(report, false);
+    CU_ASSERT_FATAL(first.count == 1);
+    CU_ASSERT(first.items[0]->calls == 2000 && !first.items[0]->trace->user);
+}
+
+static struct site *add_graph_launches(struct run *run, const struct site *captured,
+                                       struct calls launches) {
+    static const struct kernel kernel = {.symbol = "advance"};
+    struct graph_contents *graph = NEW(struct graph_contents);
+    for (int i = 0; i < 3; i++)
+        LIST_ADD(graph->nodes, (struct graph_member){captured, &kernel});
+    struct site *site = run_add(run, launches);
+    site->graph = graph;
+    return site;
+}
+
+static void like_graphs_add_up_over_processes_without_their_failed_launches(void) {
+    struct run *run = run_lasting(1000 * MS);
+    const struct site *captured = run_add(run, (struct calls){"cudaLaunchKernel", 10, .count = 3});
+    add_graph_launches(run, captured, (struct calls){"cudaGraphLaunch", 20, .count = 10});
+    run_add_process(run, 1000 * MS);
+    add_graph_launches(run, captured, (struct calls){"cudaGraphLaunch", 30, .count = 45})->errors =
+        5;
+    graph_total_list graphs = run_report(run)->graphs;
+    CU_ASSERT_FATAL(graphs.count == 1 && graphs.items[0]->work.count == 1);
+    const struct graph_total *graph = graphs.items[0];
+    const struct graph_work *work = graph->work.items[0];
+    CU_ASSERT(graph->launches == 50 && graph->trace->user->line == 30 && !graph->gpu_samples);
+    CU_ASSERT(work->nodes == 3 && work->runs == 150 && work->trace->user->line == 10);
+    ASSERT_TEXT(work->name, "advance");
+}
+
+CU_TestInfo line_tests[] = {
+    TEST(a_backward_line_leaves_the_fingerprint_as_it_was),
+    TEST(a_first_baseline_sees_two_backward_lines_as_one),
+    TEST(like_graphs_add_up_over_processes_without_their_failed_launches),
+    CU_TEST_INFO_NULL,
+};
