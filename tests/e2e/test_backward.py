@@ -27,7 +27,6 @@ dlopen = ctypes.CDLL(None).dlopen
 dlopen.restype = ctypes.c_void_p
 path = os.path.join(os.path.dirname(__file__), "libtorch_cpu.so")
 cuda = ctypes.CDLL(path, handle=dlopen(path.encode(), getattr(os, os.environ["BINDING"])))
-cuda.standin_set_slowness(ctypes.c_double(0))
 
 def launch(name):
     cuda.cuLaunchKernel(name, 200, 1, 1, 64, 1, 1, 0, None, None, None)
@@ -84,13 +83,13 @@ def calls_by_place(run):
 def gan_calls(steps):
     return {
         (at("critic"), "AddmmBackward0"): 2 * steps,
-        (at("critic"), "IndexBackward0"): 2 * steps,
+        (at("critic"), "IndexBackward0"): 3 * steps,
         (at("critic"), None): steps,
         (at("critic again"), "AddmmBackward0"): steps,
-        (at("critic again"), "IndexBackward0"): 2 * steps,
+        (at("critic again"), "IndexBackward0"): 3 * steps,
         (at("generator"), "AddmmBackward0"): 3 * steps,
-        (at("generator"), "IndexBackward0"): 2 * steps,
-        (at("generator"), "MaskedSelectBackward0"): 2 * steps,
+        (at("generator"), "IndexBackward0"): 3 * steps,
+        (at("generator"), "MaskedSelectBackward0"): 3 * steps,
     }
 
 
@@ -111,10 +110,10 @@ def frame(mark):
 
 @pytest.mark.parametrize("binding", ["RTLD_NOW", "RTLD_LAZY"])
 def test_each_of_several_lines_gets_its_own_calls(train, binding):
-    run = train("gan", "300", how=unharmed, binding=binding)
-    assert calls_by_place(run) == gan_calls(300)
+    run = train("gan", "100", how=unharmed, binding=binding)
+    assert calls_by_place(run) == gan_calls(100)
     steps = run.report["steps"]
-    assert (steps["count"], place(steps["loop"])) == (300, marked("backward.py", "loop: gan"))
+    assert (steps["count"], place(steps["loop"])) == (100, marked("backward.py", "loop: gan"))
 
 
 def test_lines_are_exact_after_the_ring_has_moved_on(train):
@@ -130,19 +129,18 @@ def test_the_caches_agree_with_a_fresh_walk(train):
     assert " 0 differ" in run.stderr and " 0 agree" not in run.stderr
 
 
-def syncs(report):
-    return [finding for finding in report["findings"] if finding["rule"] == "sync-in-loop"]
+def queries(report):
+    return [finding for finding in report["findings"] if finding["rule"] == "slow-query-in-loop"]
 
 
 def test_findings_name_the_line_and_the_node_in_every_format(train):
-    run = train("gan", "300")
-    found = {(place(f["user_site"]), f["backward_node"]) for f in syncs(run.report)}
+    run = train("gan", "100")
+    found = {(place(f["user_site"]), f["backward_node"]) for f in queries(run.report)}
     assert found == {key for key in gan_calls(1) if key[1] not in (None, "AddmmBackward0")}
-    assert len({f["fingerprint"] for f in syncs(run.report)}) == 4
-    for finding in syncs(run.report):
+    assert len({f["fingerprint"] for f in queries(run.report)}) == 4
+    for finding in queries(run.report):
         assert finding["backward_site"] == finding["user_site"]
         assert place(finding["loop"]) == marked("backward.py", "loop: gan")
-        assert finding["advice"].startswith(f"{finding['backward_node']} waits")
     for name in ["text", "markdown", "sarif", "html"]:
         text = cudaspy("report", "--all", "--format", name, run.folder).stdout.replace("\\", "")
         assert "{}:{} in gan() [MaskedSelectBackward0]".format(*at("generator")) in text, name
@@ -150,8 +148,8 @@ def test_findings_name_the_line_and_the_node_in_every_format(train):
 
 
 def test_a_python_function_keeps_its_line(train):
-    run = train("function", "300")
-    (finding,) = syncs(run.report)
+    run = train("function", "100")
+    (finding,) = queries(run.report)
     assert (place(finding["user_site"]), finding["backward_node"]) == (at("clip"), "ClipBackward")
     assert place(finding["backward_site"]) == at("function")
     assert place(finding["loop"]) == marked("backward.py", "loop: function")
@@ -191,17 +189,17 @@ def test_a_breach_of_a_limit_names_the_line_and_the_node(train):
     ]
 
 
-def test_a_wait_names_its_node_and_the_pauses_of_many_nodes_name_none(train):
-    idle = train("gan", "300").report["gpu"]["idle"]
+def test_a_slow_call_names_its_node_and_the_pauses_of_many_nodes_name_none(train):
+    idle = train("gan", "100").report["gpu"]["idle"]
     nodes = {
         (part["cause"], part["backward_node"])
         for part in idle
-        if place(part["user_site"]) == at("generator") and part["cause"] in ("sync", "launch")
+        if place(part["user_site"]) == at("generator") and part["cause"] in ("slow-call", "launch")
     }
     assert nodes == {
         ("launch", None),
-        ("sync", "IndexBackward0"),
-        ("sync", "MaskedSelectBackward0"),
+        ("slow-call", "IndexBackward0"),
+        ("slow-call", "MaskedSelectBackward0"),
     }
 
 
@@ -210,21 +208,21 @@ def test_a_first_baseline_and_its_suppressions_keep_matching(train, tmp_path):
     entry = {
         "file": "libtorch_cpu.so",
         "function": "read_back",
-        "rule": "sync-in-loop",
-        "calls": 1200,
-        "fingerprint": "235bbd490bad38eb",
+        "rule": "slow-query-in-loop",
+        "calls": 400,
+        "fingerprint": "a91dbbcef149865c",
     }
     baseline, suppressions = tmp_path / "baseline.json", tmp_path / "suppressions.txt"
     baseline.write_text(json.dumps({"cudaspy_baseline": 1, "findings": [entry], "watched": []}))
-    suppressions.write_text("sync-in-loop:*Engine::thread_init\n")
+    suppressions.write_text("slow-query-in-loop:*Engine::thread_init\n")
 
     def found(steps, *flags):
         done = cudaspy("check", "--format", "json", *flags, train("gan", steps).folder)
-        return {finding["baseline"] for finding in syncs(json.loads(done.stdout))}
+        return {finding["baseline"] for finding in queries(json.loads(done.stdout))}
 
-    assert found("300", "--baseline", baseline) == {"known"}
-    assert found("400", "--baseline", baseline) == {"grown"}
-    assert found("300", "--suppressions", suppressions) == set()
+    assert found("100", "--baseline", baseline) == {"known"}
+    assert found("150", "--baseline", baseline) == {"grown"}
+    assert found("100", "--suppressions", suppressions) == set()
 
 
 @pytest.mark.parametrize("binding", ["RTLD_NOW", "RTLD_LAZY"])

@@ -1,5 +1,6 @@
 """Trains with the imitation of PyTorch in test_backward.py: backward.py SCENARIO [STEPS]."""
 
+import ctypes
 import functools
 import sys
 import threading
@@ -19,6 +20,7 @@ def gan():
 
 def long_run():
     gan()
+    torch.cuda.standin_set_slowness(ctypes.c_double(0))
     for _ in range(300_000):  # more than the ring holds
         torch.launch(b"forward")
 
@@ -49,9 +51,9 @@ class Clip:
     @staticmethod
     @decorated
     def backward():
-        torch.launch(b"clip")
+        size = ctypes.byref(ctypes.c_size_t())
         if STEPS:
-            torch.cuda.cudaStreamSynchronize(None)  # site: clip
+            torch.cuda.cudaMemGetInfo(size, size)  # site: clip
 
 
 class Checkpoint:

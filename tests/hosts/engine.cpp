@@ -47,6 +47,8 @@ struct MaskedSelectBackward0 {
 };
 
 NOINLINE void read_back() {
+    size_t free_bytes, total_bytes;
+    REQUIRE(cudaMemGetInfo(&free_bytes, &total_bytes) == 0);
     at::launch("count");
     REQUIRE(cudaStreamSynchronize(nullptr) == 0);
 }

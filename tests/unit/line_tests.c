@@ -1,4 +1,6 @@
 /* The lines of backward passes and of the work in graphs, on runs that are built by hand. */
+#include "base/text.h"
+#include "rules/sync_advice.h"
 #include "runs.h"
 #include "suite.h"
 
@@ -34,6 +36,16 @@ static void a_first_baseline_sees_two_backward_lines_as_one(void) {
     CU_ASSERT(first.items[0]->calls == 2000 && !first.items[0]->trace->user);
 }
 
+static void a_wait_in_a_native_node_has_advice_of_its_own(void) {
+    struct frame frame = {.module = "libtorch_cuda.so", .origin = ORIGIN_DEPENDENCY};
+    struct trace trace = {{&frame, 1}, &frame, .own = &trace, .backward_node = "IndexBackward0"};
+    struct site site = {.api = api_by_name("cudaStreamSynchronize")};
+    struct finding finding = {.trace = &trace, .primary = &site};
+    CU_ASSERT(starts_with(sync_advice(&finding), "IndexBackward0 waits"));
+    trace.python = &frame; /* A node in Python has a line that can be changed. */
+    CU_ASSERT(!strstr(sync_advice(&finding), "IndexBackward0"));
+}
+
 static struct site *add_graph_launches(struct run *run, const struct site *captured,
                                        struct calls launches) {
     static const struct kernel kernel = {.symbol = "advance"};
@@ -64,6 +76,7 @@ static void like_graphs_add_up_over_processes_without_their_failed_launches(void
 CU_TestInfo line_tests[] = {
     TEST(a_backward_line_leaves_the_fingerprint_as_it_was),
     TEST(a_first_baseline_sees_two_backward_lines_as_one),
+    TEST(a_wait_in_a_native_node_has_advice_of_its_own),
     TEST(like_graphs_add_up_over_processes_without_their_failed_launches),
     CU_TEST_INFO_NULL,
 };
