@@ -87,10 +87,11 @@ static struct trace *joined(const struct trace *trace, const struct trace *calle
     size_t count = trace->frames.count;
     copy->frames.count += caller ? caller->frames.count : 0;
     struct frame *frames = copy->frames.items = NEW_ARRAY(struct frame, copy->frames.count);
-    for (size_t i = 0; i < copy->frames.count; i++) {
-        frames[i] = i < count ? trace->frames.items[i] : caller->frames.items[i - count];
+    memcpy(frames, trace->frames.items, count * sizeof *frames);
+    if (caller)
+        memcpy(frames + count, caller->frames.items, caller->frames.count * sizeof *frames);
+    for (size_t i = 0; i < copy->frames.count; i++)
         frames[i].backward_node = NULL;
-    }
     copy->site = moved(trace->site, trace, frames);
     copy->python = moved(trace->python, trace, frames);
     copy->node_frame = moved(trace->node_frame, trace, frames);

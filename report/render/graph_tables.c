@@ -14,10 +14,9 @@ static const char *headline_of(const struct graph_total *graph,
         "%s from %s%s%s", text_amount(graph->launches, "launch"),
         name(trace_location(graph->trace)),
         graph->gpu_samples ? arena_format(" took %s on the GPU", text_duration(graph->gpu_ns)) : "",
-        !graph->is_known ? "; what it holds is unknown"
-        : graph->is_inexact
-            ? "; some nodes were added or switched off in ways that are not followed"
-            : "");
+        !graph->is_known    ? "; what it holds is unknown"
+        : graph->is_inexact ? "; some nodes were added or removed in ways that are not followed"
+                            : "");
 }
 
 static size_t graphs_shown(graph_total_list graphs, size_t limit) {

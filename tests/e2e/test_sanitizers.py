@@ -73,6 +73,8 @@ def test_reporter_under_asan_and_ubsan(tmp_path):
         preload(build("wasteful.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
     for scenario in ["switch", "tail", "recursion"]:
         preload(build("loops.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
+    for scenario in ["runtime", "built", "inherited"]:
+        preload(build("graphs.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
     shutil.copy(SAMPLES / "version-1.cudaspy", folder)
     commands = [["baseline", "-o", tmp_path / "b", folder], ["diff", folder, folder]]
     for name in "text json html markdown sarif junit github folded".split():

@@ -48,7 +48,7 @@ static uint64_t ready_at_ns(const struct stream *stream) {
 static uint64_t queue(void *handle, uint64_t ns) {
     struct stream *stream = stream_of(handle);
     pthread_mutex_lock(&lock);
-    if (stream->is_capturing)
+    if (stream->is_capturing && stream->origin)
         stream->origin->captured_ns += ns;
     else
         stream->free_at_ns =
