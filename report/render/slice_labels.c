@@ -28,7 +28,7 @@ static const char *shown(const char *text) {
     return text ? text_shorten_characters(text_printable(text), MOST_CHARACTERS) : NULL;
 }
 
-static const char *other_work_name(const struct site *site) {
+static const char *piece_name(const struct site *site) {
     static const char *const copies[] = {"copy", "copy to the device", "copy to the host",
                                          "copy on the device", "copy on the host"};
     return site->api->class == CLASS_GRAPH_LAUNCH ? "graph"
@@ -45,7 +45,7 @@ static struct site_labels *labels_of(struct labeller *labeller, const struct sit
     struct symbolizer *symbolizer = labeller->report->symbolizer;
     const struct frame *frame = trace_location(trace_of(symbolizer, site->stack));
     const char *kernel = site->api->class == CLASS_LAUNCH ? kernel_name(symbolizer, site) : NULL;
-    const char *work = shown(kernel ? name_abridged(kernel) : other_work_name(site));
+    const char *work = shown(kernel ? name_abridged(kernel) : piece_name(site));
     labels->call = (struct slice_label){shown(site->api->name), work, shown(phrase_line(frame)),
                                         shown(source_line(frame, site->process)),
                                         finding_of_site(&labeller->findings, site)};

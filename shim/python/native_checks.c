@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 
-#include "base/lock.h"
 #include "python/interpreter.h"
 
 /* With checks left out, the rest no longer prove that each word lies in a live frame. So that is
@@ -15,32 +14,39 @@ static bool is_on_own_stack(const void *address) {
            (uintptr_t)pthread_self() - (uintptr_t)address < DEEPEST_BYTES;
 }
 
+/* Not every checked word is on the stack, and one that is not holds no address. */
+static bool returns_to_interpreter(struct stack_check check) {
+    return interpreter_owns(check.value) && is_on_own_stack(check.address);
+}
+
+static bool is_frame_pointer(struct stack_check check) {
+    return is_on_own_stack((const void *)check.value) && is_on_own_stack(check.address);
+}
+
 const struct stack_check *python_inner_checks(struct stack_cache *cache,
                                               const struct call_frame *call,
                                               const struct stack_check *list) {
     if (is_on_own_stack(call))
         for (const struct stack_check *check = list; !stack_is_list_end(check); check++)
-            if (interpreter_owns(check->value))
+            if (returns_to_interpreter(*check))
                 return stack_cache_share(cache, list, (size_t)(check - list) + 1);
     return list;
 }
 
 const struct stack_check *python_outer_checks(struct stack_cache *cache,
                                               const struct call_frame *call) {
-    static struct stack_check kept[3 * PROFILE_MAX_FRAMES];
+    static struct stack_check kept[MAX_STACK_CHECKS];
     size_t count = 0;
     bool is_outer = false;
-    lock_acquire();
     const struct stack_check *check =
         is_on_own_stack(call) ? stack_cache_list(cache, stack_root(call)) : NULL;
     while (check && !stack_is_list_end(check)) {
-        uintptr_t value = *check->address;
-        if (is_outer && !interpreter_owns(value) && !is_on_own_stack((const void *)value))
-            kept[count++] = (struct stack_check){check->address, value};
-        is_outer |= interpreter_owns(value);
-        check = value == check->value ? check + 1 : stack_cache_list(cache, stack_branch(check));
+        struct stack_check found = {check->address, *check->address};
+        if (is_outer && !returns_to_interpreter(found) && !is_frame_pointer(found))
+            kept[count++] = found;
+        is_outer |= returns_to_interpreter(found);
+        check =
+            found.value == check->value ? check + 1 : stack_cache_list(cache, stack_branch(check));
     }
-    const struct stack_check *list = stack_cache_share(cache, kept, count);
-    lock_release();
-    return list;
+    return stack_cache_share(cache, kept, count);
 }

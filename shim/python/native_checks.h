@@ -14,6 +14,7 @@ const struct stack_check *python_inner_checks(struct stack_cache *cache,
                                               const struct call_frame *call,
                                               const struct stack_check *list);
 
-/* What is left to check afterwards, of the stack that `call` is on. The cache must know that. */
+/* What is left to check afterwards, of the stack that `call` is on. The cache must know that.
+ * Needs the lock. */
 const struct stack_check *python_outer_checks(struct stack_cache *cache,
                                               const struct call_frame *call);

@@ -1,5 +1,6 @@
 #include "record/shortcuts.h"
 
+#include "base/lock.h"
 #include "base/memory.h"
 #include "python/native_checks.h"
 
@@ -65,9 +66,12 @@ static struct shortcut *add_python(struct shortcuts *table, const struct stack_c
 }
 
 void shortcuts_add(struct shortcuts *table, struct stack_cache *stacks,
-                   const struct call_frame *call, uint64_t key, uint64_t python_frames,
-                   struct site_refs refs) {
-    struct shortcut *slot = add_native(table, stacks, call, key);
+                   const struct call_frame *call, record_ref native, uint64_t key,
+                   uint64_t python_frames, struct site_refs refs) {
+    lock_acquire(); /* Or else an autograd thread's caller could change between two checks. */
+    struct shortcut *slot = stack_cache_known_record(stacks, call) == native
+                                ? add_native(table, stacks, call, key)
+                                : NULL;
     if (slot && python_is_attached) {
         slot->refs = refs;
         slot = add_python(table, python_outer_checks(stacks, call),
@@ -75,4 +79,5 @@ void shortcuts_add(struct shortcuts *table, struct stack_cache *stacks,
     }
     if (slot)
         slot->refs = refs;
+    lock_release();
 }

@@ -35,10 +35,11 @@ struct shortcuts {
     uint16_t latest;
 };
 
-/* Makes `key` lead to these records, by the stack that `call` is on and these Python frames. */
+/* Makes `key` lead to these records, by the stack that `call` is on and these Python frames.
+ * `native` is what that stack was before the call: an autograd thread's caller may have changed. */
 void shortcuts_add(struct shortcuts *table, struct stack_cache *stacks,
-                   const struct call_frame *call, uint64_t key, uint64_t python_frames,
-                   struct site_refs refs);
+                   const struct call_frame *call, record_ref native, uint64_t key,
+                   uint64_t python_frames, struct site_refs refs);
 
 void shortcuts_clear(struct shortcuts *table);
 

@@ -85,6 +85,7 @@ static record_ref record_stack(const struct unwind *unwind) {
     struct stack_record *record = &scratch.record;
     record->count = unwind->frame_count;
     record->end = unwind->end;
+    record->caller = unwind->caller;
     for (uint32_t i = 0; i < unwind->frame_count; i++)
         record->frames[i] = module_code_address(unwind->frames[i].return_address);
     return store_unique(RECORD_STACK, record,
@@ -122,4 +123,10 @@ struct stack stack_cache_lookup(struct stack_cache *cache, const struct call_fra
     return end ? (struct stack){.record = (record_ref)end->value,
                                 .end = (uint32_t)(end->value >> 32)}
                : learn(cache, call);
+}
+
+record_ref stack_cache_known_record(const struct stack_cache *cache,
+                                    const struct call_frame *call) {
+    const struct stack_check *end = match_stack(cache, call).end;
+    return end ? (record_ref)end->value : 0;
 }

@@ -32,6 +32,9 @@ struct stack_cache {
 /* Unwinds the stack only if it is new. */
 struct stack stack_cache_lookup(struct stack_cache *cache, const struct call_frame *call);
 
+/* The record of a stack that the cache knows, and 0 for any other. */
+record_ref stack_cache_known_record(const struct stack_cache *cache, const struct call_frame *call);
+
 /* A list with these checks, of which equal ones exist once. It lasts until the cache is cleared.
  * NULL if memory is short. */
 const struct stack_check *stack_cache_share(struct stack_cache *cache,

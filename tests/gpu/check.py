@@ -13,6 +13,7 @@ from pathlib import Path
 from framework_checks import check_frameworks, check_python_lines
 from host_checks import check_host
 from kernel_checks import check_kernels
+from line_checks import check_lines
 from live_checks import check_live, check_ranks
 from native_checks import check_forest, check_patterns, check_speed
 from picture_checks import check_picture
@@ -28,6 +29,7 @@ GROUPS = {
     "kernels": check_kernels,
     "frameworks": check_frameworks,
     "python-lines": check_python_lines,
+    "lines": check_lines,
     "gpu-time": check_gpu_time,
     "live": check_live,
     "ranks": check_ranks,
