@@ -27,7 +27,7 @@ static void capture_anew(void) {
     launch_on_stream(1);
     REQUIRE(cudaStreamEndCapture(stream, &graph) == 0);
     cudaGraphInstantiateWithFlags(&executable, graph, 0);
-    cudaGraphDestroy(graph);
+    cuGraphDestroy(graph);
 }
 
 static void *launch_elsewhere(void *unused) {
