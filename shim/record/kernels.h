@@ -23,7 +23,7 @@ static inline void kernels_note_unloading(const struct api *api) {
         kernel_unloadings++;
 }
 
-ALWAYS_INLINE struct launch_shape kernels_shape(const struct api *api,
+static inline struct launch_shape kernels_shape(const struct api *api,
                                                 const struct call_frame *call) {
     struct launch_shape shape = {0};
     if (api->shape == SHAPE_DIM3)
@@ -37,8 +37,17 @@ ALWAYS_INLINE struct launch_shape kernels_shape(const struct api *api,
     return shape;
 }
 
-static inline uint64_t kernels_blocks(struct launch_shape shape) {
-    return (uint64_t)shape.grid[0] * shape.grid[1] * shape.grid[2];
+/* Every launch needs this, and few need the whole shape. */
+ALWAYS_INLINE uint64_t kernels_blocks(const struct api *api, const struct call_frame *call) {
+    if (api->shape == SHAPE_DIM3) {
+        struct launch_shape shape = call_dim3_pair(call);
+        return (uint64_t)shape.grid[0] * shape.grid[1] * shape.grid[2];
+    }
+    if (api->shape == SHAPE_NUMBERS)
+        return (uint64_t)(uint32_t)call_register(call, 2) * (uint32_t)call_register(call, 3) *
+               (uint32_t)call_register(call, 4);
+    const uint32_t *grid = call_pointer(call, 1);
+    return grid ? (uint64_t)grid[0] * grid[1] * grid[2] : 0;
 }
 
 /* Before a launch that is to be identified: the driver's launch beneath it must not pass unseen. */

@@ -60,10 +60,9 @@ ALWAYS_INLINE void tally_amount(struct site_record *site, uint64_t amount) {
 }
 
 ALWAYS_INLINE void tally_launch(struct site_record *site, const struct observation *seen) {
-    struct launch_shape shape = kernels_shape(seen->api, seen->call);
-    uint64_t blocks = kernels_blocks(shape);
+    uint64_t blocks = kernels_blocks(seen->api, seen->call);
     if (UNLIKELY(blocks > site->amount_max))
-        site->shape = shape;
+        site->shape = kernels_shape(seen->api, seen->call);
     tally_amount(site, blocks);
 }
 

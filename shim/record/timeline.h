@@ -44,8 +44,8 @@ ALWAYS_INLINE uint32_t timeline_work_subject(const struct api *api, const struct
                                              enum api_class class) {
     if (class == CLASS_GRAPH_LAUNCH)
         return timeline_handle_number(call_argument(call, 1));
-    uint64_t amount = class == CLASS_LAUNCH ? kernels_blocks(kernels_shape(api, call))
-                                            : site_bytes(api, call, class);
+    uint64_t amount =
+        class == CLASS_LAUNCH ? kernels_blocks(api, call) : site_bytes(api, call, class);
     return amount < UINT32_MAX ? (uint32_t)amount : UINT32_MAX;
 }
 
