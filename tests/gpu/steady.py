@@ -94,6 +94,7 @@ def graph():
         captured.replay()
         return output.sum().cpu()
 
+    step.inputs = model, batch  # The graph reads their memory.
     return step, 500
 
 
