@@ -13,8 +13,9 @@ ALWAYS_INLINE uint64_t short_path(const struct call_frame *call, const struct ho
                                   struct thread *thread, enum api_class class) {
     if (UNLIKELY(lock_depth || !stack_cache_is_current(&thread->stacks) || !thread_enter(thread)))
         return long_path(call, hook);
-    struct site_refs known = shortcuts_find(
-        &thread->shortcuts, shortcut_key(thread, call, hook, class), &thread->python);
+    struct site_refs known =
+        shortcuts_find(&thread->shortcuts, shortcut_key(thread, call, hook, class), &thread->python,
+                       !thread->is_in_tight_loop);
     if (UNLIKELY(!known.site)) {
         thread_leave(thread);
         return long_path(call, hook);

@@ -37,13 +37,14 @@ static uint64_t hash_closely(const struct python_layout *layout, const char *cod
     return hash_bytes(hash_contents(layout, code), file.data, file.length * file.width);
 }
 
-ALWAYS_INLINE uint64_t hash_frame(const struct python_layout *layout, const char *frame,
+/* Unmixed, since the walk multiplies anyway. */
+ALWAYS_INLINE uint64_t frame_word(const struct python_layout *layout, const char *frame,
                                   const char *code) {
     uint64_t position = layout->code_instructions
                             ? (uintptr_t)pointer_at(frame, layout->frame_position)
                             : (uint32_t)int_at(frame, layout->frame_position);
-    return hash_mix(position, layout->code_serial ? (uint32_t)int_at(code, layout->code_serial)
-                                                  : hash_contents(layout, code));
+    return position + (layout->code_serial ? (uint64_t)int_at(code, layout->code_serial) << 32
+                                           : hash_contents(layout, code));
 }
 
 ALWAYS_INLINE uint64_t hash_frames(const struct python_layout *layout, const char *thread,
@@ -56,7 +57,7 @@ ALWAYS_INLINE uint64_t hash_frames(const struct python_layout *layout, const cha
         cache->recent[depth % PYTHON_RECENT_FRAMES] = frame + layout->frame_previous;
         const char *code = frame_executable(layout, frame);
         if (!frame_is_dummy(layout, frame) && LIKELY(code)) {
-            hash = hash_rotate(hash, 7) * 5 + hash_frame(layout, frame, code);
+            hash = hash_sum(hash_rotate(hash, 29), 0, 0, 0) + frame_word(layout, frame, code);
             innermost = innermost ? innermost : code;
             outermost = code;
         }

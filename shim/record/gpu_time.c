@@ -20,7 +20,7 @@ static struct chunk_record *current_chunk;
 static atomic_uint sample_count; /* up to where thrift() stops rising */
 
 /* Once there are many samples, each new one tells less. They are then taken so many times less
- * often, and collected so many at a time. */
+ * often, a site reaches that rate as many times sooner, and so many are collected at a time. */
 static uint32_t thrift(void) {
     return 1 + sample_count / PLENTY_OF_SAMPLES;
 }
@@ -36,7 +36,7 @@ bool gpu_time_is_first_due(struct thread *thread, const struct api *api) {
 /* At random, so that the samples do not keep step with a loop. */
 static void schedule_next(struct site_record *site) {
     uint32_t longest = __atomic_load_n(&site->longest_period, __ATOMIC_RELAXED);
-    uint32_t period = site->calls / 3 + 1;
+    uint64_t period = (site->calls / 3UL + 1) * thrift();
     longest = longest ? longest : LONGEST_PERIOD;
     period = (period < longest ? period : longest) * thrift();
     site->calls_until_sample =

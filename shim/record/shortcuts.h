@@ -100,19 +100,21 @@ ALWAYS_INLINE void shortcuts_look_ahead(struct shortcuts *table, const struct sh
 }
 
 /* Both records, or neither. The key must cover the call's stack pointer and caller, and the stack
- * cache must be current. */
+ * cache must be current. `is_cold` says that the processor's caches have probably moved on. */
 ALWAYS_INLINE struct site_refs shortcuts_find(struct shortcuts *table, uint64_t key,
-                                              struct python_cache *python) {
+                                              struct python_cache *python, bool is_cold) {
     if (UNLIKELY(!table->slots))
         return (struct site_refs){0};
     if (!python_is_attached)
         return shortcuts_follow_stack(table, key)->refs;
-    python_prefetch_frames(python);
+    if (is_cold)
+        python_prefetch_frames(python);
     const struct shortcut *native = shortcuts_follow_stack(table, key);
     if (UNLIKELY(!native->refs.site))
         return (struct site_refs){0};
     const struct shortcut *slot =
         shortcuts_follow_stack(table, hash_mix(native->key, python_hash_frames(python)));
-    shortcuts_look_ahead(table, native, slot);
+    if (is_cold)
+        shortcuts_look_ahead(table, native, slot);
     return slot->refs;
 }

@@ -97,6 +97,8 @@ ALWAYS_INLINE void tally_totals(struct site_record *site, struct thread *thread,
     const struct api *api = seen->api;
     thread->previous_site = site;
     thread->previous_ticks = seen->ticks;
+    if (class != CLASS_ATTRIBUTE)
+        thread->is_in_tight_loop = seen->start - site->last_end < TIMELINE_SLOW_TICKS;
     tally_time(site, seen->start, seen->ticks);
     tally_context(site, thread, class);
     if (class == CLASS_LAUNCH)

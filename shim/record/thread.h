@@ -18,7 +18,8 @@ struct thread {
     const struct call_frame *outer; /* the hooked call in progress; stale after a longjmp */
     struct counts_record *counts;
     volatile bool is_busy;
-    bool copy_has_waited; /* Its latest work was an asynchronous copy that blocked. */
+    bool copy_has_waited;  /* Its latest work was an asynchronous copy that blocked. */
+    bool is_in_tight_loop; /* Its latest site comes round every few microseconds. */
     int16_t calls_until_sample;
     uint32_t serial; /* differs for each thread that holds these tables */
     uint32_t launches;
