@@ -159,6 +159,15 @@ static const char *newer_source_hint(const struct frame *frame, const struct pro
                         frame->is_python ? "the program started" : "its binary was built");
 }
 
+static const char *device_lines_hint(const struct frame *frame) {
+    return frame->origin == ORIGIN_USER && !frame->line
+               ? arena_format(
+                     "%s names no lines for its kernels; build it with nvcc -lineinfo, and "
+                     "with PTX, to get them",
+                     path_basename(frame->module))
+               : NULL;
+}
+
 /* One hint for each module and each source file says why a finding shows less than usual. */
 static void add_frame_hints(struct coverage *coverage, finding_list findings) {
     struct index hinted = {0};
@@ -166,7 +175,10 @@ static void add_frame_hints(struct coverage *coverage, finding_list findings) {
         const struct trace *trace = finding->trace;
         for (const struct frame *frame = trace->frames.items;
              frame < trace->frames.items + trace->frames.count; frame++) {
-            const char *hint = debug_information_hint(frame, frame == trace->user);
+            const char *hint = !finding->kernel
+                                   ? debug_information_hint(frame, frame == trace->user)
+                               : frame == trace->site ? device_lines_hint(frame)
+                                                      : NULL;
             if (hint && index_add(&hinted, hash_text(0, frame->module)))
                 LIST_ADD(coverage->hints, hint);
             hint = newer_source_hint(frame, finding->process);
@@ -214,4 +226,11 @@ struct coverage coverage_of(struct images *images, const struct run *run, findin
     FOR_EACH (process, run->processes)
         coverage.overhead_ns += overhead_ns(process);
     return coverage;
+}
+
+void coverage_add_inspection(struct coverage *coverage, const struct inspection *inspection) {
+    FOR_EACH (spot, inspection->blind_spots)
+        LIST_ADD(coverage->blind_spots, (struct blind_spot){spot.module, spot.reason, false});
+    FOR_EACH (hint, inspection->hints)
+        LIST_ADD(coverage->hints, hint);
 }

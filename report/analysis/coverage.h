@@ -1,7 +1,7 @@
 /* What was observed, what was not, and what else bears on trusting a report. */
 #pragma once
 
-#include "rules/finding.h"
+#include "rules/inspection.h"
 
 struct seen_module {
     const char *path;
@@ -29,3 +29,4 @@ struct coverage {
 };
 
 struct coverage coverage_of(struct images *images, const struct run *run, finding_list findings);
+void coverage_add_inspection(struct coverage *coverage, const struct inspection *inspection);

@@ -2,6 +2,11 @@
 
 #include "analysis/fingerprint.h"
 #include "base/progress.h"
+#include "rules/inspection.h"
+
+static uint64_t gpu_ns(const struct finding *finding) {
+    return finding->kernel ? finding->kernel->gpu_ns : 0;
+}
 
 static int gravest_first(const void *left, const void *right) {
     const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
@@ -9,6 +14,8 @@ static int gravest_first(const void *left, const void *right) {
         return ORDER(b->severity, a->severity);
     if (a->avoidable_ns != b->avoidable_ns)
         return ORDER(b->avoidable_ns, a->avoidable_ns);
+    if (gpu_ns(a) != gpu_ns(b))
+        return ORDER(gpu_ns(b), gpu_ns(a));
     return a->calls != b->calls ? ORDER(b->calls, a->calls)
                                 : strcmp(a->fingerprint, b->fingerprint);
 }
@@ -17,6 +24,7 @@ static int gravest_first(const void *left, const void *right) {
 static uint64_t worth_ns(const struct finding *finding) {
     return finding->has_saving                   ? finding->saving_ns
            : finding->severity == SEVERITY_ERROR ? finding->avoidable_ns
+           : finding->severity > SEVERITY_NOTE   ? gpu_ns(finding)
                                                  : 0;
 }
 

@@ -1,12 +1,14 @@
 #include "analysis/report.h"
 
 #include "analysis/findings.h"
+#include "analysis/inspect_run.h"
 #include "base/text.h"
 
 struct analysed_run report_analysed_run(const struct report *report) {
     return (struct analysed_run){.run = report->run,
                                  .symbolizer = report->symbolizer,
                                  .timelines = &report->timelines,
+                                 .inspection = report->inspection,
                                  .suppressions = report->options.suppressions};
 }
 
@@ -36,12 +38,17 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     report->why_no_gpu_time = report->timelines.list.count ? NULL : gpu_summary_why_absent(run);
     report->kernels = kernel_totals_of(report->symbolizer, run, &report->timelines);
     report->other_work = other_work_totals_of(&report->timelines);
+    report->inspection = options.inspects_kernels
+                             ? inspect_run(run, report->symbolizer, &report->timelines)
+                             : options.inspection;
 
     struct suppression_use use = {0};
     report->findings = findings_of(report_analysed_run(report), options.rules, &use);
     FOR_EACH (finding, report->findings)
         report->severity_counts[finding->severity]++;
     report->coverage = coverage_of(&report->symbolizer->images, run, report->findings);
+    if (report->inspection)
+        coverage_add_inspection(&report->coverage, report->inspection);
     string_list notices = suppressions_notices(options.suppressions, &use);
     FOR_EACH (notice, notices)
         LIST_ADD(report->coverage.hints, notice);

@@ -7,6 +7,7 @@
 #include "analysis/gpu_summary.h"
 #include "analysis/kernels.h"
 #include "analysis/regions.h"
+#include "rules/inspection.h"
 #include "rules/suppressions.h"
 
 struct analysis_options {
@@ -14,6 +15,8 @@ struct analysis_options {
     const struct rule *const *rules;         /* NULL for all */
     struct code_claims claims;
     struct step_wish step;
+    const struct inspection *inspection; /* of files, to go with an empty run; or NULL */
+    bool inspects_kernels; /* Those of the run. That starts cuobjdump, and takes up to a second. */
 };
 
 struct report {
@@ -23,6 +26,7 @@ struct report {
     struct run_steps steps;
     const char *why_no_steps; /* a clause, if those that the options ask for were not found */
     struct timelines timelines;
+    const struct inspection *inspection; /* may be NULL */
     finding_list findings;
     const struct gpu_summary *gpu; /* NULL without GPU time */
     const char *why_no_gpu_time;   /* a clause; NULL with it, and if no work was given to a GPU */
@@ -42,6 +46,11 @@ struct report {
 /* Leaves its input as it is. The report is in the arena, with the files that it has mapped: take a
  * mark before this, and release it once the report has been rendered. */
 struct report *analyse(const struct run *run, struct analysis_options options);
+
+/* Whether it is of `cudaspy inspect`, and so has no run. */
+static inline bool report_is_of_files(const struct report *report) {
+    return report->options.inspection;
+}
 
 struct analysed_run report_analysed_run(const struct report *report);
 

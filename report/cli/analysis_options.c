@@ -52,3 +52,11 @@ struct analysis_options analysis_from_options(const struct options *options,
         .claims = {patterns_from(options->mine, "CUDASPY_MINE"),
                    patterns_from(options->not_mine, "CUDASPY_NOT_MINE")}};
 }
+
+struct analysis_options analysis_with_kernels(const struct options *options,
+                                              const struct gate *gate) {
+    const char *wish = getenv("CUDASPY_INSPECT");
+    struct analysis_options analysis = analysis_from_options(options, gate);
+    analysis.inspects_kernels = !gate->has_only_limits && (!wish || strcmp(wish, "0") != 0);
+    return analysis;
+}

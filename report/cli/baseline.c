@@ -2,11 +2,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/inspect_files.h"
 #include "base/fail.h"
 #include "base/json_values.h"
 #include "base/text.h"
 #include "cli/analysis_options.h"
 #include "cli/gate_options.h"
+#include "cli/inspect.h"
 #include "load/latest.h"
 #include "render/output.h"
 
@@ -28,11 +30,13 @@ int verb_baseline(const struct options *options) {
                                         : baseline_kept_tolerance_percent(options->output);
     struct gate gate = {.suppressions = suppressions_from_options(options)};
     const struct report *report =
-        analyse(latest_load(options->operands), analysis_from_options(options, &gate));
+        inspect_takes_file(options->operands.items[0])
+            ? inspect_operands(options, &gate)
+            : analyse(latest_load(options->operands), analysis_from_options(options, &gate));
     struct baseline *baseline = baseline_of(report);
     baseline->tolerance_percent = percent;
     const struct binary *stale = baseline_stale_binary(baseline);
-    const char *why_unable = !report->calls ? "no CUDA call was seen"
+    const char *why_unable = !report->calls && !report_is_of_files(report) ? "no CUDA call was seen"
                              : stale
                                  ? arena_format("%s has changed or gone since the run", stale->path)
                                  : gate_why_unable(report, false);

@@ -46,4 +46,5 @@ int verb_report(const struct options *options);
 int verb_check(const struct options *options);
 int verb_baseline(const struct options *options);
 int verb_diff(const struct options *options);
+int verb_inspect(const struct options *options);
 int verb_explain(const struct options *options);

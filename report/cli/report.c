@@ -4,12 +4,12 @@
 #include "base/fail.h"
 #include "cli/analysis_options.h"
 #include "cli/gate_options.h"
+#include "cli/report.h"
 #include "load/latest.h"
 #include "load/load.h"
 #include "render/render.h"
 
-static void write_report(const struct options *options, renderer *render,
-                         const struct report *report) {
+void write_report(const struct options *options, renderer *render, const struct report *report) {
     struct output *out = output_begin(options->output, STDOUT_FILENO);
     out->shows_all = options->shows_all;
     render(out, report);
@@ -41,7 +41,7 @@ int verb_report(const struct options *options) {
              options->operands.count ? options->operands.items[0] : "the latest run",
              run->lost_profiles ? "there was no room to write one"
                                 : "a process leaves one only if it makes a CUDA call");
-    struct report *report = analyse(run, analysis_from_options(options, &gate));
+    struct report *report = analyse(run, analysis_with_kernels(options, &gate));
     if (shows_verdict)
         gate_apply(&gate, report);
     write_report(options, render, report);
@@ -54,7 +54,7 @@ int verb_check(const struct options *options) {
         fail("check needs a profile or a folder of them");
     struct gate gate = gate_from_options(options);
     struct report *report =
-        analyse(latest_load(options->operands), analysis_from_options(options, &gate));
+        analyse(latest_load(options->operands), analysis_with_kernels(options, &gate));
     gate_apply(&gate, report);
     if (render == render_text && !options->output) /* The verdict stands if nobody can read it. */
         fail_set_status(report->verdict->status);

@@ -127,7 +127,7 @@ static int write_report(void *context) {
     const struct run *run = job->gates && !job->command_status
                                 ? load_when_ended(job->folder, job->run_name)
                                 : load_run(job->folder, job->run_name);
-    struct report *report = analyse(run, analysis_from_options(job->options, &job->gate));
+    struct report *report = analyse(run, analysis_with_kernels(job->options, &job->gate));
     if (job->gates) {
         gate_apply(&job->gate, report);
         job->verdict = report->verdict->status;

@@ -137,7 +137,9 @@ baseline_entries compare_with_baseline(struct report *report, const struct basel
     baseline_entries fixed = {0};
     for (size_t o = 0; o < old->entries.count; o++) {
         const struct baseline_entry *before = old->entries.items[o], *now = pairing.now_for[o];
-        if (before->is_finding && is_gone(before, now, ratio))
+        /* An entry without calls is from `cudaspy inspect`, and only that can say it is gone. */
+        if (before->is_finding && !before->calls == report_is_of_files(report) &&
+            is_gone(before, now, ratio))
             LIST_ADD(fixed, old->entries.items[o]);
     }
     return fixed;

@@ -6,8 +6,17 @@
 #include "gate/line_findings.h"
 #include "gate/step_growth.h"
 
+static const char *why_unable_to_inspect(const struct inspection *inspection, bool allows_empty) {
+    if (inspection->kernels && inspection->kernels == inspection->unjudged_kernels)
+        return "no kernel could be inspected";
+    return inspection->kernels || allows_empty ? NULL
+                                               : "no kernel was found; --allow-empty accepts this";
+}
+
 const char *gate_why_unable(const struct report *report, bool allows_empty) {
     const struct run *run = report->run;
+    if (report_is_of_files(report))
+        return why_unable_to_inspect(report->inspection, allows_empty);
     if (run->lost_profiles)
         return "a profile was lost; is the output folder full, too small for it, or removed?";
     if (run->is_still_running)
@@ -44,7 +53,7 @@ static bool fails(const struct gate *gate, const struct report *report,
         return false;
     /* Whether a dependency's finding is a note depends on time, which a baseline leaves out. */
     enum severity severity = finding->severity;
-    if (gate->baseline && severity == SEVERITY_NOTE &&
+    if (gate->baseline && severity == SEVERITY_NOTE && !finding->kernel &&
         (!finding->rule->is_note_when_cheap || finding->rule->is_found_by_counts))
         severity = SEVERITY_WARNING;
     return severity >= gate->fail_on;
@@ -95,7 +104,7 @@ static struct comparison compare(const struct baseline *old, struct report *repo
                          stale->path);
     if (old->steps && now->steps)
         comparison.growth = step_growth_of(report, now->steps, old->steps, old->tolerance_percent);
-    else if (old->steps)
+    else if (old->steps && !report_is_of_files(report))
         LIST_ADD(report->coverage.warnings,
                  "the baseline has steps and this run has none, so only totals are compared");
     return comparison;
@@ -130,7 +139,7 @@ void gate_apply(const struct gate *gate, struct report *report) {
                                 : NULL,
              gate->has_only_limits ? NULL : arena_format("nothing %s", criterion_of(gate)));
     struct verdict *verdict = NEW(struct verdict);
-    if (!why_unable && report->calls)
+    if (!why_unable && (report->calls || report_is_of_files(report)))
         verdict->fixed = comparison.fixed;
     verdict->status = why_unable ? EXIT_CANNOT_JUDGE : why_failed ? EXIT_GATE_FAILED : EXIT_PASSED;
     verdict->sentence = why_unable   ? arena_format("cannot judge: %s", why_unable)

@@ -1,9 +1,12 @@
 #include "render/finding_phrases.h"
 
 #include "base/text.h"
+#include "render/kernel_phrases.h"
 
 const char *phrase_cost(const struct finding *finding) {
     enum { NOTICEABLE_NS = 1000 * 1000 };
+    if (finding->kernel)
+        return phrase_kernel_use(finding);
     const char *cost = finding->avoidable_ns
                            ? arena_format("%s, %s of the %s", text_duration(finding->avoidable_ns),
                                           text_share(finding->share),
@@ -24,6 +27,8 @@ const char *phrase_cost(const struct finding *finding) {
 }
 
 static const char *repetition_text(const struct finding *finding, frame_namer *name) {
+    if (finding->kernel)
+        return NULL;
     struct repetition repetition = finding->repetition;
     const char *loop = repetition.loop
                            ? arena_format("the loop %s %s", repetition.loop->line ? "at" : "in",
@@ -65,6 +70,8 @@ static const char *step_gain(const struct finding *finding) {
 const char *phrase_saving(const struct finding *finding) {
     if (!finding->has_saving)
         return NULL;
+    if (finding->kernel)
+        return arena_format("Saves up to the kernel's %s.", text_duration(finding->saving_ns));
     if (shortens_a_step(finding))
         return arena_format(finding->is_saving_a_limit
                                 ? "A step would take %s at best (up to %s less)."
@@ -78,6 +85,8 @@ const char *phrase_saving(const struct finding *finding) {
 }
 
 const char *phrase_brief_cost(const struct finding *finding) {
+    if (finding->kernel)
+        return phrase_brief_kernel_use(finding);
     const char *calls = text_amount(finding->calls, "call");
     if (finding->has_saving && finding->is_replayed)
         return arena_format("%s, saves %s%s", calls, finding->is_saving_a_limit ? "up to " : "",
@@ -106,7 +115,8 @@ string_list phrase_finding(const struct report *report, const struct finding *fi
         phrase_cost(finding),
         finding->evidence,
         phrase_gap_start(finding, phrase_frame_in_repository),
-        arena_format("called at %s%s", phrase_frame_in_repository(trace->site),
+        arena_format("%s %s%s", finding->kernel ? "at" : "called at",
+                     phrase_frame_in_repository(trace->site),
                      trace->site->origin == ORIGIN_USER ? "" : ", a dependency"),
         trace->user && trace->user != trace->site
             ? arena_format("from your code at %s", phrase_frame_in_repository(trace->user))

@@ -32,17 +32,18 @@ static json_t *json_places(const struct finding *finding) {
     if (finding->gap_start)
         add_place(places, phrase_gap_start(finding, phrase_frame),
                   trace_location(finding->gap_start), process);
-    add_place(
-        places,
-        arena_format("called at %s%s", phrase_frame(trace->site), is_users ? "" : ", a dependency"),
-        trace->site, process);
+    add_place(places,
+              arena_format("%s %s%s", finding->kernel ? "at" : "called at",
+                           phrase_frame(trace->site), is_users ? "" : ", a dependency"),
+              trace->site, process);
     if (!is_users && trace->python && trace->python != trace->user && trace->python != trace->site)
         add_place(places, arena_format("through %s", phrase_frame(trace->python)), trace->python,
                   process);
     if (!is_users && trace->user)
         add_place(places, arena_format("from your code at %s", phrase_frame(trace->user)),
                   trace->user, process);
-    add_place(places, phrase_repetition(finding), finding->repetition.loop, process);
+    if (phrase_repetition(finding))
+        add_place(places, phrase_repetition(finding), finding->repetition.loop, process);
     const char *library_loop = phrase_library_loop(finding, phrase_frame);
     if (library_loop)
         add_place(places, library_loop, finding->library_loop, process);
@@ -80,6 +81,8 @@ static json_t *json_calls_by_process(const struct finding *finding, const struct
         uint64_t *count = index_number(&calls, hash_mix(0, (uintptr_t)site->process));
         *count += site->calls;
     }
+    if (finding->kernel)
+        *index_number(&calls, hash_mix(0, (uintptr_t)finding->process)) = finding->calls;
     json_t *counts = json_object();
     FOR_EACH (process, run->processes) {
         const uint64_t *count = index_get(&calls, hash_mix(0, (uintptr_t)process));

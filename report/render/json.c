@@ -84,6 +84,13 @@ static json_t *json_kernel(const struct kernel_total *kernel) {
     return object;
 }
 
+static json_t *json_kernel_use(const struct kernel_use *use) {
+    return !use ? json_null() : json_pack("{so so so}",
+        "name", json_text(use->name),
+        "instances", json_count(use->instances),
+        "gpu_ns", use->gpu_ns ? json_count(use->gpu_ns) : json_null());
+}
+
 static json_t *json_finding(const struct finding *finding) {
     static const char *const states[] = {NULL, "known", "grown", "new"};
     json_t *stack = json_array(), *callers = json_array(), *pids = json_array();
@@ -97,7 +104,7 @@ static json_t *json_finding(const struct finding *finding) {
     FOR_EACH (process, finding->processes)
         json_array_append_new(pids, json_integer(process->pid));
     return json_pack("{ss ss so sb so so so so so so sb sb so so ss so so so so so so so so so so"
-                     " so so ss? sb}",
+                     " so so ss? sb so}",
         "rule", finding->rule->name,
         "severity", severity_names[finding->severity],
         "api", json_text(finding->api ? finding->api->name : NULL),
@@ -126,7 +133,8 @@ static json_t *json_finding(const struct finding *finding) {
         "callers", callers,
         "stack", stack,
         "baseline", states[finding->baseline_state],
-        "fails_gate", finding->fails_gate);
+        "fails_gate", finding->fails_gate,
+        "kernel", json_kernel_use(finding->kernel));
 }
 
 static json_t *json_coverage(const struct report *report) {
@@ -150,7 +158,7 @@ static json_t *json_coverage(const struct report *report) {
         json_array_append_new(served, json_pack("{so so}",
             "attribute", json_count(use.attribute),
             "answers", json_count(use.served)));
-    return json_pack("{so so so so so so s{sb so} so so}",
+    return json_pack("{so so so so so so s{sb so} so so so}",
         "dropped_calls", json_count(report->run->dropped_calls),
         "blind_spots", spots,
         "runtimes", runtimes,
@@ -158,6 +166,7 @@ static json_t *json_coverage(const struct report *report) {
         "modules", modules,
         "overhead_ns", json_count(coverage->overhead_ns),
         "cache", "enabled", report->run->flags & PROFILE_CACHE_ON, "served", served,
+        "inspected_kernels", json_count(report->inspection ? report->inspection->kernels - report->inspection->unjudged_kernels : 0),
         "warnings", json_text_list(coverage->warnings),
         "hints", json_text_list(coverage->hints));
 }

@@ -6,6 +6,7 @@
 #include "common/files.h"
 #include "frames/source.h"
 #include "render/gpu_phrases.h"
+#include "render/kernel_phrases.h"
 #include "symbols/names.h"
 
 enum { NAME_WIDTH = 60, COMMAND_WIDTH = 50, LIBRARIES_WIDTH = 48 };
@@ -75,6 +76,8 @@ const char *phrase_line_in_repository(const struct frame *frame) {
 
 const char *phrase_subject(const struct report *report) {
     const struct run *run = report->run;
+    if (report_is_of_files(report))
+        return phrase_inspected_files(report->inspection);
     if (!run->processes.count)
         return "no process";
     const struct process *first = run->processes.items[0];
@@ -107,7 +110,10 @@ bool report_is_clean(const struct report *report) {
 }
 
 const char *phrase_outcome(const struct report *report) {
-    if (!report->calls)
+    if (report_is_of_files(report) &&
+        report->inspection->kernels == report->inspection->unjudged_kernels)
+        return "no kernel was inspected";
+    if (!report->calls && !report_is_of_files(report))
         return "no CUDA call was seen";
     const char *outcome = NULL;
     if (gpu_is_often_idle(report->gpu) && has_only_harmless_notes(report))
@@ -133,6 +139,8 @@ const char *phrase_calls(const struct report *report) {
 }
 
 const char *phrase_totals(const struct report *report) {
+    if (report_is_of_files(report))
+        return phrase_inspected_kernels(report->inspection);
     uint64_t start_ns = 0;
     FOR_EACH (start, report->cuda_start)
         start_ns += start.ns;
@@ -179,6 +187,8 @@ static const char *ways_in(const struct coverage *coverage) {
 
 const char *phrase_observed(const struct report *report) {
     const struct coverage *coverage = &report->coverage;
+    if (report_is_of_files(report))
+        return phrase_inspected_kernels(report->inspection);
     return arena_format("%s · %s · %s · %s dropped · shim overhead about %s", runtimes(coverage),
                         coverage->driver_version
                             ? arena_format("driver %s", coverage->driver_version)
@@ -207,8 +217,10 @@ string_list phrase_blind_spots(const struct coverage *coverage, bool in_full) {
 string_list phrase_fixed(baseline_entries fixed) {
     string_list lines = {0};
     FOR_EACH (entry, fixed)
-        LIST_ADD(lines, arena_format("%s in %s of %s, which had %s", entry->rule, entry->function,
-                                     entry->file, text_amount(entry->calls, "call")));
+        LIST_ADD(lines, arena_format("%s in %s of %s%s", entry->rule, entry->function, entry->file,
+                                     entry->calls ? arena_format(", which had %s",
+                                                                 text_amount(entry->calls, "call"))
+                                                  : ""));
     return lines;
 }
 

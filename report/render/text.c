@@ -118,9 +118,24 @@ static void put_notices(struct output *out, const struct report *report) {
         put_verdict(out, report->verdict);
 }
 
+/* There is no table to make room for, so more findings are shown. */
+static void put_inspection(struct output *out, const struct report *report) {
+    static const struct text_limits limits = {
+        .full_findings = 10, .brief_findings = 20, .notes = 10};
+    put_overview(out, report, &limits);
+    text_put_findings(out, report, out->shows_all ? &everything : &limits);
+    if (report->findings.count)
+        fputc('\n', out->file);
+    put_notices(out, report);
+}
+
 static void put_report(struct output *out, const struct report *report,
                        const struct text_limits *limits) {
     terminal_put(out, STYLE_BOLD, "cudaspy: ");
+    if (report_is_of_files(report)) {
+        put_inspection(out, report);
+        return;
+    }
     if (!report->run->processes.count) {
         terminal_line(out, STYLE_YELLOW, phrase_outcome(report));
         put_notices(out, report);

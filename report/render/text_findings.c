@@ -106,6 +106,7 @@ void text_put_findings(struct output *out, const struct report *report,
     size_t hidden = findings.count - full - brief - notes;
     if (full < findings.count)
         terminal_line(out, STYLE_DIM,
-                      arena_format("%s`cudaspy report --all` shows every finding in full",
-                                   hidden ? arena_format("%zu more; ", hidden) : ""));
+                      arena_format("%s`cudaspy %s --all` shows every finding in full",
+                                   hidden ? arena_format("%zu more; ", hidden) : "",
+                                   report_is_of_files(report) ? "inspect" : "report"));
 }

@@ -10,6 +10,7 @@ struct analysed_run {
     struct symbolizer *symbolizer;
     const struct timelines *timelines;
     const struct suppressions *suppressions;
+    const struct inspection *inspection; /* NULL if no kernel was looked into */
     /* The rule is to find its candidates: all that it would report if every test of time went
      * against the program. Those are the same however busy the machine is, so a baseline holds
      * them. Only their rule, sites, trace and counts are used. */

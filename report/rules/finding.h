@@ -34,7 +34,8 @@ struct finding {
     const struct trace *gap_start;    /* for a gap on the host, the call before it; or NULL */
     LIST(struct caller) callers;      /* costliest first; empty if there is only one */
     process_list processes;
-    size_t line_count; /* distinct source lines */
+    const struct kernel_use *kernel; /* for a flaw inside one; see rules/inspection.h */
+    size_t line_count;               /* distinct source lines */
 
     uint64_t calls, median_ns;
     uint64_t total_ns;     /* with the calls that follow these up, such as the frees */

@@ -42,6 +42,12 @@ struct rule {
     X(small_copies_in_loop)                                                                        \
     X(pageable_async_copy)                                                                         \
     X(repeated_slow_call)                                                                          \
+    X(gridid_as_index)                                                                             \
+    X(uncoalesced_access)                                                                          \
+    X(local_memory)                                                                                \
+    X(variable_division)                                                                           \
+    X(accidental_double)                                                                           \
+    X(narrow_store)                                                                                \
     X(gpu_starved)                                                                                 \
     X(launch_bound)                                                                                \
     X(underfilled_grid)                                                                            \

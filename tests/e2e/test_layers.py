@@ -9,8 +9,8 @@ from harness import ROOT
 # A folder includes only from folders to its right.
 ORDERS = {
     "shim": "dispatch process intercept record python stack modules store env base arch common",
-    "report": "cli render gate analysis rules timeline steps frames code symbols load profile "
-    "arch base",
+    "report": "cli render gate analysis rules kernels timeline steps frames code symbols load "
+    "profile arch base",
 }
 PROCESSOR_WORDS = re.compile(
     r"x86|ia32|rdtsc|\btsc\b|endbr|\b__asm|\basm\b|%r[a-ds][a-z]\b|intrin\.h|capstone\.h", re.I

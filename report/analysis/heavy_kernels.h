@@ -1,0 +1,19 @@
+/* The kernels of a run that are worth a look inside. */
+#pragma once
+
+#include "frames/trace.h"
+#include "timeline/timeline.h"
+
+struct heavy_kernel {
+    const struct site *launch; /* the costliest */
+    uint64_t launches, gpu_ns; /* Without GPU time, the time is 0. */
+    double share;              /* of the GPU's time, or without that of all threads launched */
+};
+
+struct heavy_kernels {
+    LIST(struct heavy_kernel *) list; /* heaviest first, and none from NVIDIA's libraries */
+    double graph_share;               /* of the GPU's time, which is not known kernel by kernel */
+};
+
+struct heavy_kernels heavy_kernels_of(const struct run *run, struct symbolizer *symbolizer,
+                                      const struct timelines *timelines);

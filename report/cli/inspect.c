@@ -1,0 +1,33 @@
+/* cudaspy inspect */
+#include "cli/inspect.h"
+
+#include "analysis/inspect_files.h"
+#include "base/fail.h"
+#include "cli/analysis_options.h"
+#include "cli/gate_options.h"
+#include "cli/report.h"
+
+struct report *inspect_operands(const struct options *options, const struct gate *gate) {
+    struct analysis_options analysis = analysis_from_options(options, gate);
+    analysis.inspection = inspect_files(options->operands);
+    /* Wherever such a file is installed, its kernels are what the user asks about. */
+    FOR_EACH (path, analysis.inspection->files)
+        LIST_ADD(analysis.claims.mine, path);
+    return analyse(NEW(struct run), analysis);
+}
+
+int verb_inspect(const struct options *options) {
+    renderer *render = renderer_named(options->format);
+    if (render == render_folded || render == render_html)
+        fail("inspect has no format '%s', which shows the calls of a run", options->format);
+    if (!options->operands.count)
+        fail("inspect needs an executable, a library, a cubin or a PTX file");
+    struct gate gate = gate_from_options(options);
+    gate.limits.count = 0; /* CUDASPY_LIMITS is meant for runs. */
+    gate.has_only_limits = false;
+    struct report *report = inspect_operands(options, &gate);
+    if (gate_is_asked_for(options))
+        gate_apply(&gate, report);
+    write_report(options, render, report);
+    return report->verdict ? report->verdict->status : EXIT_PASSED;
+}

@@ -1,0 +1,123 @@
+#include "kernels/device_code.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+struct device_function *device_code_function(struct device_code *code, const char *symbol,
+                                             size_t length) {
+    uint64_t key = hash_bytes(0, symbol, length);
+    struct device_function *function = index_get(&code->by_symbol, key);
+    if (!function) {
+        function = index_put(&code->by_symbol, key, NEW(struct device_function));
+        function->symbol = arena_copy(symbol, length);
+        LIST_ADD(code->functions, function);
+    }
+    return function;
+}
+
+static uint64_t number_after(const char *line, const char *label) {
+    const char *found = strstr(line, label);
+    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+/* Only a kernel has a bank of constants for its parameters. */
+static void add_resources(struct device_function *function, const char *line,
+                          uint32_t architecture) {
+    struct resources used = {architecture, (uint32_t)number_after(line, "REG:"),
+                             number_after(line, "STACK:") + number_after(line, "LOCAL:")};
+    if (!function->has_machine_code || used.stack_bytes < function->least.stack_bytes)
+        function->least = used;
+    if (!function->has_machine_code || used.stack_bytes > function->most.stack_bytes)
+        function->most = used;
+    function->has_machine_code = true;
+    function->is_kernel |= strstr(line, "CONSTANT[0]") != NULL;
+}
+
+void device_code_read_listing(struct device_code *code, struct input *input) {
+    static const char heading[] = " Function ";
+    struct device_function *function = NULL;
+    uint32_t architecture = 0;
+    bool is_debug_build = false;
+    while (input->line) {
+        const char *line = input->line;
+        if (starts_with(line + strspn(line, " \t"), ".version")) {
+            device_code_read_ptx(code, input);
+            continue;
+        }
+        if (starts_with(line, "arch = ")) {
+            architecture = (uint32_t)number_after(line, "sm_");
+            is_debug_build = false;
+        } else if (strcmp(line, "has debug info") == 0) {
+            is_debug_build = true;
+        } else if (starts_with(line, heading) && ends_with(line, ":")) {
+            function = device_code_function(code, line + strlen(heading),
+                                            strlen(line) - strlen(heading) - 1);
+            function->is_debug_build |= is_debug_build;
+        } else if (function && starts_with(line, "  REG:")) {
+            add_resources(function, line, architecture);
+        }
+        input_advance(input);
+    }
+}
+
+device_function_list device_code_reach(const struct device_code *code,
+                                       struct device_function *from) {
+    enum { MOST_FUNCTIONS = 256 };
+    device_function_list reached = {0};
+    struct index seen = {0};
+    LIST_ADD(reached, from);
+    index_add(&seen, device_symbol_hash(from->symbol));
+    FOR_EACH (function, reached) {
+        FOR_EACH (key, function->callees) {
+            struct device_function *callee = index_get(&code->by_symbol, key);
+            if (callee && reached.count < MOST_FUNCTIONS && index_add(&seen, key))
+                LIST_ADD(reached, callee);
+        }
+    }
+    return reached;
+}
+
+/* What the stack holds beyond the arrays that the PTX declares. */
+static struct flaw stack_flaw(const struct device_code *code, struct device_function *kernel,
+                              struct resources used) {
+    enum { SERIOUS_BYTES = 64 };
+    struct arena_mark mark = arena_mark();
+    device_function_list reached = device_code_reach(code, kernel);
+    uint64_t declared = 0;
+    FOR_EACH (function, reached)
+        declared += function->local_bytes;
+    arena_release(mark);
+    uint64_t bytes = used.stack_bytes > declared ? used.stack_bytes - declared : 0;
+    return (struct flaw){kernel->has_ptx ? FLAW_SPILLS : FLAW_STACK,
+                         bytes < SERIOUS_BYTES ? DOUBT_SMALL
+                         : reached.count > 1   ? DOUBT_CALLS
+                                               : DOUBT_NONE,
+                         .cost = (double)bytes,
+                         .bytes = bytes,
+                         .registers = used.registers,
+                         .architecture = used.architecture};
+}
+
+void device_code_complete(struct device_code *code, bool is_any_architecture) {
+    enum { MOST_PADDING = 8 };
+    FOR_EACH (function, code->functions) {
+        struct resources used = is_any_architecture ? function->most : function->least;
+        __auto_type found = function->flaws;
+        function->flaws.count = 0;
+        if (function->is_debug_build || function->is_too_large)
+            continue;
+        /* The assembler sometimes finds a way to keep an array in registers after all. */
+        bool has_no_stack = function->is_kernel && function->has_machine_code && !used.stack_bytes;
+        FOR_EACH (placed, found)
+            if (placed.flaw.kind != FLAW_LOCAL_ARRAY || !has_no_stack)
+                function->flaws.items[function->flaws.count++] = placed;
+        struct placed_flaw stack = {0};
+        if (function->is_kernel && used.stack_bytes)
+            stack.flaw = stack_flaw(code, function, used);
+        if (function->place.line && stack.flaw.bytes > MOST_PADDING)
+            LIST_ADD(stack.places, function->place);
+        if (stack.flaw.bytes > MOST_PADDING)
+            LIST_ADD(function->flaws, stack);
+    }
+}

@@ -1,0 +1,166 @@
+#include "kernels/judge.h"
+
+#include <string.h>
+
+static struct flaw flaw_at(enum flaw_kind kind, const struct event *event) {
+    return (struct flaw){kind,
+                         .position = event->instruction->position,
+                         .cost = event->times,
+                         .is_store = event_is_store(event),
+                         .is_in_loop = event->loop->header,
+                         .bytes = event->bytes};
+}
+
+static void doubt_from(flaw_list *flaws, size_t first, enum flaw_doubt doubt) {
+    for (size_t i = first; i < flaws->count; i++)
+        flaws->items[i].doubt = flaws->items[i].doubt ? flaws->items[i].doubt : doubt;
+}
+
+static double words_of(const struct event *access) {
+    return access->bytes > 4 ? access->bytes / 4.0 : 1;
+}
+
+/* Beside its instruction. Local memory is laid out so that a warp's words are consecutive. */
+static double cost_of(const struct event *event) {
+    double sectors = event_is_in(event, SPACE_GLOBAL)  ? footprint_of(event).sectors
+                     : event_is_in(event, SPACE_LOCAL) ? 4 * words_of(event)
+                                                       : 0;
+    bool divides = event->kind == EVENT_DIVISION && event->value.traits & IS_RUN_TIME;
+    return event->times * (divides ? DIVISION_COST : SECTOR_COST * sectors);
+}
+
+/* nvcc gives a division of 64 bits a second path, for operands that fit into 32. */
+static bool is_second_path(const struct event *division, const struct event *before) {
+    enum { NEARBY = 8 };
+    return before && division->instruction - before->instruction < NEARBY &&
+           before->instruction - division->instruction < NEARBY &&
+           division->instruction->opcode.type.bits != before->instruction->opcode.type.bits;
+}
+
+/* One division hides behind the wait for one word of memory. Two or more do not. */
+static void judge_divisions(flaw_list *flaws, const struct warp_walk *walk, double total_cost) {
+    enum { LEAST_PER_ACCESS = 2, LEAST_DIVISIONS = 3, SHARE_DIVISOR = 5 };
+    flaw_list found = {0};
+    double divisions = 0, accesses = 0, most_times = 0;
+    const struct event *before = NULL;
+    FOR_EACH (event, walk->events) {
+        if (event_is_in(&event, SPACE_GLOBAL) || event_is_in(&event, SPACE_SHARED))
+            accesses += event.times * words_of(&event);
+        if (event.kind != EVENT_DIVISION || !(event.value.traits & IS_RUN_TIME) ||
+            !event_is_widespread(&event))
+            continue;
+        before = is_second_path(&event, before) ? NULL : &walk->events.items[event_index];
+        if (!before)
+            continue;
+        struct flaw flaw = flaw_at(FLAW_DIVISION, &event);
+        flaw.doubt = event.value.traits & FROM_LOOP ? DOUBT_DIVISOR_CHANGES : DOUBT_NONE;
+        LIST_ADD(found, flaw);
+        divisions += event.times;
+        most_times = event.times > most_times ? event.times : most_times;
+    }
+    if (divisions * DIVISION_COST < total_cost / SHARE_DIVISOR)
+        doubt_from(&found, 0, DOUBT_SMALL);
+    FOR_EACH (flaw, found) {
+        flaw.divisions_per_access = divisions / (accesses > 1 ? accesses : 1);
+        if (flaw.divisions_per_access >= LEAST_PER_ACCESS && divisions >= LEAST_DIVISIONS &&
+            flaw.cost >= most_times / 4)
+            LIST_ADD(*flaws, flaw);
+    }
+}
+
+/* Arguments for printf() lie in local memory too, but at constant places. */
+static void judge_local_arrays(flaw_list *flaws, const struct warp_walk *walk, double total_cost) {
+    enum { SHARE_DIVISOR = 10, DATA_WEIGHT = 1 << 16 };
+    size_t first = flaws->count;
+    double cost = 0;
+    FOR_EACH (event, walk->events) {
+        if (!event_is_in(&event, SPACE_LOCAL) || !event_is_widespread(&event))
+            continue;
+        cost += cost_of(&event);
+        struct flaw flaw = flaw_at(FLAW_LOCAL_ARRAY, &event);
+        flaw.bytes = walk->function->local_bytes;
+        /* A loop's counter would be a constant if the loop were unrolled, so data is more to blame.
+         */
+        if (!event.value.is_known || event.value.traits & (IS_GUESSED | IS_INDEX))
+            flaw.cost *= DATA_WEIGHT;
+        if (event.value.traits & IS_RUN_TIME && flaw.bytes)
+            LIST_ADD(*flaws, flaw);
+    }
+    if (cost < total_cost / SHARE_DIVISOR)
+        doubt_from(flaws, first, DOUBT_SMALL);
+}
+
+/* Float data that meets a double literal or function, and nothing else that is double, and ends as
+ * a float again. */
+static void judge_doubles(flaw_list *flaws, const struct warp_walk *walk, double total_cost) {
+    enum { COST_ON_MOST_GPUS = 128, SHARE_DIVISOR = 20 };
+    FOR_EACH (event, walk->events) {
+        uint16_t traits = event.value.traits;
+        if (event.kind != EVENT_NARROWING || !event.value.promoted_at || traits & IS_MEANT_DOUBLE ||
+            !event_is_widespread(&event))
+            continue;
+        struct flaw flaw = flaw_at(FLAW_DOUBLE, &event);
+        flaw.cause = flaw.position = event.value.promoted_at - 1;
+        if (!(traits & (FROM_MEMORY | FROM_THREAD | FROM_LOOP)) ||
+            event.times * COST_ON_MOST_GPUS < total_cost / SHARE_DIVISOR)
+            flaw.doubt = DOUBT_SMALL;
+        LIST_ADD(*flaws, flaw);
+    }
+}
+
+static void judge_grid_ids(flaw_list *flaws, const struct warp_walk *walk) {
+    FOR_EACH (event, walk->events)
+        if (event.kind == EVENT_ACCESS && event.value.traits & FROM_GRID_ID)
+            LIST_ADD(*flaws, flaw_at(FLAW_GRID_ID, &event));
+}
+
+/* Such a kernel is bound by the rate at which blocks start, unless it has more to do. */
+static void judge_narrow_store(flaw_list *flaws, const struct warp_walk *walk) {
+    enum { WIDEST_STORE = 2, MOST_BYTES = 8, MOST_INSTRUCTIONS = 100 };
+    const struct event *store = NULL;
+    uint64_t stores = 0, bytes = 0;
+    FOR_EACH (event, walk->events) {
+        bytes += event.bytes;
+        if (event_is_in(&event, SPACE_GLOBAL) && event.instruction->opcode.operation != OP_LOAD)
+            store = &walk->events.items[event_index], stores++;
+    }
+    if (stores == 1 && walk->function->is_kernel && store->bytes <= WIDEST_STORE &&
+        store->value.lanes && event_is_widespread(store) && !store->loop->header &&
+        bytes <= MOST_BYTES && walk->instructions <= MOST_INSTRUCTIONS) {
+        LIST_ADD(*flaws, flaw_at(FLAW_NARROW_STORE, store));
+        doubt_from(flaws, flaws->count - 1, DOUBT_SMALL);
+    }
+}
+
+/* Of the usual shapes in two dimensions, 16x16 is the most forgiving. */
+static struct warp_launch likely_launch(const struct ptx_function *function) {
+    enum { USUAL_THREADS = 256, USUAL_WIDTH = 16 };
+    struct warp_launch launch = {
+        .block = {function->most_threads ? function->most_threads : USUAL_THREADS, 1, 1}};
+    FOR_EACH (name, function->names)
+        if (name.kind == NAME_THREAD && name.axis && launch.block[0] >= LANES)
+            launch.block[0] = launch.block[1] = USUAL_WIDTH;
+    const uint32_t *required = function->required_block;
+    if (required[0] && required[1] && required[2])
+        memcpy(launch.block, required, sizeof launch.block);
+    return launch;
+}
+
+flaw_list judge_function(const struct ptx_function *function, const struct warp_launch *launch) {
+    struct warp_launch used = launch ? *launch : likely_launch(function);
+    struct warp_walk walk = warp_walk_of(function, used);
+    double total_cost = walk.instructions;
+    FOR_EACH (event, walk.events)
+        total_cost += cost_of(&event);
+    flaw_list flaws = {0};
+    judge_strides(&flaws, &walk, total_cost);
+    for (size_t i = 0; i < flaws.count; i++)
+        if (!launch && !function->required_block[0] && used.block[1] > 1)
+            memcpy(flaws.items[i].assumed_block, used.block, sizeof flaws.items[i].assumed_block);
+    judge_divisions(&flaws, &walk, total_cost);
+    judge_local_arrays(&flaws, &walk, total_cost);
+    judge_doubles(&flaws, &walk, total_cost);
+    judge_grid_ids(&flaws, &walk);
+    judge_narrow_store(&flaws, &walk);
+    return flaws;
+}

@@ -1,0 +1,176 @@
+/* Judges the accesses to global memory by the 32-byte sectors that a warp touches. */
+#include "base/index.h"
+#include "kernels/judge.h"
+
+static uint64_t distance(uint64_t a, uint64_t b) {
+    return (int64_t)(a - b) < 0 ? b - a : a - b;
+}
+
+/* Lanes that share an address count as one. */
+static uint64_t usual_stride(const uint64_t addresses[], size_t count) {
+    uint64_t leader = 0;
+    size_t lead = 0, steps = 0, votes = 0;
+    for (size_t i = 1; i < count; i++) {
+        uint64_t step = distance(addresses[i], addresses[i - 1]);
+        leader = step && !lead ? step : leader;
+        lead += !step ? 0 : step == leader ? 1 : (size_t)-1;
+        steps += step != 0;
+    }
+    for (size_t i = 1; i < count; i++)
+        votes += distance(addresses[i], addresses[i - 1]) == leader;
+    return 4 * votes >= 3 * steps ? leader : 0;
+}
+
+static void sort_addresses(uint64_t addresses[], size_t count) {
+    for (size_t i = 1; i < count;
+         i++) { /* They are mostly in order, and qsort() is slow to start. */
+        uint64_t moved = addresses[i];
+        size_t k = i;
+        for (; k && (int64_t)addresses[k - 1] > (int64_t)moved; k--)
+            addresses[k] = addresses[k - 1];
+        addresses[k] = moved;
+    }
+}
+
+struct footprint footprint_of(const struct event *access) {
+    uint64_t addresses[LANES];
+    size_t count = 0;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        if (access->lanes >> lane & 1)
+            addresses[count++] = access->value.is_known ? value_in(&access->value, lane)
+                                                        : (uint64_t)lane * access->bytes;
+    struct footprint footprint = {.stride = usual_stride(addresses, count)};
+    sort_addresses(addresses, count);
+    /* Counting from the lowest address leaves alignment aside, which a guess cannot know. */
+    uint32_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes += !i || addresses[i] != addresses[i - 1] ? access->bytes : 0;
+        footprint.sectors += !i || (addresses[i] - addresses[0]) / SECTOR_BYTES !=
+                                       (addresses[i - 1] - addresses[0]) / SECTOR_BYTES;
+    }
+    footprint.needed_sectors = (bytes + SECTOR_BYTES - 1) / SECTOR_BYTES;
+    return footprint;
+}
+
+struct strided {
+    const struct event *event;
+    struct footprint footprint;
+    uint64_t address; /* of the first lane */
+    uint64_t span;    /* the bytes in a row that a thread touches with this and its neighbours */
+};
+
+typedef LIST(struct strided) strided_list;
+
+static int by_pattern(const struct strided *a, const struct strided *b) {
+    return a->event->value.array != b->event->value.array
+               ? ORDER(a->event->value.array, b->event->value.array)
+           : a->footprint.stride != b->footprint.stride
+               ? ORDER(a->footprint.stride, b->footprint.stride)
+               : ORDER(event_is_store(a->event), event_is_store(b->event));
+}
+
+static int by_pattern_and_address(const void *left, const void *right) {
+    const struct strided *a = left, *b = right;
+    return by_pattern(a, b)           ? by_pattern(a, b)
+           : a->address != b->address ? ORDER((int64_t)a->address, (int64_t)b->address)
+                                      : ORDER(a->event, b->event);
+}
+
+static void measure_spans(strided_list accesses) {
+    LIST_SORT(accesses, by_pattern_and_address);
+    for (size_t first = 0, end = 0; first < accesses.count; first = end) {
+        const struct strided *start = &accesses.items[first];
+        uint64_t span = 0;
+        for (; end < accesses.count && !by_pattern(start, &accesses.items[end]) &&
+               accesses.items[end].address - start->address <= span;
+             end++) {
+            const struct strided *next = &accesses.items[end];
+            uint64_t reach = next->address - start->address + next->event->bytes;
+            span = reach > span ? reach : span;
+        }
+        for (size_t i = first; i < end; i++)
+            accesses.items[i].span = span;
+    }
+}
+
+static strided_list strided_accesses(const struct warp_walk *walk) {
+    enum { LEAST_SECTORS = 8, MOST_CONSTANT_STRIDE = 1 << 22 };
+    strided_list accesses = {0};
+    for (const struct event *event = walk->events.items;
+         event && event < walk->events.items + walk->events.count; event++) {
+        struct opcode opcode = event->instruction->opcode;
+        /* Counters and flags are kept apart on purpose. */
+        if (!event_is_in(event, SPACE_GLOBAL) || !event->value.lanes || opcode.is_ordered ||
+            opcode.operation == OP_ATOMIC)
+            continue;
+        struct footprint footprint = footprint_of(event);
+        if (footprint.sectors >= LEAST_SECTORS &&
+            footprint.sectors >= 2 * footprint.needed_sectors && footprint.stride > event->bytes &&
+            (footprint.stride <= MOST_CONSTANT_STRIDE || event->value.traits & HAS_GUESSED_STRIDE))
+            LIST_ADD(accesses,
+                     (struct strided){event, footprint, event->value.number + event->offset, 0});
+    }
+    measure_spans(accesses);
+    return accesses;
+}
+
+/* False if the access is sound. */
+static bool find_doubt(const struct strided *access, enum flaw_doubt *doubt) {
+    enum { WIDEST_ACCESS = 16, SERIOUS_SECTORS = 12, SERIOUS_FACTOR = 3 };
+    const struct event *event = access->event;
+    struct footprint footprint = access->footprint;
+    uint16_t traits = event->value.traits;
+    bool is_serious = footprint.sectors >= SERIOUS_SECTORS &&
+                      footprint.sectors >= SERIOUS_FACTOR * footprint.needed_sectors;
+    *doubt = is_serious ? DOUBT_NONE : DOUBT_SMALL;
+    /* If something else walks through the elements, the stride is the length of a row. If nothing
+     * does, it may be 1, and in a struct that describes a tensor it mostly is. */
+    if (traits & HAS_GUESSED_STRIDE) {
+        if (traits & HAS_PLAIN_INDEX || access->span > event->bytes)
+            return true;
+        *doubt = DOUBT_STRIDE_MAY_BE_1;
+        return !(traits & FROM_STRUCT);
+    }
+    if (access->span < footprint.stride)
+        return true;
+    if (footprint.stride <= WIDEST_ACCESS &&
+        (!event_is_store(event) || footprint.stride == WIDEST_ACCESS))
+        *doubt = DOUBT_ALL_BYTES_USED;
+    return is_serious;
+}
+
+void judge_strides(flaw_list *flaws, const struct warp_walk *walk, double total_cost) {
+    enum { KERNEL_SHARE_DIVISOR = 4, ARRAY_SHARE_DIVISOR = 20 };
+    strided_list accesses = strided_accesses(walk);
+    struct index by_array = {0};
+    size_t first = flaws->count;
+    double wasted = 0;
+    FOR_EACH (access, accesses) {
+        const struct event *event = access.event;
+        struct footprint footprint = access.footprint;
+        struct flaw flaw = {
+            FLAW_STRIDE,
+            .position = event->instruction->position,
+            .cause = event->value.array,
+            .cost = event->times * SECTOR_COST * (footprint.sectors - footprint.needed_sectors),
+            .is_store = event_is_store(event),
+            .bytes = event->bytes,
+            .stride = event->value.traits & HAS_GUESSED_STRIDE ? 0 : footprint.stride,
+            .sectors = footprint.sectors,
+            .needed_sectors = footprint.needed_sectors};
+        if (!find_doubt(&access, &flaw.doubt))
+            continue;
+        double *of_array = index_get(&by_array, hash_mix(0, flaw.cause));
+        of_array = of_array ? of_array : index_put(&by_array, hash_mix(0, flaw.cause), NEW(double));
+        *of_array += flaw.doubt ? 0 : flaw.cost;
+        wasted += flaw.doubt ? 0 : flaw.cost;
+        LIST_ADD(*flaws, flaw);
+    }
+    for (size_t i = first; i < flaws->count; i++) {
+        struct flaw *flaw = &flaws->items[i];
+        const double *of_array = index_get(&by_array, hash_mix(0, flaw->cause));
+        if (!flaw->doubt && (wasted < total_cost / KERNEL_SHARE_DIVISOR ||
+                             *of_array < total_cost / ARRAY_SHARE_DIVISOR))
+            flaw->doubt = DOUBT_SMALL;
+    }
+}

@@ -1,0 +1,60 @@
+#include "base/text.h"
+#include "rules/kernel_finding.h"
+
+static const char *advice_for(const struct flaw *flaw) {
+    enum { LARGEST_STRUCT = 128 };
+    if (flaw->doubt == DOUBT_STRIDE_MAY_BE_1)
+        return "if the stride is above 1 where it matters, pack the data so that it is 1.";
+    if (flaw->doubt == DOUBT_ALL_BYTES_USED && flaw->stride == 16)
+        return "move the 16 bytes at once, as a float4 or in a struct with alignas(16).";
+    return flaw->stride && flaw->stride <= LARGEST_STRUCT
+               ? "let neighbouring threads touch neighbouring elements: keep each field in an "
+                 "array "
+                 "of its own, or move whole structs as vectors through shared memory."
+               : "let threadIdx.x run along the last index of the array: swap the axes, give a row "
+                 "to a warp and not to a thread, or transpose a tile in shared memory.";
+}
+
+static void describe(struct finding *finding, const struct flaw *flaw, const char *kernel) {
+    static const char *const doubts[] = {
+        [DOUBT_SMALL] = "; that is a small part of the kernel's work",
+        [DOUBT_STRIDE_MAY_BE_1] = "; that holds unless the stride is 1",
+        [DOUBT_ALL_BYTES_USED] = "; the bytes between are used too, which softens it"};
+    finding->headline =
+        arena_format("neighbouring threads of %s %s %s apart: %s%.2g times the sectors needed",
+                     kernel, flaw->is_store ? "write" : "read",
+                     flaw->stride ? text_amount(flaw->stride, "byte") : "a run-time stride",
+                     flaw->stride ? "" : "up to ", (double)flaw->sectors / flaw->needed_sectors);
+    finding->evidence = arena_format(
+        "a warp touches %u sectors of 32 bytes for data that fits into %u%s%s", flaw->sectors,
+        flaw->needed_sectors,
+        flaw->assumed_block[0] ? arena_format(", if its block is %ux%u", flaw->assumed_block[0],
+                                              flaw->assumed_block[1])
+                               : "",
+        flaw->doubt ? doubts[flaw->doubt] : "");
+    finding->advice = advice_for(flaw);
+}
+
+static finding_list find(const struct analysed_run *run) {
+    static const struct kernel_rule how = {&uncoalesced_access, 1U << FLAW_STRIDE, describe};
+    return kernel_rule_apply(&how, run);
+}
+
+const struct rule uncoalesced_access = {
+    .name = "uncoalesced-access",
+    .summary = "Neighbouring threads of a kernel touch global memory a stride apart.",
+    .why =
+        "Memory moves in sectors of 32 bytes, and a warp pays for each one that it touches. In the "
+        "layout demo, an array of structs is written at 36% of an H100's bandwidth, and a struct "
+        "of arrays at 99%.",
+    .fires =
+        "A warp touches at least three times the sectors that its data needs, and the waste is "
+        "a quarter of the kernel's estimated work. It is a note if the waste is less, if a "
+        "stride from a parameter may be 1, or if a thread uses all of 16 bytes in a row.",
+    .fix = "Keep each field in an array of its own, let threadIdx.x run along the last index, or "
+           "pass tiles through shared memory.",
+    .caveat = "An address that depends on loaded data is not judged. A size from a parameter is "
+              "taken to be large. Caches soften strided loads more than strided stores.",
+    .is_newer_than_first_baselines = true,
+    .find = find,
+};
