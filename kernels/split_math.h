@@ -28,18 +28,24 @@ ANYWHERE double score_candidate(const struct split_task *task, const uint32_t *h
     uint64_t counts[2][CLASSES] = {{0}};
     for (int bin = 0; bin < BINS; bin++)
         for (int label = 0; label < CLASSES; label++)
-            counts[bin > last_left_bin][label] += histogram[(slot * BINS + bin) * CLASSES + label];
+            for (int side = 0; side < 2; side++) /* Constant indices keep it in registers. */
+                counts[side][label] += side == (bin > last_left_bin)
+                                           ? histogram[(slot * BINS + bin) * CLASSES + label]
+                                           : 0;
 
     double score = 0;
-    node->feature = task->features[slot];
+    for (int other = 0; other < FEATURES_PER_NODE; other++)
+        if (other == slot)
+            node->feature = task->features[other];
     node->last_left_bin = (uint8_t)last_left_bin;
     for (int side = 0; side < 2; side++) {
-        uint64_t total = 0, squares = 0;
+        uint64_t total = 0, squares = 0, most = 0;
         int majority = 0;
         for (int label = 0; label < CLASSES; label++) {
             total += counts[side][label];
             squares += counts[side][label] * counts[side][label];
-            majority = counts[side][label] > counts[side][majority] ? label : majority;
+            majority = counts[side][label] > most ? label : majority;
+            most = counts[side][label] > most ? counts[side][label] : most;
         }
         node->labels[side] = (uint8_t)majority;
         score += total ? (double)squares / (double)total : 0;

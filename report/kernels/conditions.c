@@ -115,6 +115,7 @@ struct value condition_select(const struct value *chosen, const struct value *ot
         /* Of two pointers or sizes, either will do. Otherwise it is a gather. */
         result.is_known = value_is_size(chosen) && value_is_size(other);
         result.lanes = NULL;
+        result.traits &= ~((chosen->traits ^ other->traits) & IN_LOCAL);
     }
     result.traits |= IS_VARIABLE;
     return result;

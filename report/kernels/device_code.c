@@ -109,9 +109,14 @@ void device_code_complete(struct device_code *code, bool is_any_architecture) {
             continue;
         /* The assembler sometimes finds a way to keep an array in registers after all. */
         bool has_no_stack = function->is_kernel && function->has_machine_code && !used.stack_bytes;
-        FOR_EACH (placed, found)
-            if (placed.flaw.kind != FLAW_LOCAL_ARRAY || !has_no_stack)
+        FOR_EACH (placed, found) {
+            bool is_array = placed.flaw.kind == FLAW_LOCAL_ARRAY;
+            if (is_array && !placed.flaw.is_indexed_by_data && !function->has_machine_code &&
+                !placed.flaw.doubt)
+                placed.flaw.doubt = DOUBT_MAY_UNROLL;
+            if (!is_array || !has_no_stack)
                 function->flaws.items[function->flaws.count++] = placed;
+        }
         struct placed_flaw stack = {0};
         if (function->is_kernel && used.stack_bytes)
             stack.flaw = stack_flaw(code, function, used);

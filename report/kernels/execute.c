@@ -18,9 +18,8 @@ static struct value read_operand(const struct step *step, const struct operand *
                                                : (struct condition){0, ALL_LANES});
     if (!operand->name)
         return (struct value){true, .number = operand->number,
-                              .traits = is_double(step->opcode.source_type) && operand->number
-                                            ? HAS_DOUBLE_LITERAL
-                                            : 0};
+                              .traits =
+                                  operand->is_double && operand->number ? HAS_DOUBLE_LITERAL : 0};
     const struct value *value = &step->warp->registers[operand->name];
     return operand->is_negated ? condition_combine(OP_NOT, value, value) : *value;
 }
@@ -53,6 +52,8 @@ static struct value convert_float(const struct step *step) {
         return result;
     if (was_double && step->opcode.type.is_float)
         add_event(step, (struct event){EVENT_NARROWING, .value = result});
+    if (!step->opcode.source_type.is_float)
+        result.traits &= ~IS_MEANT_DOUBLE;
     /* The math library's own conversions to integers and back stay part of the calculation. */
     if (step->opcode.type.is_float && !is_double(step->opcode.type))
         result.traits &= ~OF_DOUBLES, result.promoted_at = 0;
@@ -79,7 +80,7 @@ static struct value compute_float(const struct step *step) {
 
 static struct value loaded(const struct step *step, const struct value *address, uint16_t traits) {
     bool is_pointer = step->opcode.type.bits == 64;
-    if (is_double(step->opcode.type))
+    if (is_pointer) /* or a double: newer PTX does not say which */
         traits |= address->traits & IN_MATH_LIBRARY ? HAS_DOUBLE_LITERAL : IS_MEANT_DOUBLE;
     return (struct value){
         value_is_uniform(address), traits, .number = PLAUSIBLE_SIZE,
@@ -97,7 +98,7 @@ static struct value access_parameter(const struct step *step, const struct opera
     }
     if (!(address->traits & FROM_PARAMETER)) {
         struct value result = warp->returned;
-        result.traits |= is_double(step->opcode.type) && !result.promoted_at ? IS_MEANT_DOUBLE : 0;
+        result.traits |= step->opcode.type.bits == 64 && !result.promoted_at ? IS_MEANT_DOUBLE : 0;
         return result;
     }
     struct value result =
@@ -197,11 +198,11 @@ static void write_register(const struct step *step, uint32_t name, struct value 
         value.is_known = false;
     } else if (use.writes > 1) {
         /* Of several paths the last one sets the value, but any may have made it a double. */
-        uint16_t doubles = held->traits & OF_DOUBLES;
+        uint16_t doubles = held->traits & WAS_FLOAT ? held->traits : held->traits & OF_DOUBLES;
         uint32_t promoted_at = value.promoted_at ? value.promoted_at : held->promoted_at;
         if (held->is_known || held->traits)
             value = value_blend(&value, step->lanes, held);
-        if (is_double(step->opcode.type))
+        if (step->opcode.type.bits == 64 && (value.traits | doubles) & OF_DOUBLES)
             value.traits |= doubles | (use.is_carried ? IS_MEANT_DOUBLE : 0),
                 value.promoted_at = promoted_at;
         value.traits |=
@@ -230,6 +231,7 @@ void execute(struct warp *warp, const struct ptx_instruction *instruction, lane_
         return;
     }
     struct value result = result_of(&step);
+    warp->walk.means_doubles |= is_double(step.opcode.type) && result.traits & IS_MEANT_DOUBLE;
     for (size_t i = 0; i < instruction->destinations; i++)
         write_register(&step, ptx_destinations(warp->function, instruction)[i].name, result);
 }

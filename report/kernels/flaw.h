@@ -19,9 +19,12 @@ enum flaw_kind {
 enum flaw_doubt {
     DOUBT_NONE,
     DOUBT_SMALL,           /* beside the rest of the kernel, or in itself */
+    DOUBT_MILD,            /* a stride that wastes few sectors */
     DOUBT_STRIDE_MAY_BE_1, /* as in a BLAS routine */
     DOUBT_ALL_BYTES_USED,  /* by neighbouring accesses, within what one access could move */
     DOUBT_DIVISOR_CHANGES, /* so that no reciprocal helps */
+    DOUBT_OTHER_DOUBLES,   /* which are meant */
+    DOUBT_MAY_UNROLL,      /* The assembler may, and then needs no local array. */
     DOUBT_CALLS,           /* which need a stack too */
 };
 
@@ -32,7 +35,7 @@ struct flaw {
     uint32_t cause;    /* the same for a function's flaws of one kind that have one fix */
     double cost;       /* ranks those */
 
-    bool is_store, is_in_loop;
+    bool is_store, is_in_loop, is_indexed_by_data;
     uint64_t bytes;  /* of an access, an array or the stack */
     uint64_t stride; /* in bytes; 0 if a parameter sets it */
     uint32_t sectors, needed_sectors;

@@ -81,8 +81,9 @@ static void judge_local_arrays(flaw_list *flaws, const struct warp_walk *walk, d
         flaw.bytes = walk->function->local_bytes;
         /* A loop's counter would be a constant if the loop were unrolled, so data is more to blame.
          */
-        if (!event.value.is_known || event.value.traits & (IS_GUESSED | IS_INDEX))
-            flaw.cost *= DATA_WEIGHT;
+        flaw.is_indexed_by_data =
+            !event.value.is_known || event.value.traits & (IS_GUESSED | IS_INDEX);
+        flaw.cost *= flaw.is_indexed_by_data ? DATA_WEIGHT : 1;
         if (event.value.traits & IS_RUN_TIME && flaw.bytes)
             LIST_ADD(*flaws, flaw);
     }
@@ -104,6 +105,8 @@ static void judge_doubles(flaw_list *flaws, const struct warp_walk *walk, double
         if (!(traits & (FROM_MEMORY | FROM_THREAD | FROM_LOOP)) ||
             event.times * COST_ON_MOST_GPUS < total_cost / SHARE_DIVISOR)
             flaw.doubt = DOUBT_SMALL;
+        else if (walk->means_doubles)
+            flaw.doubt = DOUBT_OTHER_DOUBLES;
         LIST_ADD(*flaws, flaw);
     }
 }

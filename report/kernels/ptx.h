@@ -62,7 +62,7 @@ struct opcode {
 
 struct operand {
     uint32_t name; /* 0 for a number */
-    bool is_address, is_negated;
+    bool is_negated, is_double;
     uint64_t number; /* for an address, the offset */
 };
 

@@ -126,7 +126,7 @@ static void read_operands(struct reader *reader, struct ptx_instruction *instruc
     enum operation operation = instruction->opcode.operation;
     bool is_written = tokens->kind != '[' && operation != OP_NO_RESULT && operation != OP_BRANCH &&
                       operation != OP_EXIT && (operation != OP_CALL || tokens->kind == '(');
-    bool is_address = false, is_offset = false;
+    bool is_offset = false;
     int depth = 0;
     for (char before = 0; continues(reader, ';'); before = tokens->kind, advance(reader)) {
         char kind = tokens->kind;
@@ -137,12 +137,12 @@ static void read_operands(struct reader *reader, struct ptx_instruction *instruc
             function->operands.items[function->operands.count - 1].number += number;
         } else if ((kind == TOKEN_NUMBER || kind == TOKEN_WORD) && *count < UINT8_MAX) {
             uint32_t name = kind == TOKEN_WORD ? current_name(reader) : 0;
-            LIST_ADD(function->operands, (struct operand){name, is_address, before == '!', number});
+            bool is_double = !name && (tokens->text[1] == 'd' || tokens->text[1] == 'D');
+            LIST_ADD(function->operands, (struct operand){name, before == '!', is_double, number});
             ++*count;
             is_offset = true;
         }
         depth += (kind == '{' || kind == '(') - (kind == '}' || kind == ')');
-        is_address = kind == '[' || (is_address && kind != ']');
         is_offset &= kind != ',';
         is_written &= kind != ',' || depth;
     }

@@ -122,11 +122,12 @@ static bool find_doubt(const struct strided *access, enum flaw_doubt *doubt) {
     uint16_t traits = event->value.traits;
     bool is_serious = footprint.sectors >= SERIOUS_SECTORS &&
                       footprint.sectors >= SERIOUS_FACTOR * footprint.needed_sectors;
-    *doubt = is_serious ? DOUBT_NONE : DOUBT_SMALL;
+    *doubt = is_serious ? DOUBT_NONE : DOUBT_MILD;
     /* If something else walks through the elements, the stride is the length of a row. If nothing
      * does, it may be 1, and in a struct that describes a tensor it mostly is. */
     if (traits & HAS_GUESSED_STRIDE) {
-        if (traits & HAS_PLAIN_INDEX || access->span > event->bytes)
+        bool may_be_pixels = event->bytes == 1;
+        if (!may_be_pixels && (traits & HAS_PLAIN_INDEX || access->span > event->bytes))
             return true;
         *doubt = DOUBT_STRIDE_MAY_BE_1;
         return !(traits & FROM_STRUCT);
@@ -139,38 +140,46 @@ static bool find_doubt(const struct strided *access, enum flaw_doubt *doubt) {
     return is_serious;
 }
 
+static struct flaw flaw_of(const struct strided *access) {
+    const struct event *event = access->event;
+    struct footprint footprint = access->footprint;
+    return (struct flaw){FLAW_STRIDE,
+                         .position = event->instruction->position,
+                         .cause = event->value.array,
+                         .cost = event->times * SECTOR_COST *
+                                 (footprint.sectors - footprint.needed_sectors),
+                         .is_store = event_is_store(event),
+                         .bytes = event->bytes,
+                         .stride = event->value.traits & HAS_GUESSED_STRIDE ? 0 : footprint.stride,
+                         .sectors = footprint.sectors,
+                         .needed_sectors = footprint.needed_sectors};
+}
+
+static double *waste_in(struct index *arrays, const struct flaw *flaw) {
+    uint64_t key = hash_mix(flaw->cause, !flaw->doubt);
+    double *waste = index_get(arrays, key);
+    return waste ? waste : index_put(arrays, key, NEW(double));
+}
+
 void judge_strides(flaw_list *flaws, const struct warp_walk *walk, double total_cost) {
-    enum { KERNEL_SHARE_DIVISOR = 4, ARRAY_SHARE_DIVISOR = 20 };
+    static const double serious_in_all = 0.25, serious_in_array = 0.05, noticeable = 0.01;
     strided_list accesses = strided_accesses(walk);
-    struct index by_array = {0};
-    size_t first = flaws->count;
-    double wasted = 0;
+    struct index arrays = {0};
+    flaw_list found = {0};
+    double waste = 0;
     FOR_EACH (access, accesses) {
-        const struct event *event = access.event;
-        struct footprint footprint = access.footprint;
-        struct flaw flaw = {
-            FLAW_STRIDE,
-            .position = event->instruction->position,
-            .cause = event->value.array,
-            .cost = event->times * SECTOR_COST * (footprint.sectors - footprint.needed_sectors),
-            .is_store = event_is_store(event),
-            .bytes = event->bytes,
-            .stride = event->value.traits & HAS_GUESSED_STRIDE ? 0 : footprint.stride,
-            .sectors = footprint.sectors,
-            .needed_sectors = footprint.needed_sectors};
+        struct flaw flaw = flaw_of(&access);
         if (!find_doubt(&access, &flaw.doubt))
             continue;
-        double *of_array = index_get(&by_array, hash_mix(0, flaw.cause));
-        of_array = of_array ? of_array : index_put(&by_array, hash_mix(0, flaw.cause), NEW(double));
-        *of_array += flaw.doubt ? 0 : flaw.cost;
-        wasted += flaw.doubt ? 0 : flaw.cost;
-        LIST_ADD(*flaws, flaw);
+        *waste_in(&arrays, &flaw) += flaw.cost;
+        waste += flaw.doubt ? 0 : flaw.cost;
+        LIST_ADD(found, flaw);
     }
-    for (size_t i = first; i < flaws->count; i++) {
-        struct flaw *flaw = &flaws->items[i];
-        const double *of_array = index_get(&by_array, hash_mix(0, flaw->cause));
-        if (!flaw->doubt && (wasted < total_cost / KERNEL_SHARE_DIVISOR ||
-                             *of_array < total_cost / ARRAY_SHARE_DIVISOR))
-            flaw->doubt = DOUBT_SMALL;
+    FOR_EACH (flaw, found) {
+        double share = *waste_in(&arrays, &flaw) / total_cost;
+        if (!flaw.doubt && (waste / total_cost < serious_in_all || share < serious_in_array))
+            flaw.doubt = DOUBT_SMALL;
+        if (share >= noticeable)
+            LIST_ADD(*flaws, flaw);
     }
 }

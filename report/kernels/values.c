@@ -102,6 +102,15 @@ static bool defeats_guess(struct opcode opcode, const struct value *index,
            opcode.operation == OP_SHIFT_RIGHT;
 }
 
+/* A product with a parameter that is divided again is a scaling, as for packed bits, and no row.
+ * A long shift only extends a sign. */
+static bool is_scaling(struct opcode opcode, const struct value inputs[]) {
+    enum { LONG_SHIFT = 24 };
+    return inputs[0].traits & HAS_GUESSED_STRIDE &&
+           (opcode.operation == OP_DIVIDE || opcode.is_high ||
+            (opcode.operation == OP_SHIFT_RIGHT && inputs[1].number < LONG_SHIFT));
+}
+
 static uint16_t traits_of_factor(const struct value *factor, const struct value *other) {
     if (!(other->traits & IS_GUESSED))
         return factor->traits;
@@ -141,7 +150,7 @@ struct value value_compute(struct opcode opcode, const struct value inputs[MOST_
             return result;
         varies |= inputs[i].lanes != NULL;
     }
-    if (defeats_guess(opcode, a, b) || defeats_guess(opcode, b, a))
+    if (defeats_guess(opcode, a, b) || defeats_guess(opcode, b, a) || is_scaling(opcode, inputs))
         return result;
     /* Most threads are far from the end. */
     if (opcode.operation == OP_MINIMUM && (a->traits | b->traits) & IS_INDEX &&

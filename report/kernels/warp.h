@@ -28,6 +28,7 @@ struct warp_launch {
 struct warp_walk {
     const struct ptx_function *function;
     LIST(struct event) events;
+    bool means_doubles;  /* Some of its data is double on purpose. */
     double instructions; /* weighted like the events */
 };
 

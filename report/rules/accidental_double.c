@@ -6,7 +6,9 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
     finding->evidence =
         arena_format("a float meets a double literal or function, and the result is rounded to a "
                      "float again%s",
-                     flaw->doubt ? "; that is a small part of the kernel's work" : "");
+                     flaw->doubt == DOUBT_SMALL ? "; that is a small part of the kernel's work"
+                     : flaw->doubt ? "; the kernel has other doubles, so it may be meant"
+                                   : "");
     finding->advice =
         "write 0.5f for 0.5, and call the float version of a function, such as powf().";
 }

@@ -24,9 +24,17 @@ static bool is_brief(const struct inspected_function *inspected) {
     return inspected->gpu_ns < BRIEF_NS * inspected->launches;
 }
 
+/* The caller of a function in NVIDIA's headers chooses its addresses and its types, but not its
+ * arrays or its divisions. */
+static bool is_nvidias(const struct flaw *flaw, const struct trace *trace) {
+    bool is_internal = flaw->kind == FLAW_LOCAL_ARRAY || flaw->kind == FLAW_DIVISION;
+    return (is_internal ? trace->frames.items : trace->site)->origin == ORIGIN_CUDA;
+}
+
 static enum severity severity_of(const struct inspected_function *inspected,
                                  const struct flaw *flaw, const struct trace *trace) {
-    return flaw->doubt || trace->site->origin != ORIGIN_USER || is_brief(inspected)
+    return flaw->doubt || trace->site->origin != ORIGIN_USER || is_nvidias(flaw, trace) ||
+                   is_brief(inspected)
                ? SEVERITY_NOTE
                : SEVERITY_WARNING;
 }
@@ -90,8 +98,8 @@ static const char *other_lines(struct cause *cause) {
 }
 
 static const char *why_a_note(const struct cause *cause) {
-    return cause->flaw->doubt                                   ? NULL
-           : cause->finding->trace->site->origin == ORIGIN_CUDA ? "the code is NVIDIA's"
+    return cause->flaw->doubt                               ? NULL
+           : is_nvidias(cause->flaw, cause->finding->trace) ? "the code is NVIDIA's"
            : cause->inspected->gpu_ns && is_brief(cause->inspected)
                ? "the kernel is too short for this to matter much"
                : NULL;

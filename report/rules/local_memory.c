@@ -6,7 +6,9 @@ static void describe_array(struct finding *finding, const struct flaw *flaw, con
         arena_format("%s indexes an array at run time, which puts it in local memory", kernel);
     finding->evidence =
         arena_format("each thread keeps %s there%s", text_amount(flaw->bytes, "byte"),
-                     flaw->doubt ? "; using it is a small part of the kernel's work" : "");
+                     flaw->doubt == DOUBT_MAY_UNROLL ? ", unless the assembler unrolls the loop"
+                     : flaw->doubt ? "; using it is a small part of the kernel's work"
+                                   : "");
     finding->advice = "index it only with constants: unroll its loops, and choose an element by "
                       "comparing in such a loop. Put a large array in shared memory.";
 }

@@ -18,6 +18,7 @@ static const char *advice_for(const struct flaw *flaw) {
 static void describe(struct finding *finding, const struct flaw *flaw, const char *kernel) {
     static const char *const doubts[] = {
         [DOUBT_SMALL] = "; that is a small part of the kernel's work",
+        [DOUBT_MILD] = "; that is a mild case",
         [DOUBT_STRIDE_MAY_BE_1] = "; that holds unless the stride is 1",
         [DOUBT_ALL_BYTES_USED] = "; the bytes between are used too, which softens it"};
     finding->headline =

@@ -111,7 +111,9 @@ def test_python_walk_under_ubsan():
         assert run.returncode == 0 and run.report.finding["site"]["line"] == 1501
 
 
-@pytest.mark.parametrize("parser", "profile symbols prologue suppressions baseline source".split())
+@pytest.mark.parametrize(
+    "parser", "profile symbols prologue suppressions baseline source ptx".split()
+)
 def test_fuzzer(tmp_path, parser):
     seeds = {
         "profile": SAMPLES.glob("*.cudaspy"),
@@ -119,6 +121,7 @@ def test_fuzzer(tmp_path, parser):
         "suppressions": [SAMPLES / "suppressions-1.txt"],
         "baseline": [SAMPLES / "baseline-1.json"],
         "source": [HOSTS / "frames.py", HOSTS / "loops.c"],
+        "ptx": [SAMPLES / "kernels.ptx", SAMPLES / "kernels.listing"],
     }
     for seed in seeds.get(parser, []):
         shutil.copy(seed, tmp_path)

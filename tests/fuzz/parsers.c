@@ -1,11 +1,14 @@
 /* A libFuzzer target for every parser written here. FUZZ_PARSER names the one to feed. */
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "arch_detour.h"
 #include "base/text_file.h"
 #include "frames/source_loops.h"
 #include "gate/baseline.h"
 #include "intercept/symtab.h"
+#include "kernels/device_code.h"
 #include "load/layout.h"
 #include "load/parse.h"
 
@@ -57,12 +60,31 @@ static void source(const uint8_t *data, size_t size) {
     c_line_begins_loop(&file, line);
 }
 
+/* As a file of PTX, and as what cuobjdump lists. Reading a function judges it too. */
+static void ptx(const uint8_t *data, size_t size) {
+    int file = memfd_create("ptx", 0);
+    if (write(file, data, size) != (ssize_t)size)
+        abort();
+    for (int is_listing = 0; is_listing < 2; is_listing++) {
+        struct device_code code = {0};
+        lseek(file, 0, SEEK_SET);
+        (is_listing ? device_code_read_listing : device_code_read_ptx)(&code, input_open(file, 0));
+        device_code_complete(&code, true);
+    }
+    close(file);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct {
         const char *name;
         void (*feed)(const uint8_t *, size_t);
-    } parsers[] = {{"profile", profile},           {"symbols", symbols},   {"prologue", prologue},
-                   {"suppressions", suppressions}, {"baseline", baseline}, {"source", source}};
+    } parsers[] = {{"profile", profile},
+                   {"symbols", symbols},
+                   {"prologue", prologue},
+                   {"suppressions", suppressions},
+                   {"baseline", baseline},
+                   {"source", source},
+                   {"ptx", ptx}};
     const char *name = getenv("FUZZ_PARSER");
     for (size_t i = 0; name && i < COUNT_OF(parsers); i++) {
         if (strcmp(name, parsers[i].name) == 0) {

@@ -1,6 +1,4 @@
 /* Each kernel has one finding, at the line that is marked with its severity and rule. */
-#include <cuda_fp16.h>
-
 #include "index.cuh"
 
 __global__ void one_field(particle *all, int n) {
@@ -54,7 +52,6 @@ template <typename Number> __global__ void every_eighth(const Number *in, Number
 }
 template __global__ void every_eighth(const float *, float *);
 template __global__ void every_eighth(const double *, double *);
-template __global__ void every_eighth(const __half *, __half *);
 
 __global__ void transpose(const float *in, float *out, int width, int height) {
     unsigned x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
@@ -154,25 +151,25 @@ __global__ void chosen_state(const unsigned *in, float *out) {
     unsigned bits = in[global_index()];
     float state = 1;
     for (int k = 0; k < 64; k++) {
-        float next[8];
-        for (int c = 0; c < 8; c++)
+        float next[32];
+        for (int c = 0; c < 32; c++)
             next[c] = state * float(c + k) + 1;
-        state = next[bits >> k % 30 & 7]; // warning: local-memory
+        state = next[bits >> k % 28 & 31]; // warning: local-memory
     }
     out[global_index()] = state;
 }
 
-__global__ __launch_bounds__(1024, 2) void crowded(float *data, int n) { // warning: local-memory
-    float own[64];
+__global__ __launch_bounds__(1024) void crowded(float *data, int n) { // warning: local-memory
+    float own[96];
 #pragma unroll
-    for (size_t k = 0; k < 64; k++)
+    for (size_t k = 0; k < 96; k++)
         own[k] = data[global_index() + k * n];
     for (int round = 0; round < n; round++)
 #pragma unroll
-        for (int k = 0; k < 64; k++)
-            own[k] += own[(k + 7) % 64] * own[(k + 29) % 64];
+        for (int k = 0; k < 96; k++)
+            own[k] += own[(k + 7) % 96] * own[(k + 29) % 96];
 #pragma unroll
-    for (size_t k = 0; k < 64; k++)
+    for (size_t k = 0; k < 96; k++)
         data[global_index() + k * n] = own[k];
 }
 

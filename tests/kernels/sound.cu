@@ -50,6 +50,29 @@ __global__ void product_by_columns(const float *a, const float *b, float *c, int
     c[row * n + column] = sum;
 }
 
+__global__ void product_in_registers(const float *a, const float *b, float *c, size_t n) {
+    __shared__ float left[8][128], right[8][128];
+    size_t top = blockIdx.y * size_t(128), side = blockIdx.x * size_t(128);
+    size_t row = threadIdx.x / 16 * size_t(8), column = threadIdx.x % 16 * size_t(8);
+    float sums[8][8] = {};
+    for (size_t k = 0; k < n; k += 8) {
+        for (unsigned i = threadIdx.x, part = 0; part < 4; part++, i += 256) {
+            left[i % 8][i / 8] = a[(top + i / 8) * n + k + i % 8];
+            right[i / 128][i % 128] = b[(k + i / 128) * n + side + i % 128];
+        }
+        __syncthreads();
+        for (int inner = 0; inner < 8; inner++)
+#pragma unroll
+            for (int i = 0; i < 64; i++)
+                sums[i / 8][i % 8] += left[inner][row + i / 8] * right[inner][column + i % 8];
+        __syncthreads();
+    }
+    float *corner = &c[(top + row) * n + side + column];
+#pragma unroll
+    for (int i = 0; i < 64; i++)
+        corner[i / 8 * n + i % 8] = sums[i / 8][i % 8]; // note: uncoalesced-access
+}
+
 __global__ void stencil(const float *in, float *out, int width, int height, int depth) {
     size_t x = global_index(), y = blockIdx.y * blockDim.y + threadIdx.y;
     size_t z = blockIdx.z * blockDim.z + threadIdx.z, i = (z * height + y) * width + x;
@@ -122,6 +145,11 @@ __global__ void stride_from_memory(float *cells, const int *strides) {
     cells[global_index() * strides[0] + blockIdx.y] = 0;
 }
 
+__global__ void packed_bits(const unsigned *words, unsigned *out, unsigned bits) {
+    size_t first = global_index() * bits + blockIdx.y;
+    out[global_index()] = words[first / 32] >> first % 32;
+}
+
 __global__ void strides_in_shared_memory(float *out) {
     extern __shared__ particle staged[];
     staged[threadIdx.x].mass = out[global_index()];
@@ -159,6 +187,10 @@ __global__ void unrolled_array(float *data, size_t n) {
         own[k] = data[global_index() + k * n];
     for (int k = 0; k < 8; k++)
         data[global_index() + k * n] = own[7 - k];
+}
+
+__global__ void value_or_pointer(float *data, float value, const float *pointer) {
+    data[global_index()] *= *(pointer ? pointer : &value);
 }
 
 __global__ void float_functions(float *data) {

@@ -1,0 +1,164 @@
+"""`cudaspy inspect` on what nvcc builds."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from harness import CUDASPY, ROOT, assert_refused, cudaspy, execute, tool
+from inspecting import (
+    KERNELS,
+    compiled,
+    finding_in,
+    json_of,
+    marks,
+    summary,
+    with_cuobjdump,
+    with_lines,
+)
+
+pytestmark = pytest.mark.needs("toolkit", "cuobjdump")
+
+
+@pytest.mark.parametrize("architecture", [80, 90, 120])
+@pytest.mark.parametrize("source", ["slow.cu", "sound.cu"])
+def test_the_findings_are_exactly_at_the_marked_lines(source, architecture):
+    report = json_of("inspect", with_lines(source, architecture))
+    assert summary(report["findings"]) == marks(source)
+    assert report["coverage"]["inspected_kernels"] >= 30
+
+
+@pytest.mark.parametrize("architecture", [80, 90])
+def test_only_the_slow_variants_of_the_demos_are_flagged(architecture):
+    objects = [with_lines(source, architecture) for source in sorted(ROOT.glob("kernels/*.cu"))]
+    report = json_of("inspect", *objects)
+
+    def seen(finding):
+        code = Path(finding["site"]["file"]).read_text().splitlines()[finding["site"]["line"] - 1]
+        kernel = finding["kernel"]
+        return kernel["name"].split("<")[0], kernel["instances"], code.split()[0]
+
+    assert sorted(map(seen, report.problems)) == [
+        ("aos_aligned", 2, "*place"),
+        ("aos_by_field", 2, "points[i].temperature"),
+        ("aos_by_struct", 2, "*place"),
+        ("remainders", 2, "return"),
+    ]
+    assert finding_in(report, "fill<unsigned char, 1>")["rule"] == "narrow-store"
+    assert {f["kernel"]["name"] for f in report["findings"] if f["rule"] == "variable-division"} < {
+        "remainders<64, int>",
+        "remainders<64, unsigned int>",
+    }
+
+
+def test_the_evidence():
+    report = json_of("inspect", with_lines("slow.cu"))
+    fields = finding_in(report, "every_field")
+    assert fields["message"].endswith("write 24 bytes apart: 6 times the sectors needed")
+    assert fields["evidence"].endswith("also at lines 12, 13, 14, 15, 16")
+    assert "if its block is 16x16" in finding_in(report, "transpose")["evidence"]
+    assert "128 bytes" in finding_in(report, "chosen_state")["evidence"]
+    assert "64 registers on sm_90" in finding_in(report, "crowded")["evidence"]
+    stack = finding_in(report, "through_a_header")["stack"]
+    assert [(frame["function"], frame["origin"]) for frame in stack] == [
+        ("__ldg", "cuda"),
+        ("through_a_header", "user"),
+    ]
+
+
+def test_every_kind_of_file_and_any_number_of_architectures_give_the_same(tmp_path):
+    objects = [with_lines("slow.cu", architecture) for architecture in (80, 90)]
+    subprocess.run(["ar", "rc", tmp_path / "lib.a", *objects], check=True)
+    subprocess.run(["gcc", "-shared", "-s", "-o", tmp_path / "-lib.so", objects[1]], check=True)
+    for files in [objects, [tmp_path / "lib.a"], ["--", "-lib.so"]]:
+        assert summary(json_of("inspect", *files, cwd=tmp_path)["findings"]) == marks("slow.cu")
+
+
+def test_ptx_alone_shows_all_but_spills_and_a_cubin_only_the_stack():
+    ptx = json_of("inspect", compiled("slow.cu", "-ptx", "-lineinfo", name="slow.ptx"))
+    assert len(set(marks("slow.cu")) - set(summary(ptx["findings"]))) == 1
+    assert "spills are not seen" in ptx["coverage"]["blind_spots"][0]["reason"]
+    cubin = json_of("inspect", compiled("slow.cu", "-cubin", "-arch=sm_90", name="slow.cubin"))
+    assert {(f["rule"], f["site"]["function"]) for f in cubin.problems} == {
+        ("local-memory", kernel) for kernel in ["own_histogram", "chosen_state", "crowded"]
+    }
+    assert "no PTX for 33 kernels" in cubin["coverage"]["blind_spots"][0]["reason"]
+
+
+def test_without_lines_it_names_the_kernel_and_the_flag_also_after_device_linking():
+    library = compiled("slow.cu", "-shared", "-rdc=true", "-Xcompiler=-fPIC", "-arch=sm_90")
+    report = json_of("inspect", library)
+    site = finding_in(report, "one_field")["site"]
+    assert (site["function"], site["line"]) == ("one_field", None)
+    assert len(report["findings"]) == len(marks("slow.cu"))
+    assert "-lineinfo" in report["coverage"]["hints"][0]
+
+
+def test_the_gate(tmp_path):
+    def status(file, *flags):
+        return with_cuobjdump("inspect", *flags, file).returncode
+
+    slow, sound = with_lines("slow.cu"), with_lines("sound.cu")
+    assert [status(slow), status(slow, "--fail-on=error")] == [0, 0]
+    assert [status(file, "--fail-on=warning") for file in (slow, sound, CUDASPY)] == [1, 0, 3]
+    assert status(CUDASPY, "--allow-empty") == 0
+    assert status(compiled("slow.cu", "-c", "-G"), "--fail-on=warning") == 3
+    (tmp_path / "s").write_text("*:slow.cu\n")
+    assert status(slow, "--suppressions", tmp_path / "s") == 0
+    (tmp_path / "s").write_text("uncoalesced-access:one_field\n")
+    report = json_of("inspect", "--fail-on=error", "--suppressions", tmp_path / "s", slow)
+    assert summary(report["findings"]) == marks("slow.cu")[1:]
+
+
+def test_a_baseline_survives_moved_lines_and_sees_what_is_new_or_fixed(tmp_path):
+    assert with_cuobjdump("baseline", "-o", tmp_path / "b", with_lines("slow.cu")).returncode == 0
+    gate = ["inspect", "--format=json", "--baseline", tmp_path / "b"]
+    assert with_cuobjdump(*gate, with_lines("slow.cu", 80), with_lines("sound.cu")).returncode == 0
+    text = (KERNELS / "slow.cu").read_text().replace("void one_field", "void newcomer")
+    (tmp_path / "slow.cu").write_text("\n\n" + text)
+    shutil.copy(KERNELS / "index.cuh", tmp_path)
+    done = with_cuobjdump(*gate, with_lines(tmp_path / "slow.cu"))
+    report = json.loads(done.stdout)
+    assert done.returncode == 1
+    assert [f["site"]["function"] for f in report["findings"] if f["fails_gate"]] == ["newcomer"]
+    assert [entry["function"] for entry in report["gate"]["fixed"]] == ["one_field"]
+
+
+def test_every_ci_format_has_the_line():
+    def rendered(name):
+        return with_cuobjdump("inspect", "--all", "--format", name, with_lines("slow.cu")).stdout
+
+    expected = [line for _, line, _, _ in marks("slow.cu")]
+    results = json.loads(rendered("sarif"))["runs"][0]["results"]
+    regions = [result["locations"][0]["physicalLocation"]["region"] for result in results]
+    assert sorted(region["startLine"] for region in regions) == expected
+    cases = ElementTree.fromstring(rendered("junit")).findall(".//testcase[@line]")
+    assert sorted(int(case.get("line")) for case in cases) == expected
+    assert f"::warning file=tests/kernels/slow.cu,line={expected[0]}," in rendered("github")
+    for name in ["text", "markdown"]:
+        assert f"{expected[0]} | all[i].age = 0;" in rendered(name)
+
+
+def test_a_damaged_binary_is_refused(tmp_path):
+    whole = with_lines("slow.cu").read_bytes()
+    (tmp_path / "cut.o").write_bytes(whole[: len(whole) // 2])
+    assert_refused(with_cuobjdump("inspect", tmp_path / "cut.o"), "cut.o", "cut short")
+    start = whole.index(b"\x50\xed\x55\xba")
+    end = start + int.from_bytes(whole[start + 8 : start + 16], "little")
+    (tmp_path / "bad.o").write_bytes(whole[: end - 3000] + b"\xff" * 2000 + whole[end - 1000 :])
+    assert_refused(with_cuobjdump("inspect", tmp_path / "bad.o"), "bad.o", "damaged")
+
+
+def test_cuobjdump_is_found_in_a_toolkit_or_a_wheel_or_else_asked_for(tmp_path):
+    bare = {"PATH": "/nowhere", "CUDA_HOME": "", "CUDA_PATH": "", "VIRTUAL_ENV": ""}
+    slow, found = with_lines("slow.cu"), tool("cuobjdump")
+    assert cudaspy("inspect", slow, **{**bare, "CUDA_HOME": found}).returncode == 0
+    wheel = tmp_path / "lib/python3.12/site-packages/nvidia/cu13"
+    wheel.mkdir(parents=True)
+    (wheel / "bin").symlink_to(found / "bin")
+    (tmp_path / "bin").mkdir()
+    assert execute(shutil.copy(CUDASPY, tmp_path / "bin"), "inspect", slow, **bare).returncode == 0
+    if not Path("/usr/local/cuda/bin/cuobjdump").exists():
+        assert_refused(cudaspy("inspect", slow, **bare), "cuobjdump", "cudaspy[inspect]")
