@@ -27,5 +27,6 @@ shift words
 case $verb in
 run) _arguments -S -A '-*' $specs '*:::command:_normal' ;;
 explain) _arguments -S $specs ":rule:($(print -- $($program explain | grep -o '^[a-z-]\+')))" ;;
+inspect | baseline) _arguments -S $specs '*:file:_files' ;;
 *) _arguments -S $specs '*:profile:_files -g "*.cudaspy"' ;;
 esac

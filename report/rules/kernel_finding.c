@@ -151,7 +151,9 @@ static void add_function(struct causes *causes, const struct kernel_rule *how,
         if (!(how->kinds & 1U << placed->flaw.kind))
             continue;
         const struct trace *trace = kernel_trace_of(run->symbolizer, inspected, placed);
-        if (!inspected->launch || trace->site->origin != ORIGIN_CUDA)
+        /* A run has other things to say, so a dependency's kernel needs a clear case. */
+        enum origin furthest = placed->flaw.doubt ? ORIGIN_USER : ORIGIN_DEPENDENCY;
+        if (!inspected->launch || trace->site->origin <= furthest)
             add_flaw(cause_for(causes, inspected, &placed->flaw, trace), inspected, &placed->flaw,
                      trace);
     }

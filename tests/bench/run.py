@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Runs bare, cudaspy and its peers in turn, and prints what each adds.
 
-    run.py [calls] [start] [threads] [frameworks] [reports] [generation]
+    run.py [calls] [start] [threads] [frameworks] [reports] [generation] [inspection]
 
-The default is all that this machine can run; `threads` needs 16 processors, and the last three a
-GPU. uftrace takes part if it is installed, and CUPTI and Nsight Systems if there is a GPU.
+The default is all that this machine can run; `threads` needs 16 processors, `inspection` nvcc, and
+`frameworks`, `reports` and `generation` a GPU. uftrace takes part if it is installed, and CUPTI and
+Nsight Systems if there is a GPU.
 CUDASPY_BUILD names the build folder.
 """
 
@@ -17,6 +18,7 @@ import sys
 from pathlib import Path
 
 from generation import generation
+from inspection import inspection
 from tools import BUILD, HAS_GPU, HERE, WORKERS, gpu_peers, output_of, seconds_for, under
 
 TURNS = 7
@@ -129,6 +131,8 @@ def main():
     measures = {"calls": per_call, "start": plain_start}
     if os.cpu_count() >= 16:
         measures.update(threads=threads)
+    if shutil.which("nvcc"):
+        measures.update(inspection=inspection)
     if HAS_GPU:
         measures.update(frameworks=framework_starts, reports=reports, generation=generation)
     chosen = sys.argv[1:] or measures

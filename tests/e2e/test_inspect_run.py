@@ -50,11 +50,8 @@ def hints(folder):
 @pytest.mark.parametrize("how", ["by-name", "by-stub"])
 @pytest.mark.parametrize("flags", [(), ("-s",), ("-no-pie",)], ids=["plain", "stripped", "no-pie"])
 def test_heavy_kernels_are_ranked_and_light_ones_left_alone(how, flags):
-    slow = (
-        compiled("slow.cu", "-c", "-lineinfo", "-Xcompiler=-fno-pie")
-        if "-no-pie" in flags
-        else None
-    )
+    fixed_address = ("-c", "-lineinfo", "-arch=sm_90", "-Xcompiler=-fno-pie")
+    slow = compiled("slow.cu", *fixed_address) if "-no-pie" in flags else None
     kernels = [(FIELD, 2000), (STATE, 8000), (TRANSPOSE, 1), (SOUND, 2000)]
     findings = kernel_findings(launched(*kernels, how=how, program=launcher(*flags, slow=slow)))
     assert [(f["kernel"]["name"], f["severity"], f["calls"]) for f in findings] == [

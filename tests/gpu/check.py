@@ -12,6 +12,7 @@ from pathlib import Path
 
 from framework_checks import check_frameworks, check_python_lines
 from host_checks import check_host
+from inspect_checks import check_inspect
 from kernel_checks import check_kernels
 from native_checks import check_forest, check_patterns, check_speed
 from rig import PROGRAMS, failures, guarded
@@ -23,6 +24,7 @@ GROUPS = {
     "speed": check_speed,
     "patterns": check_patterns,
     "kernels": check_kernels,
+    "inspect": check_inspect,
     "frameworks": check_frameworks,
     "python-lines": check_python_lines,
     "gpu-time": check_gpu_time,

@@ -63,5 +63,6 @@ for level in 0 2 3; do
 done
 compile 13 cupti_counter.so -shared -cudart none -Xcompiler -fPIC tests/gpu/cupti_counter.c -lcupti
 compile 13 cupti_activity.so -shared -cudart none -Xcompiler -fPIC tests/gpu/cupti_activity.c -lcupti
+compile 13 flawed -O2 -std=c++17 -lineinfo tests/gpu/flawed.cu
 compile 13 harmless -O2 -std=c++17 tests/gpu/harmless.cu
 du -sh $bundle
