@@ -44,8 +44,10 @@ __device__ void choose_split(const split_task &task, const uint32_t *histogram) 
 
 } // namespace
 
-/* All blocks count; the last one to finish chooses. */
-__global__ void split_node(split_task task, split_scratch *scratch, int copies) {
+/* All blocks count; the last one to finish chooses. Without __grid_constant__, each thread would
+ * copy the task to local memory to index its features. */
+__global__ void split_node(const __grid_constant__ split_task task, split_scratch *scratch,
+                           int copies) {
     extern __shared__ uint32_t shared[];
     __shared__ bool is_last;
     count_samples(task, shared, copies, scratch->histogram);

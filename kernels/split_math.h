@@ -34,9 +34,7 @@ ANYWHERE double score_candidate(const struct split_task *task, const uint32_t *h
                                            : 0;
 
     double score = 0;
-    for (int other = 0; other < FEATURES_PER_NODE; other++)
-        if (other == slot)
-            node->feature = task->features[other];
+    node->feature = task->features[slot];
     node->last_left_bin = (uint8_t)last_left_bin;
     for (int side = 0; side < 2; side++) {
         uint64_t total = 0, squares = 0, most = 0;

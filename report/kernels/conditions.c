@@ -46,7 +46,7 @@ static bool is_limit_of_fast_sine(const struct value *value) {
 static struct condition compare(struct opcode opcode, const struct value *a, const struct value *b,
                                 bool trusts_bounds) {
     bool is_equality = opcode.relations == IS_EQUAL || opcode.relations == (IS_BELOW | IS_ABOVE);
-    uint16_t traits = a->traits | b->traits;
+    uint32_t traits = a->traits | b->traits;
     if (opcode.type.is_float)
         return is_limit_of_fast_sine(b) ? as_if(opcode, IS_BELOW) : OPEN;
     if (!a->is_known || !b->is_known) /* Whatever a thread's index equals, it is one thread's. */

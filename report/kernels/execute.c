@@ -78,7 +78,7 @@ static struct value compute_float(const struct step *step) {
     return result;
 }
 
-static struct value loaded(const struct step *step, const struct value *address, uint16_t traits) {
+static struct value loaded(const struct step *step, const struct value *address, uint32_t traits) {
     bool is_pointer = step->opcode.type.bits == 64;
     if (is_pointer) /* or a double: newer PTX does not say which */
         traits |= address->traits & IN_MATH_LIBRARY ? HAS_DOUBLE_LITERAL : IS_MEANT_DOUBLE;
@@ -103,6 +103,7 @@ static struct value access_parameter(const struct step *step, const struct opera
     }
     struct value result =
         loaded(step, address, FROM_PARAMETER | (kind == NAME_PARAMETER ? 0 : FROM_STRUCT));
+    result.parameters = 1U << (operand->name + operand->number / 4) % 32;
     result.is_known &= warp->function->is_kernel;
     result.traits |= warp->function->is_kernel ? 0 : FROM_MEMORY;
     return result;
@@ -138,7 +139,7 @@ static struct value access(const struct step *step) {
 /* A float that is passed to the double version of pow() or sin() is promoted by that. */
 static void call(const struct step *step) {
     struct warp *warp = step->warp;
-    uint16_t traits = warp->passed_traits | IS_VARIABLE;
+    uint32_t traits = warp->passed_traits | IS_VARIABLE;
     warp->returned = step->inputs[0].traits & IN_MATH_LIBRARY && traits & WAS_FLOAT
                          ? (struct value){.traits = traits | HAS_DOUBLE_LITERAL,
                                           .promoted_at = step->instruction->position + 1}
@@ -146,7 +147,15 @@ static void call(const struct step *step) {
     warp->passed_traits = 0;
 }
 
+/* A parameter that bounds or divides something is the size of an array. */
+static void note_sizes(const struct step *step) {
+    for (size_t i = 0; i < 2; i++)
+        if (value_is_size(&step->inputs[i]))
+            step->warp->walk.size_parameters |= step->inputs[i].parameters;
+}
+
 static struct value compare(const struct step *step) {
+    note_sizes(step);
     struct value result = condition_compare(step->opcode, &step->inputs[0], &step->inputs[1],
                                             step->warp->trusts_bounds);
     bool is_simple = step->instruction->sources == 2 && step->instruction->destinations == 1;
@@ -183,8 +192,10 @@ static struct value result_of(const struct step *step) {
                                        : compute_float(step);
     if (operation < OP_CONVERT || operation > OP_INSERT_BITS)
         return opaque(step, operation == OP_PURE);
-    if (operation == OP_DIVIDE || operation == OP_REMAINDER)
+    if (operation == OP_DIVIDE || operation == OP_REMAINDER) {
+        note_sizes(step);
         add_event(step, (struct event){EVENT_DIVISION, .value = inputs[1]});
+    }
     struct value result = value_compute(step->opcode, inputs);
     result.promoted_at = inputs[0].promoted_at ? inputs[0].promoted_at : inputs[1].promoted_at;
     return result;
@@ -198,7 +209,7 @@ static void write_register(const struct step *step, uint32_t name, struct value 
         value.is_known = false;
     } else if (use.writes > 1) {
         /* Of several paths the last one sets the value, but any may have made it a double. */
-        uint16_t doubles = held->traits & WAS_FLOAT ? held->traits : held->traits & OF_DOUBLES;
+        uint32_t doubles = held->traits & WAS_FLOAT ? held->traits : held->traits & OF_DOUBLES;
         uint32_t promoted_at = value.promoted_at ? value.promoted_at : held->promoted_at;
         if (held->is_known || held->traits)
             value = value_blend(&value, step->lanes, held);

@@ -9,7 +9,7 @@ struct warp {
     const struct flow_graph *graph;
     bool trusts_bounds;      /* see condition_compare() */
     struct value *registers; /* by name */
-    uint16_t passed_traits;  /* of the arguments of the next call */
+    uint32_t passed_traits;  /* of the arguments of the next call */
     struct value returned;   /* by the last one */
     const struct flow_loop *loop;
     struct warp_walk walk;

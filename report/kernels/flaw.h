@@ -18,14 +18,14 @@ enum flaw_kind {
 /* Why a flaw is only worth a note. */
 enum flaw_doubt {
     DOUBT_NONE,
-    DOUBT_SMALL,           /* beside the rest of the kernel, or in itself */
-    DOUBT_MILD,            /* a stride that wastes few sectors */
-    DOUBT_STRIDE_MAY_BE_1, /* as in a BLAS routine */
-    DOUBT_ALL_BYTES_USED,  /* by neighbouring accesses, within what one access could move */
-    DOUBT_DIVISOR_CHANGES, /* so that no reciprocal helps */
-    DOUBT_OTHER_DOUBLES,   /* which are meant */
-    DOUBT_MAY_UNROLL,      /* The assembler may, and then needs no local array. */
-    DOUBT_CALLS,           /* which need a stack too */
+    DOUBT_SMALL,               /* beside the rest of the kernel, or in itself */
+    DOUBT_MILD,                /* a stride that wastes few sectors */
+    DOUBT_STRIDE_MAY_BE_SMALL, /* as in a BLAS routine */
+    DOUBT_ALL_BYTES_USED,      /* by neighbouring accesses, within what one access could move */
+    DOUBT_DIVISOR_CHANGES,     /* so that no reciprocal helps */
+    DOUBT_OTHER_DOUBLES,       /* which are meant */
+    DOUBT_MAY_UNROLL,          /* The assembler may, and then needs no local array. */
+    DOUBT_CALLS,               /* which need a stack too */
 };
 
 struct flaw {

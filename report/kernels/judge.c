@@ -37,9 +37,10 @@ static bool is_second_path(const struct event *division, const struct event *bef
            division->instruction->opcode.type.bits != before->instruction->opcode.type.bits;
 }
 
-/* One division hides behind the wait for one word of memory. Two or more do not. */
+/* One division hides behind the wait for one word of memory. Three for two words do not. */
 static void judge_divisions(flaw_list *flaws, const struct warp_walk *walk, double total_cost) {
-    enum { LEAST_PER_ACCESS = 2, LEAST_DIVISIONS = 3, SHARE_DIVISOR = 5 };
+    enum { LEAST_DIVISIONS = 3, SHARE_DIVISOR = 5 };
+    static const double least_per_access = 1.5;
     flaw_list found = {0};
     double divisions = 0, accesses = 0, most_times = 0;
     const struct event *before = NULL;
@@ -62,7 +63,7 @@ static void judge_divisions(flaw_list *flaws, const struct warp_walk *walk, doub
         doubt_from(&found, 0, DOUBT_SMALL);
     FOR_EACH (flaw, found) {
         flaw.divisions_per_access = divisions / (accesses > 1 ? accesses : 1);
-        if (flaw.divisions_per_access >= LEAST_PER_ACCESS && divisions >= LEAST_DIVISIONS &&
+        if (flaw.divisions_per_access >= least_per_access && divisions >= LEAST_DIVISIONS &&
             flaw.cost >= most_times / 4)
             LIST_ADD(*flaws, flaw);
     }
@@ -74,9 +75,9 @@ static void judge_local_arrays(flaw_list *flaws, const struct warp_walk *walk, d
     size_t first = flaws->count;
     double cost = 0;
     FOR_EACH (event, walk->events) {
-        if (!event_is_in(&event, SPACE_LOCAL) || !event_is_widespread(&event))
+        if (!event_is_in(&event, SPACE_LOCAL))
             continue;
-        cost += cost_of(&event);
+        cost += event_is_widespread(&event) ? cost_of(&event) : 0;
         struct flaw flaw = flaw_at(FLAW_LOCAL_ARRAY, &event);
         flaw.bytes = walk->function->local_bytes;
         /* A loop's counter would be a constant if the loop were unrolled, so data is more to blame.
@@ -96,7 +97,7 @@ static void judge_local_arrays(flaw_list *flaws, const struct warp_walk *walk, d
 static void judge_doubles(flaw_list *flaws, const struct warp_walk *walk, double total_cost) {
     enum { COST_ON_MOST_GPUS = 128, SHARE_DIVISOR = 20 };
     FOR_EACH (event, walk->events) {
-        uint16_t traits = event.value.traits;
+        uint32_t traits = event.value.traits;
         if (event.kind != EVENT_NARROWING || !event.value.promoted_at || traits & IS_MEANT_DOUBLE ||
             !event_is_widespread(&event))
             continue;

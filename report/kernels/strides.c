@@ -114,23 +114,35 @@ static strided_list strided_accesses(const struct warp_walk *walk) {
     return accesses;
 }
 
+/* A stride from a parameter may be large, as a row is, or small, as the increment of a BLAS
+ * routine, the step of a convolution and the bytes of a pixel are. Something else walks along a
+ * row, and its length is usually a bound. A convolution has a step in each dimension, and none is a
+ * bound. */
+static bool is_length_of_row(const struct warp_walk *walk, const struct strided *access) {
+    const struct event *event = access->event;
+    uint32_t traits = event->value.traits;
+    bool is_bound = !(event->value.stride_parameters & ~walk->size_parameters);
+    if (event->bytes == 1)
+        return is_bound && traits & HAS_PLAIN_INDEX && !(traits & FROM_LOOP);
+    return (traits & HAS_PLAIN_INDEX || access->span > event->bytes) &&
+           (is_bound || event_is_store(event) || !(traits & IS_SCALED_TWICE));
+}
+
 /* False if the access is sound. */
-static bool find_doubt(const struct strided *access, enum flaw_doubt *doubt) {
+static bool find_doubt(const struct warp_walk *walk, const struct strided *access,
+                       enum flaw_doubt *doubt) {
     enum { WIDEST_ACCESS = 16, SERIOUS_SECTORS = 12, SERIOUS_FACTOR = 3 };
     const struct event *event = access->event;
     struct footprint footprint = access->footprint;
-    uint16_t traits = event->value.traits;
+    uint32_t traits = event->value.traits;
     bool is_serious = footprint.sectors >= SERIOUS_SECTORS &&
                       footprint.sectors >= SERIOUS_FACTOR * footprint.needed_sectors;
     *doubt = is_serious ? DOUBT_NONE : DOUBT_MILD;
-    /* If something else walks through the elements, the stride is the length of a row. If nothing
-     * does, it may be 1, and in a struct that describes a tensor it mostly is. */
     if (traits & HAS_GUESSED_STRIDE) {
-        bool may_be_pixels = event->bytes == 1;
-        if (!may_be_pixels && (traits & HAS_PLAIN_INDEX || access->span > event->bytes))
-            return true;
-        *doubt = DOUBT_STRIDE_MAY_BE_1;
-        return !(traits & FROM_STRUCT);
+        if (!is_length_of_row(walk, access))
+            *doubt = DOUBT_STRIDE_MAY_BE_SMALL;
+        /* In a struct that describes a tensor, it mostly is. */
+        return *doubt != DOUBT_STRIDE_MAY_BE_SMALL || !(traits & FROM_STRUCT);
     }
     if (access->span < footprint.stride)
         return true;
@@ -169,7 +181,7 @@ void judge_strides(flaw_list *flaws, const struct warp_walk *walk, double total_
     double waste = 0;
     FOR_EACH (access, accesses) {
         struct flaw flaw = flaw_of(&access);
-        if (!find_doubt(&access, &flaw.doubt))
+        if (!find_doubt(walk, &access, &flaw.doubt))
             continue;
         *waste_in(&arrays, &flaw) += flaw.cost;
         waste += flaw.doubt ? 0 : flaw.cost;

@@ -14,6 +14,8 @@ struct value value_blend(const struct value *chosen, lane_set lanes, const struc
     if (lanes == ALL_LANES || !lanes)
         return lanes ? *chosen : *other;
     struct value blend = {.traits = chosen->traits | other->traits | FROM_THREAD,
+                          .parameters = chosen->parameters | other->parameters,
+                          .stride_parameters = chosen->stride_parameters | other->stride_parameters,
                           .array = chosen->array,
                           .promoted_at = chosen->promoted_at,
                           .step = chosen->step};
@@ -111,17 +113,29 @@ static bool is_scaling(struct opcode opcode, const struct value inputs[]) {
             (opcode.operation == OP_SHIFT_RIGHT && inputs[1].number < LONG_SHIFT));
 }
 
-static uint16_t traits_of_factor(const struct value *factor, const struct value *other) {
+static struct value times(struct value factor, const struct value *other) {
     if (!(other->traits & IS_GUESSED))
-        return factor->traits;
-    return (factor->traits & ~HAS_PLAIN_INDEX) | (factor->lanes ? HAS_GUESSED_STRIDE : 0);
+        return factor;
+    factor.traits &= ~HAS_PLAIN_INDEX;
+    if (factor.traits & (IS_INDEX | FROM_LOOP))
+        factor.traits |= factor.traits & IS_SCALED ? IS_SCALED_TWICE : IS_SCALED;
+    if (factor.lanes) {
+        factor.traits |= HAS_GUESSED_STRIDE;
+        factor.stride_parameters |= other->parameters;
+    }
+    return factor;
 }
 
 static struct value provenance(struct opcode opcode, const struct value inputs[]) {
-    const struct value *a = &inputs[0], *b = &inputs[1], *c = &inputs[2];
-    struct value result = {.traits = c->traits | inputs[3].traits, .array = c->array};
-    result.traits |= is_product(opcode) ? traits_of_factor(a, b) | traits_of_factor(b, a)
-                                        : a->traits | b->traits;
+    const struct value *a = &inputs[0], *b = &inputs[1];
+    struct value result = {.array = inputs[2].array};
+    for (size_t i = 0; i < MOST_INPUTS; i++) {
+        struct value term = i < 2 && is_product(opcode) ? times(inputs[i], &inputs[!i]) : inputs[i];
+        result.traits |=
+            term.traits | (result.traits & term.traits & IS_SCALED ? IS_SCALED_TWICE : 0);
+        result.parameters |= term.parameters;
+        result.stride_parameters |= term.stride_parameters;
+    }
     if (is_sum(opcode)) {
         result.array = a->array ? a->array : b->array;
         result.step = number_as((struct ptx_type){opcode.type.bits, true, false}, b->number);

@@ -30,6 +30,8 @@ enum trait {
     WAS_FLOAT = 1 << 13,
     HAS_DOUBLE_LITERAL = 1 << 14,
     IS_MEANT_DOUBLE = 1 << 15,
+    IS_SCALED = 1 << 16,       /* An index in it is multiplied by a guess. */
+    IS_SCALED_TWICE = 1 << 17, /* and so is another, or the same again */
 
     IS_INDEX = FROM_THREAD | FROM_BLOCK,
     IS_GUESSED = FROM_PARAMETER | FROM_MEMORY | FROM_GRID_ID,
@@ -40,11 +42,13 @@ enum trait {
 /* All zeroes is an unknown value. */
 struct value {
     bool is_known;
-    uint16_t traits;
-    uint32_t array;       /* the same for pointers into one array; or 0 */
-    uint32_t promoted_at; /* where a float first met a double literal: its position plus 1 */
-    uint32_t rounds;      /* for a condition: how often a loop on it would go round; or 0 */
-    uint64_t number;      /* in every lane, unless there are `lanes` */
+    uint32_t traits;
+    uint32_t parameters;        /* a bit for each that it depends on; they may share one */
+    uint32_t stride_parameters; /* those that set how far lanes are apart */
+    uint32_t array;             /* the same for pointers into one array; or 0 */
+    uint32_t promoted_at;       /* where a float first met a double literal: its position plus 1 */
+    uint32_t rounds;            /* for a condition: how often a loop on it would go round; or 0 */
+    uint64_t number;            /* in every lane, unless there are `lanes` */
     const uint64_t *lanes;
     uint64_t step; /* what was last added to it */
 };

@@ -13,7 +13,7 @@ static struct value thread_index(const uint32_t block[3], unsigned axis) {
     return index;
 }
 
-static struct value uniform(uint64_t number, uint16_t traits) {
+static struct value uniform(uint64_t number, uint32_t traits) {
     return (struct value){true, traits, .number = number};
 }
 

@@ -28,8 +28,9 @@ struct warp_launch {
 struct warp_walk {
     const struct ptx_function *function;
     LIST(struct event) events;
-    bool means_doubles;  /* Some of its data is double on purpose. */
-    double instructions; /* weighted like the events */
+    uint32_t size_parameters; /* as in struct value: those that bound or divide something */
+    bool means_doubles;       /* Some of its data is double on purpose. */
+    double instructions;      /* weighted like the events */
 };
 
 struct warp_walk warp_walk_of(const struct ptx_function *function, struct warp_launch launch);

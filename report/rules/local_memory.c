@@ -10,7 +10,8 @@ static void describe_array(struct finding *finding, const struct flaw *flaw, con
                      : flaw->doubt ? "; using it is a small part of the kernel's work"
                                    : "");
     finding->advice = "index it only with constants: unroll its loops, and choose an element by "
-                      "comparing in such a loop. Put a large array in shared memory.";
+                      "comparing in such a loop. Put a large array in shared memory. `nvcc -Xptxas "
+                      "-v` shows whether the stack is gone.";
 }
 
 static void describe(struct finding *finding, const struct flaw *flaw, const char *kernel) {

@@ -3,8 +3,8 @@
 
 static const char *advice_for(const struct flaw *flaw) {
     enum { LARGEST_STRUCT = 128 };
-    if (flaw->doubt == DOUBT_STRIDE_MAY_BE_1)
-        return "if the stride is above 1 where it matters, pack the data so that it is 1.";
+    if (flaw->doubt == DOUBT_STRIDE_MAY_BE_SMALL)
+        return "if the stride is large where it matters, pack the data so that it is 1.";
     if (flaw->doubt == DOUBT_ALL_BYTES_USED && flaw->stride == 16)
         return "move the 16 bytes at once, as a float4 or in a struct with alignas(16).";
     return flaw->stride && flaw->stride <= LARGEST_STRUCT
@@ -19,7 +19,7 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
     static const char *const doubts[] = {
         [DOUBT_SMALL] = "; that is a small part of the kernel's work",
         [DOUBT_MILD] = "; that is a mild case",
-        [DOUBT_STRIDE_MAY_BE_1] = "; that holds unless the stride is 1",
+        [DOUBT_STRIDE_MAY_BE_SMALL] = "; that holds unless the stride is small",
         [DOUBT_ALL_BYTES_USED] = "; the bytes between are used too, which softens it"};
     finding->headline =
         arena_format("neighbouring threads of %s %s %s apart: %s%.2g times the sectors needed",

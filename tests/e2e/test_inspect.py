@@ -84,7 +84,7 @@ def test_ptx_alone_shows_all_but_spills_and_a_cubin_only_the_stack():
     assert {(f["rule"], f["site"]["function"]) for f in cubin.problems} == {
         ("local-memory", kernel) for kernel in ["own_histogram", "chosen_state", "crowded"]
     }
-    assert "no PTX for 33 kernels" in cubin["coverage"]["blind_spots"][0]["reason"]
+    assert "no PTX for 34 kernels" in cubin["coverage"]["blind_spots"][0]["reason"]
 
 
 def test_without_lines_it_names_the_kernel_and_the_flag_also_after_device_linking():

@@ -25,19 +25,25 @@ __global__ void transpose_tiles(const float *in, float *out, size_t side) {
         out[(left + y) * side + top + threadIdx.x] = tile[threadIdx.x][y];
 }
 
+struct state {
+    size_t a, b, c, d;
+};
+
+__device__ state successor(state old, size_t way) {
+    return {old.b + (old.a >> (way + 1)), old.c ^ (old.d << way), old.d - way * old.a, old.a + way};
+}
+
 template <bool SLOW> __global__ void choose(unsigned *out) {
-    unsigned state = own() * 2654435761U;
-    for (int round = 0; round < 16; round++) {
-        unsigned next[32], pick = state >> 27;
-        for (unsigned k = 0; k < 32; k++)
-            next[k] = state * (2 * k + 3) + round;
-        if (SLOW)
-            state = next[pick]; // site: array
-        else
-            for (unsigned k = 0; k < 32; k++)
-                state = k == pick ? next[k] : state;
+    size_t ways = own() * 0x9e3779b97f4a7c15U;
+    state now = {ways, 1, 2, 3};
+#pragma unroll 1
+    for (int round = 0; round < 32; round++, ways >>= 2) {
+        state next[4];
+        for (size_t way = 0; way < 4; way++)
+            next[way] = successor(now, way);
+        now = SLOW ? next[ways & 3] : successor(now, ways & 3); // site: array
     }
-    out[own()] = state;
+    out[own()] = now.a + now.b + now.c + now.d;
 }
 
 template <bool SLOW> __global__ void divide(unsigned *out, unsigned divisor) {

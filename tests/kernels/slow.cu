@@ -112,6 +112,15 @@ __global__ void stride_that_may_be_one(float *x, int increment) {
     x[global_index() * increment] *= 2; // note: uncoalesced-access
 }
 
+__global__ void pooling(const float *in, float *out, int step, int window, int pitch) {
+    size_t x = global_index(), y = blockIdx.y;
+    float sum = 0;
+    for (int u = 0; u < window; u++)
+        for (int v = 0; v < window; v++)
+            sum += in[(y * step + u) * pitch + x * step + v]; // note: uncoalesced-access
+    out[y * grid_threads() + x] = sum;
+}
+
 __global__ void digits(const unsigned *in, unsigned *out, unsigned base, int count) {
     unsigned number = in[global_index()], sum = 0;
     for (int k = 0; k < count; k++)
