@@ -66,11 +66,16 @@ static int start(pid_t *child, const char *cuobjdump, const int descriptors[3]) 
                          "/proc/self/fd/0", NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < 3; i++)
-        posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
+    int copies[3]; /* In `cudaspy run` the originals may themselves be 0 and 1. */
+    for (int i = 0; i < 3; i++) {
+        copies[i] = fcntl(descriptors[i], F_DUPFD_CLOEXEC, 3);
+        posix_spawn_file_actions_adddup2(&actions, copies[i], i);
+    }
     int error =
         posix_spawn(child, cuobjdump, &actions, NULL, arguments, environment_without_preload());
     posix_spawn_file_actions_destroy(&actions);
+    for (int i = 0; i < 3; i++)
+        close(copies[i]);
     return error;
 }
 

@@ -77,7 +77,7 @@ static void read_local_array(struct reader *reader) {
         if (tokens->kind == TOKEN_WORD && *tokens->text != '.')
             declare(reader, current_name(reader), NAME_LOCAL_ARRAY);
         else if (tokens->kind == '[' && advance(reader) == TOKEN_NUMBER)
-            reader->function->local_bytes += (uint32_t)ptx_number_of(tokens->text) * element_bytes;
+            reader->function->local_bytes += ptx_number_of(tokens->text) * element_bytes;
     }
 }
 

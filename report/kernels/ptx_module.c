@@ -149,7 +149,7 @@ static const char *unquoted(const char *text, size_t length) {
     for (size_t i = 1; i + 1 < length; i++) {
         bool is_octal = text[i] == '\\' && i + 4 < length && strspn(text + i + 1, "01234567") >= 3;
         i += text[i] == '\\';
-        *end++ = is_octal ? (char)strtol(arena_copy(text + i, 3), NULL, 8) : text[i];
+        *end++ = (char)(is_octal ? strtol(arena_copy(text + i, 3), NULL, 8) : text[i]);
         i += is_octal ? 2 : 0;
     }
     return plain;

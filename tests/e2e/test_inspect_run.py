@@ -13,6 +13,7 @@ from harness import (
     marked,
     place,
     preload,
+    tool,
 )
 from inspecting import compiled, finding_in, json_of, marks, with_cuobjdump, with_lines
 
@@ -87,6 +88,14 @@ def test_a_run_prints_it_and_only_a_gate_without_a_baseline_fails_on_it(tmp_path
     done = with_cuobjdump("check", "--suppressions", tmp_path / "s", tmp_path / "slow")
     assert done.returncode == 0 and "1 finding suppressed" in done.stdout
     assert "one_field" in with_cuobjdump("report", "--format=html", tmp_path / "slow").stdout
+
+
+def test_a_bare_preload_prints_it_too():
+    path = f"{tool('cuobjdump')}/bin"
+    run = preload(
+        launcher(), "by-name", FIELD, "1000", "256", "1", CUDASPY_REPORT="text", PATH=path
+    )
+    assert "warning[uncoalesced-access]" in run.stderr and len(run.profiles) == 1
 
 
 def test_without_gpu_time_or_in_a_dependency_it_is_a_note():

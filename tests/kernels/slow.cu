@@ -173,10 +173,11 @@ __global__ __launch_bounds__(1024) void crowded(float *data, int n) { // warning
 #pragma unroll
     for (size_t k = 0; k < 96; k++)
         own[k] = data[global_index() + k * n];
-    for (int round = 0; round < n; round++)
+    for (int round = 0; round < n; round++) {
 #pragma unroll
         for (int k = 0; k < 96; k++)
             own[k] += own[(k + 7) % 96] * own[(k + 29) % 96];
+    }
 #pragma unroll
     for (size_t k = 0; k < 96; k++)
         data[global_index() + k * n] = own[k];
