@@ -7,3 +7,4 @@ add_library(kernels STATIC
   compare.cu cool.cu fill.cu ids.cu layout.cu loads.cu modulo.cu scramble.cu shape.c split.cu
   stream.cu)
 target_link_libraries(kernels PUBLIC kernel_references)
+target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>) # for cudaspy inspect

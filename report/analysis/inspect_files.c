@@ -13,7 +13,7 @@
 #include "common/files.h"
 #include "common/nanoseconds.h"
 #include "kernels/cuobjdump.h"
-#include "symbols/names.h"
+#include "rules/kernel_traces.h"
 
 static bool is_binary(const char *path) {
     static const char *const marks[] = {"\177ELF", "!<arch>\n", "!<thin>\n", "\x50\xed\x55\xba",
@@ -107,7 +107,7 @@ void inspect_note_coverage(struct inspection *inspection, const char *path,
         "no PTX for %s, so only the use of local memory is checked; nvcc -arch=sm_90 and "
         "the like embed it");
     note_blind_spot(inspection, path, without_machine_code,
-                    "no machine code for %s, so spills are not seen");
+                    "no linked machine code for %s, so spills are not seen");
     note_blind_spot(inspection, path, debug,
                     "%s built with -G, and so not inspected; use -lineinfo");
     note_blind_spot(inspection, path, large, "%s too large to inspect");
@@ -122,8 +122,8 @@ static void inspect_file(struct inspection *inspection, const char *path) {
             LIST_ADD(kernels, function);
         if (function->flaws.count)
             LIST_ADD(inspection->functions,
-                     (struct inspected_function){function, image,
-                                                 .kernel = name_from_symbol(function->symbol)});
+                     (struct inspected_function){
+                         function, image, .kernel = kernel_name_of_symbol(function->symbol)});
     }
     LIST_ADD(inspection->files, image->binary->path);
     inspect_note_coverage(inspection, image->binary->path, kernels);

@@ -88,7 +88,7 @@ static bool locate_in(struct inspector *inspector, struct located_kernel *locate
     }
     index_put(&unit->code.wanted, device_symbol_hash(found->symbol), shape);
     located->symbol = found->symbol;
-    located->name = name_from_symbol(found->symbol); /* also where the file is stripped */
+    located->name = kernel_name_of_symbol(found->symbol); /* also where the file is stripped */
     located->unit = unit;
     return true;
 }

@@ -26,6 +26,8 @@ static void add_resources(struct device_function *function, const char *line,
                           uint32_t architecture) {
     struct resources used = {architecture, (uint32_t)number_after(line, "REG:"),
                              number_after(line, "STACK:") + number_after(line, "LOCAL:")};
+    function->is_listed_twice |=
+        function->has_machine_code && function->least.architecture == architecture;
     if (!function->has_machine_code || used.stack_bytes < function->least.stack_bytes)
         function->least = used;
     if (!function->has_machine_code || used.stack_bytes > function->most.stack_bytes)
@@ -47,7 +49,9 @@ void device_code_read_listing(struct device_code *code, struct input *input) {
         }
         if (starts_with(line, "arch = ")) {
             architecture = (uint32_t)number_after(line, "sm_");
-            is_debug_build = false;
+            is_debug_build = code->is_in_relocatable = false;
+        } else if (starts_with(line, "ptxasOptions")) {
+            code->is_in_relocatable = strstr(line, "--compile-only");
         } else if (strcmp(line, "has debug info") == 0) {
             is_debug_build = true;
         } else if (starts_with(line, heading) && ends_with(line, ":")) {
@@ -102,7 +106,9 @@ static struct flaw stack_flaw(const struct device_code *code, struct device_func
 void device_code_complete(struct device_code *code, bool is_any_architecture) {
     enum { MOST_PADDING = 8 };
     FOR_EACH (function, code->functions) {
-        struct resources used = is_any_architecture ? function->most : function->least;
+        struct resources used =
+            is_any_architecture || function->is_relocatable ? function->most : function->least;
+        function->has_machine_code &= !function->is_relocatable || function->is_listed_twice;
         __auto_type found = function->flaws;
         function->flaws.count = 0;
         if (function->is_debug_build || function->is_too_large)

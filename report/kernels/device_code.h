@@ -33,6 +33,8 @@ struct resources {
 struct device_function {
     const char *symbol;
     bool is_kernel, has_ptx, has_machine_code;
+    /* Code for -rdc lists a stack of 0. Once it is linked, it is listed again with the true one. */
+    bool is_relocatable, is_listed_twice;
     bool is_debug_build, is_too_large; /* It is then not judged. */
     struct device_place place;         /* of its head; the line is 0 without line information */
     uint64_t local_bytes;              /* of the arrays in its PTX */
@@ -47,7 +49,8 @@ struct device_code {
     struct index wanted; /* struct warp_launch, by the hash of a symbol */
     LIST(struct device_function *) functions;
     struct index by_symbol;
-    uint32_t modules; /* of PTX */
+    bool is_in_relocatable; /* the module that is being read */
+    uint32_t modules;       /* of PTX */
 };
 
 static inline uint64_t device_symbol_hash(const char *symbol) {

@@ -105,6 +105,7 @@ static void keep_summary(struct module *module, struct device_function *function
     for (size_t i = 0; i < summary->callee_count && !function->has_ptx; i++)
         LIST_ADD(function->callees, summary->callees[i]);
     function->has_ptx = true;
+    function->is_relocatable |= module->code->is_in_relocatable;
     function->is_too_large |= summary->is_too_large;
     function->is_debug_build |= module->is_debug_build;
     function->place = place_of(module, summary->head);

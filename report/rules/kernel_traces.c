@@ -1,11 +1,21 @@
 #include "rules/kernel_traces.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "frames/origin.h"
 #include "frames/source.h"
 #include "symbols/names.h"
+
+/* With -rdc, nvcc puts the length and the name of its module before a static function's symbol. */
+const char *kernel_name_of_symbol(const char *symbol) {
+    static const char prefix[] = "__nv_static_";
+    char *module = NULL;
+    size_t length = starts_with(symbol, prefix) ? strtoul(symbol + strlen(prefix), &module, 10) : 0;
+    bool has_prefix = length && strlen(module) > 2 && length < strlen(module) - 2;
+    return name_from_symbol(has_prefix ? module + length + 2 : symbol);
+}
 
 bool kernel_is_from_nvidia_templates(const char *name) {
     static const char *const scopes[] = {"cub::", "thrust::", "cuda::", NULL};
@@ -28,7 +38,7 @@ static struct frame frame_at(struct symbolizer *symbolizer,
                              const struct inspected_function *inspected,
                              struct device_place place) {
     const char *symbol = place.symbol ? place.symbol->text : inspected->function->symbol;
-    struct frame frame = {.function = symbol ? name_from_symbol(symbol) : NULL,
+    struct frame frame = {.function = symbol ? kernel_name_of_symbol(symbol) : NULL,
                           .module = inspected->image->binary->path,
                           .image = inspected->image};
     if (place.line && place.file->text) {

@@ -9,5 +9,8 @@ const struct trace *kernel_trace_of(struct symbolizer *symbolizer,
                                     const struct inspected_function *inspected,
                                     const struct placed_flaw *placed);
 
+/* As name_from_symbol(), but for a function on the device. */
+const char *kernel_name_of_symbol(const char *symbol);
+
 /* By its name. Such a kernel may still run a functor of the user's. */
 bool kernel_is_from_nvidia_templates(const char *name);

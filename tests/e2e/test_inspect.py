@@ -87,13 +87,21 @@ def test_ptx_alone_shows_all_but_spills_and_a_cubin_only_the_stack():
     assert "no PTX for 34 kernels" in cubin["coverage"]["blind_spots"][0]["reason"]
 
 
-def test_without_lines_it_names_the_kernel_and_the_flag_also_after_device_linking():
-    library = compiled("slow.cu", "-shared", "-rdc=true", "-Xcompiler=-fPIC", "-arch=sm_90")
-    report = json_of("inspect", library)
-    site = finding_in(report, "one_field")["site"]
-    assert (site["function"], site["line"]) == ("one_field", None)
-    assert len(report["findings"]) == len(marks("slow.cu"))
+def test_without_lines_it_names_the_kernel_and_the_flag():
+    report = json_of("inspect", compiled("slow.cu", "-c", "-rdc=true", "-arch=sm_90"))
+    site = finding_in(report, "three_floats")["site"]
+    assert (site["function"], site["line"]) == ("three_floats", None)
     assert "-lineinfo" in report["coverage"]["hints"][0]
+    # Relocatable code does not know its stack yet.
+    assert finding_in(report, "chosen_state")["severity"] == "warning"
+    assert "spills are not seen" in report["coverage"]["blind_spots"][0]["reason"]
+
+
+def test_after_device_linking_both_the_ptx_and_the_stack_are_seen():
+    flags = ["-shared", "-rdc=true", "-Xcompiler=-fPIC", "-arch=sm_90", "-lineinfo"]
+    report = json_of("inspect", compiled("slow.cu", *flags, "-Xnvlink=--kernels-used=*"))
+    assert summary(report["findings"]) == marks("slow.cu")
+    assert report["coverage"]["blind_spots"] == []
 
 
 def test_the_gate(tmp_path):

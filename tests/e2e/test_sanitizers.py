@@ -77,6 +77,7 @@ def test_reporter_under_asan_and_ubsan(tmp_path):
     commands = [["baseline", "-o", tmp_path / "b", folder], ["diff", folder, folder]]
     for name in "text json html markdown sarif junit github folded".split():
         commands.append(["check", "--all", "--baseline", tmp_path / "b", "--format", name, folder])
+    commands.append(["inspect", "--all", SAMPLES / "kernels.ptx"])
     for command in commands:
         done = execute(reporter_programs()[0], *command, ASAN_OPTIONS="detect_leaks=0")
         assert done.returncode == 0, done.stderr

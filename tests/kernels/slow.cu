@@ -17,9 +17,10 @@ __global__ void every_field(particle *all, int n) {
     }
 }
 
-__global__ void three_floats(float3 *points) {
+__global__ static void three_floats(float3 *points) {
     points[global_index()] = {1, 2, 3}; // warning: uncoalesced-access
 }
+void (*keeps_three_floats)(float3 *) = three_floats;
 
 __global__ void through_a_header(const particle *all, float *masses) {
     masses[global_index()] = __ldg(&all[global_index()].mass); // warning: uncoalesced-access
