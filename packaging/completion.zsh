@@ -29,5 +29,6 @@ case $verb in
 run) _arguments -S -A '-*' $specs '*:::command:_normal' ;;
 top) _arguments -S $specs ':process:_pids' ;;
 explain) _arguments -S $specs ":rule:($(print -- $($program explain | grep -o '^[a-z-]\+')))" ;;
+inspect | baseline) _arguments -S $specs '*:file:_files' ;;
 *) _arguments -S $specs '*:profile:_files -g "*.cudaspy"' ;;
 esac

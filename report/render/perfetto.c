@@ -37,7 +37,7 @@ static void write_slice(struct writer *writer, const struct track *track, uint64
     struct slice_label label = slice_label(writer->labeller, track->kind, slice);
     const struct finding *finding =
         label.finding ? report->findings.items[label.finding - 1] : NULL;
-    struct event event = {
+    struct track_event event = {
         .track = track_id,
         .start_ns = writer->start_ns + slice.span.start_ns,
         .end_ns = writer->start_ns + slice.span.end_ns,
@@ -91,8 +91,9 @@ static void write_notes(struct writer *writer, string_list notes) {
     uint64_t each_ns = span_length_ns(span) / notes.count;
     FOR_EACH (note, notes) {
         uint64_t start_ns = writer->start_ns + span.start_ns + note_index * each_ns;
-        perfetto_event(&writer->sequence, &(struct event){track, start_ns, start_ns + each_ns,
-                                                          "note", .name = text_printable(note)});
+        perfetto_event(&writer->sequence,
+                       &(struct track_event){track, start_ns, start_ns + each_ns, "note",
+                                             .name = text_printable(note)});
     }
 }
 

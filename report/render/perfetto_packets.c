@@ -117,7 +117,7 @@ static struct packet begin_event(struct sequence *sequence, uint64_t track, enum
     return packet;
 }
 
-void perfetto_event(struct sequence *sequence, const struct event *event) {
+void perfetto_event(struct sequence *sequence, const struct track_event *event) {
     struct protobuf *buffer = &sequence->packet;
     enum event_type type = event->end_ns > event->start_ns ? SLICE_BEGIN : INSTANT;
     struct packet packet = begin_event(sequence, event->track, type, event->start_ns);

@@ -25,7 +25,7 @@ struct event_argument {
 
 enum { MAX_EVENT_ARGUMENTS = 8 };
 
-struct event {
+struct track_event {
     uint64_t track, start_ns, end_ns;
     const char *category, *name;
     uint32_t arrow_from, arrow_to; /* An arrow joins two events of a sequence. 0 is none. */
@@ -33,4 +33,4 @@ struct event {
 };
 
 /* A track's events must come in order, and must not overlap. */
-void perfetto_event(struct sequence *sequence, const struct event *event);
+void perfetto_event(struct sequence *sequence, const struct track_event *event);

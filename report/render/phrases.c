@@ -6,6 +6,7 @@
 #include "common/files.h"
 #include "frames/source.h"
 #include "render/gpu_phrases.h"
+#include "render/kernel_phrases.h"
 #include "render/rank_table.h"
 #include "symbols/names.h"
 
@@ -82,6 +83,8 @@ const char *phrase_line_in_repository(const struct frame *frame) {
 
 const char *phrase_subject(const struct report *report) {
     const struct run *run = report->run;
+    if (report_is_of_files(report))
+        return phrase_inspected_files(report->inspection);
     if (!run->processes.count)
         return "no process";
     const struct process *first = run->processes.items[0];
@@ -114,7 +117,10 @@ bool report_is_clean(const struct report *report) {
 }
 
 const char *phrase_outcome(const struct report *report) {
-    if (!report->calls)
+    if (report_is_of_files(report) &&
+        report->inspection->kernels == report->inspection->unjudged_kernels)
+        return "no kernel was inspected";
+    if (!report->calls && !report_is_of_files(report))
         return report->run->recent.is_cut
                    ? arena_format("no CUDA call was seen for %s",
                                   text_duration(report->run->recent.covered_ns))
@@ -146,6 +152,8 @@ const char *phrase_calls(const struct report *report) {
 }
 
 const char *phrase_totals(const struct report *report) {
+    if (report_is_of_files(report))
+        return phrase_inspected_kernels(report->inspection);
     uint64_t start_ns = 0;
     FOR_EACH (start, report->cuda_start)
         start_ns += start.ns;
@@ -192,6 +200,8 @@ static const char *ways_in(const struct coverage *coverage) {
 
 const char *phrase_observed(const struct report *report) {
     const struct coverage *coverage = &report->coverage;
+    if (report_is_of_files(report))
+        return phrase_inspected_kernels(report->inspection);
     return arena_format("%s · %s · %s · %s dropped · shim overhead about %s", runtimes(coverage),
                         coverage->driver_version
                             ? arena_format("driver %s", coverage->driver_version)
@@ -220,8 +230,10 @@ string_list phrase_blind_spots(const struct coverage *coverage, bool in_full) {
 string_list phrase_fixed(baseline_entries fixed) {
     string_list lines = {0};
     FOR_EACH (entry, fixed)
-        LIST_ADD(lines, arena_format("%s in %s of %s, which had %s", entry->rule, entry->function,
-                                     entry->file, text_amount(entry->calls, "call")));
+        LIST_ADD(lines, arena_format("%s in %s of %s%s", entry->rule, entry->function, entry->file,
+                                     entry->calls ? arena_format(", which had %s",
+                                                                 text_amount(entry->calls, "call"))
+                                                  : ""));
     return lines;
 }
 

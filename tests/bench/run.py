@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Runs bare, cudaspy and its peers in turn, and prints what each adds.
 
-    run.py [calls] [start] [threads] [frameworks] [reports] [programs]
+    run.py [calls] [start] [threads] [frameworks] [reports] [programs] [inspection]
 
-The default is all that this machine can run; `threads` needs 16 processors, and the last three a
-GPU. uftrace takes part if it is installed, and CUPTI and Nsight Systems if there is a GPU.
+The default is all that this machine can run; `threads` needs 16 processors, `inspection` nvcc, and
+`frameworks`, `reports` and `programs` a GPU. uftrace takes part if it is installed, and CUPTI and
+Nsight Systems if there is a GPU.
 CUDASPY_BUILD names the build folder.
 """
 
@@ -16,6 +17,7 @@ import statistics
 import sys
 from pathlib import Path
 
+from inspection import inspection
 from programs import programs
 from tools import (
     BUILD,
@@ -150,6 +152,8 @@ def main():
     measures = {"calls": per_call, "start": plain_start}
     if os.cpu_count() >= 16:
         measures.update(threads=threads)
+    if shutil.which("nvcc"):
+        measures.update(inspection=inspection)
     if HAS_GPU:
         measures.update(frameworks=framework_starts, reports=reports, programs=programs)
     chosen = sys.argv[1:] or measures

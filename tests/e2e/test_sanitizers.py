@@ -79,6 +79,7 @@ def test_reporter_under_asan_and_ubsan(tmp_path):
     commands = [["baseline", "-o", tmp_path / "b", folder], ["diff", folder, folder]]
     for name in "text json html markdown sarif junit github folded perfetto".split():
         commands.append(["check", "--all", "--baseline", tmp_path / "b", "--format", name, folder])
+    commands.append(["inspect", "--all", SAMPLES / "kernels.ptx"])
     for command in commands:
         done = execute(reporter_programs()[0], *command, ASAN_OPTIONS="detect_leaks=0")
         assert done.returncode == 0, done.stderr
@@ -113,7 +114,7 @@ def test_python_walk_under_ubsan():
         assert run.returncode == 0 and run.report.finding["site"]["line"] == 1501
 
 
-PARSERS = "profile analysis symbols prologue suppressions baseline source"
+PARSERS = "profile analysis symbols prologue suppressions baseline source ptx"
 
 
 @pytest.mark.parametrize("parser", PARSERS.split())
@@ -125,6 +126,7 @@ def test_fuzzer(tmp_path, parser):
         "suppressions": [SAMPLES / "suppressions-1.txt"],
         "baseline": [SAMPLES / "baseline-1.json"],
         "source": [HOSTS / "frames.py", HOSTS / "loops.c"],
+        "ptx": [SAMPLES / "kernels.ptx", SAMPLES / "kernels.listing"],
     }
     for seed in seeds.get(parser, []):
         shutil.copy(seed, tmp_path)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from framework_checks import check_frameworks, check_python_lines
 from host_checks import check_host
+from inspect_checks import check_inspect
 from kernel_checks import check_kernels
 from line_checks import check_lines
 from live_checks import check_live, check_ranks
@@ -27,6 +28,7 @@ GROUPS = {
     "speed": check_speed,
     "patterns": check_patterns,
     "kernels": check_kernels,
+    "inspect": check_inspect,
     "frameworks": check_frameworks,
     "python-lines": check_python_lines,
     "lines": check_lines,
