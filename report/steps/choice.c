@@ -200,6 +200,15 @@ static group_list even_groups(marker_list all, struct symbolizer *symbolizer,
     return groups_of(even, symbolizer);
 }
 
+/* A call that comes twice in a step has many rounds sooner than its loop has. */
+static struct step_choice outermost_in(const struct frame *loop, group_list groups) {
+    group_list in_loop = {0};
+    FOR_EACH (group, groups)
+        if (group->loop && frame_hash(group->loop) == frame_hash(loop))
+            LIST_ADD(in_loop, group);
+    return outermost_of(in_loop);
+}
+
 struct step_choice step_choose(const struct process *process, struct symbolizer *symbolizer,
                                struct step_wish wish) {
     marker_list all = markers_of(process);
@@ -211,7 +220,10 @@ struct step_choice step_choose(const struct process *process, struct symbolizer 
     if (choice.marker || wish.is_binding)
         return choice;
     choice = outermost_of(even_groups(all, symbolizer, MANY_ROUNDS));
-    return choice.marker ? choice : outermost_of(even_groups(all, symbolizer, FEW_ROUNDS));
+    if (choice.marker && !choice.loop)
+        return choice;
+    group_list groups = even_groups(all, symbolizer, FEW_ROUNDS);
+    return choice.marker ? outermost_in(choice.loop, groups) : outermost_of(groups);
 }
 
 struct step_choice step_choose_as_uncut(const struct process *process,

@@ -63,6 +63,21 @@ def test_steps_are_inferred(steps):
     assert place(found["loop"]) == marked("training.c", "loop: steps")
 
 
+@pytest.mark.parametrize("steps", [4, 8, 12])
+def test_a_call_that_comes_twice_in_a_step_does_not_halve_it(tmp_path, steps):
+    script = tmp_path / "loop.py"
+    script.write_text(f"""import ctypes, sys
+cuda = ctypes.CDLL(sys.argv[1])
+launch = lambda _: cuda.cudaLaunchKernel(*[ctypes.c_long(1)] * 5, None, 0, None)
+for _ in range({steps}):
+    launch(0)
+    list(map(launch, "ab"))  # as a library's loop, which cannot be seen
+    cuda.cudaDeviceSynchronize()
+""")
+    found = preload(sys.executable, script, plugin("callback.c", *SIMULATED)).report["steps"]
+    assert (found["count"], found["per_step"]["launch"]) == (steps, 3)
+
+
 def test_steps_need_no_gpu_time():
     run = preload(program(), "50", CUDASPY_GPU_TIME=0, CUDASPY_REPORT="text")
     assert run.report["gpu"] is None
