@@ -1,5 +1,5 @@
-/* A capped series of entries in the profile, which keeps the first and the latest. It grows in
- * chunks, and each writer fills a chunk of its own without the lock. */
+/* A capped series of entries in the profile, which keeps the latest and, if asked, the first. It
+ * grows in chunks, and each writer fills a chunk of its own without the lock. */
 #pragma once
 
 #include "store/store.h"
