@@ -183,8 +183,9 @@ int verb_run(const struct options *options) {
                         .gates = gate_is_asked_for(options),
                         .verdict = NO_VERDICT};
     if (job->render == render_perfetto) /* The command's own messages would spoil it. */
-        fail("run reports on standard error, which is no place for a trace; afterwards, use "
-             "cudaspy report --format perfetto -o FILE");
+        fail("run reports on standard error, which is no place for a trace; use `cudaspy run -o "
+             "profiles -- COMMAND`, and then `cudaspy report --format perfetto -o run.pftrace "
+             "profiles`");
     runs_name(job->run_name, getpid());
     const char *wanted = options->output ? options->output : getenv("CUDASPY_OUTPUT");
     job->folder = prepare_folder(wanted, job->run_name);

@@ -187,8 +187,18 @@ def test_a_profile_without_a_ring_says_so(tmp_path):
     assert "the trace has no calls" in done.stderr
 
 
-def test_it_goes_neither_to_a_terminal_nor_among_a_program_s_messages(run):
-    assert_refused(cudaspy("run", "--format", "perfetto", "--", "echo"), "-o FILE")
+def test_run_refuses_it_with_two_commands_that_work(tmp_path, app):
+    done = cudaspy("run", "--format", "perfetto", "--", app)
+    assert_refused(done)
+    commands = done.stderr.split("`")[1::2]
+    assert len(commands) == 2
+    for command in commands:
+        words = [app if word == "COMMAND" else word for word in command.split()]
+        assert cudaspy(*words[1:], cwd=tmp_path).returncode == 0
+    assert events_of(tmp_path / "run.pftrace")["call"]
+
+
+def test_it_does_not_go_to_a_terminal(run):
     terminal = pty.openpty()
     command = [CUDASPY, "report", "--format", "perfetto", run.folder]
     done = subprocess.run(command, stdout=terminal[1], stderr=subprocess.PIPE, text=True)
