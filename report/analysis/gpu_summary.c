@@ -91,7 +91,7 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
 
 static bool gives_work(const struct process *process) {
     FOR_EACH (site, process->sites)
-        if (api_queues_work(site->api) && site->calls > site->errors + site->captured)
+        if (site_work_calls(site))
             return true;
     return false;
 }

@@ -1,6 +1,6 @@
 #include "analysis/graphs.h"
 
-#include "analysis/kernels.h"
+#include "analysis/work_names.h"
 
 struct tally {
     struct graph_total total;
@@ -34,13 +34,6 @@ static void add_launches(struct tally *tally, const struct site *site, uint64_t 
     }
 }
 
-static const char *name_of(struct symbolizer *symbolizer, struct graph_member node) {
-    if (other_work_name(node.site))
-        return other_work_name(node.site);
-    return kernel_name(symbolizer,
-                       &(struct site){.stack = node.site->stack, .kernel = node.kernel});
-}
-
 static int most_runs_first(const void *left, const void *right) {
     const struct graph_work *a = *(struct graph_work *const *)left;
     const struct graph_work *b = *(struct graph_work *const *)right;
@@ -49,8 +42,9 @@ static int most_runs_first(const void *left, const void *right) {
 
 static struct graph_work *work_for(struct symbolizer *symbolizer, struct graph_total *total,
                                    struct index *by_line, struct graph_member node) {
-    struct graph_work wanted = {name_of(symbolizer, node), trace_of(symbolizer, node.site->stack),
-                                !other_work_name(node.site), .order = total->work.count};
+    struct graph_work wanted = {work_name(symbolizer, node.site, node.kernel),
+                                trace_of(symbolizer, node.site->stack), !other_work_name(node.site),
+                                .order = total->work.count};
     uint64_t key = hash_text(trace_place_hash(wanted.trace), wanted.name);
     struct graph_work *work = index_get(by_line, key);
     if (!work) {
@@ -91,8 +85,7 @@ graph_total_list graph_totals_of(struct symbolizer *symbolizer, const struct run
     struct index by_key = {0};
     site_list sites = run_sites(run);
     FOR_EACH (site, sites) {
-        uint64_t idle_calls = site->errors + site->captured;
-        if (site->api->class != CLASS_GRAPH_LAUNCH || site->calls <= idle_calls)
+        if (site->api->class != CLASS_GRAPH_LAUNCH || !site_work_calls(site))
             continue;
         const struct trace *trace = trace_of(symbolizer, site->stack);
         uint64_t key = key_of(site->graph, trace);
@@ -101,7 +94,7 @@ graph_total_list graph_totals_of(struct symbolizer *symbolizer, const struct run
             LIST_ADD(tallies, tally = index_put(&by_key, key, NEW(struct tally)));
             tally->graph = site->graph;
         }
-        add_launches(tally, site, site->calls - idle_calls, trace,
+        add_launches(tally, site, site_work_calls(site), trace,
                      timelines_get(timelines, site->process));
     }
     graph_total_list totals = {0};

@@ -1,15 +1,17 @@
 #include "analysis/kernels.h"
 
+#include "analysis/work_names.h"
+
 struct totals {
     kernel_total_list list;
-    struct index by_name;
+    struct index by_name, by_node;
 };
 
 static struct kernel_total *total_named(struct totals *totals, const char *name) {
     struct kernel_total *total = index_get(&totals->by_name, hash_text(0, name));
     if (!total) {
         total = index_put(&totals->by_name, hash_text(0, name), NEW(struct kernel_total));
-        *total = (struct kernel_total){.name = name, .least_blocks = UINT64_MAX};
+        *total = (struct kernel_total){.name = name};
         LIST_ADD(totals->list, total);
     }
     return total;
@@ -18,18 +20,42 @@ static struct kernel_total *total_named(struct totals *totals, const char *name)
 static struct kernel_total *add_calls(struct totals *totals, const char *name,
                                       const struct site *site, const struct timeline *timeline) {
     struct kernel_total *total = total_named(totals, name);
-    total->launches += site->calls;
+    struct work_source source = {site->stack,
+                                 site->calls > site->captured ? site->calls - site->captured : 0,
+                                 timeline ? timeline_site_gpu_ns(timeline, site) : 0};
+    LIST_ADD(total->sources, source);
+    total->launches += source.launches;
     total->total_ns += site->total_ns;
-    if (timeline) {
-        total->gpu_ns += timeline_site_gpu_ns(timeline, site);
+    total->gpu_ns += source.gpu_ns;
+    if (timeline)
         total->gpu_samples += durations_site_samples(&timeline->schedule.durations, site);
-    }
     return total;
 }
 
+/* Adds either the kernels or the other work of the graph that a site launches, if it does. */
+static void add_graph(struct totals *totals, struct symbolizer *symbolizer, const struct site *site,
+                      bool wants_kernels) {
+    uint64_t launches = site_work_calls(site);
+    if (!site->graph || !launches)
+        return;
+    FOR_EACH (node, site->graph->nodes) {
+        if (wants_kernels != !other_work_name(node.site))
+            continue;
+        uint64_t key = hash_mix((uintptr_t)node.site, (uintptr_t)node.kernel);
+        struct kernel_total *total = index_get(&totals->by_node, key);
+        if (!total)
+            total = index_put(&totals->by_node, key,
+                              total_named(totals, work_name(symbolizer, node.site, node.kernel)));
+        LIST_ADD(total->sources, (struct work_source){node.site->stack, .launches = launches});
+        total->launches += launches;
+        total->in_graphs += launches;
+    }
+}
+
 static void add_shape(struct kernel_total *total, const struct site *site) {
-    if (site->amount_min < total->least_blocks)
+    if (!total->has_shape || site->amount_min < total->least_blocks)
         total->least_blocks = site->amount_min;
+    total->has_shape = true;
     if (site->amount_max >= total->most_blocks) {
         total->most_blocks = site->amount_max;
         total->shape = site->shape;
@@ -51,32 +77,28 @@ static int costliest_first(const void *left, const void *right) {
 kernel_total_list kernel_totals_of(struct symbolizer *symbolizer, const struct run *run,
                                    const struct timelines *timelines) {
     struct totals totals = {0};
-    FOR_EACH (process, run->processes)
-        FOR_EACH (site, process->sites)
-            if (site->api->class == CLASS_LAUNCH)
-                add_shape(add_calls(&totals, kernel_name(symbolizer, site), site,
-                                    timelines_get(timelines, process)),
-                          site);
+    site_list sites = run_sites(run);
+    FOR_EACH (site, sites) {
+        const struct timeline *timeline = timelines_get(timelines, site->process);
+        if (site->api->class == CLASS_LAUNCH)
+            add_shape(add_calls(&totals, kernel_name(symbolizer, site), site, timeline), site);
+        add_graph(&totals, symbolizer, site, true);
+    }
     LIST_SORT(totals.list, costliest_first);
     return totals.list;
 }
 
-const char *other_work_name(const struct site *site) {
-    static const char *const copies[] = {"copies", "copies to the device", "copies to the host",
-                                         "copies on the device", "copies on the host"};
-    return site->api->class == CLASS_GRAPH_LAUNCH   ? "graph launches"
-           : api_copies(site->api->class)           ? copies[site->direction]
-           : site->api->effect == EFFECT_FILL       ? "fills"
-           : site->api->effect == EFFECT_OTHER_WORK ? "host functions and prefetches"
-                                                    : NULL;
-}
-
-kernel_total_list other_work_totals_of(const struct timelines *timelines) {
+kernel_total_list other_work_totals_of(struct symbolizer *symbolizer, const struct run *run,
+                                       const struct timelines *timelines) {
     struct totals totals = {0};
-    FOR_EACH (timeline, timelines->list)
-        FOR_EACH (site, timeline->schedule.process->sites)
-            if (other_work_name(site))
-                add_calls(&totals, other_work_name(site), site, timeline)->least_blocks = 0;
+    site_list sites = run_sites(run);
+    FOR_EACH (site, sites) {
+        const struct timeline *timeline = timelines_get(timelines, site->process);
+        if (!timeline || !other_work_name(site))
+            continue;
+        add_calls(&totals, other_work_name(site)->many, site, timeline);
+        add_graph(&totals, symbolizer, site, false);
+    }
     LIST_SORT(totals.list, costliest_first);
     return totals.list;
 }
@@ -92,8 +114,7 @@ kernel_total_list work_totals_in_window(struct symbolizer *symbolizer,
         if (!ns)
             continue;
         if (!total) {
-            const char *name = other_work_name(call.site);
-            name = name ? name : kernel_name(symbolizer, call.site);
+            const char *name = work_name(symbolizer, call.site, call.site->kernel);
             total = index_put(&by_site, key, total_named(&totals, name));
             total->gpu_samples += durations_site_samples(&timeline->schedule.durations, call.site);
         }
@@ -102,4 +123,19 @@ kernel_total_list work_totals_in_window(struct symbolizer *symbolizer,
     }
     LIST_SORT(totals.list, costliest_first);
     return totals.list;
+}
+
+struct work_origin work_origin_of(struct symbolizer *symbolizer, const struct kernel_total *total) {
+    struct work_origin origin = {0};
+    struct index weights = {0};
+    uint64_t most = 0;
+    FOR_EACH (source, total->sources) {
+        const struct trace *trace = trace_of(symbolizer, source.stack);
+        uint64_t *weight = index_number(&weights, trace_place_hash(trace));
+        *weight += known_gpu_ns(total) && !total->in_graphs ? source.gpu_ns : source.launches;
+        if (!origin.trace || *weight > most)
+            origin.trace = trace, most = *weight;
+    }
+    origin.other_lines = weights.map.count - (origin.trace != NULL);
+    return origin;
 }

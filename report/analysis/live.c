@@ -71,10 +71,15 @@ static const struct run *run_within(struct live_view *view, struct span window) 
         struct site *copy = index_get(&copies, key);
         if (!copy) {
             LIST_ADD(part->sites, copy = index_put(&copies, key, NEW(struct site)));
-            *copy = (struct site){view->process, call.site->api, call.site->stack,
-                                  .direction = call.site->direction, .kernel = call.site->kernel};
+            *copy = (struct site){view->process,
+                                  call.site->api,
+                                  call.site->stack,
+                                  .direction = call.site->direction,
+                                  .kernel = call.site->kernel,
+                                  .graph = call.site->graph};
         }
         copy->calls++;
+        copy->captured += (call.flags & CALL_CAPTURED) != 0;
         copy->total_ns += span_overlap_ns(span, window);
         view->calls++;
     }

@@ -35,7 +35,7 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     report->gpu = gpu_summary_of(report->timelines.list, report->symbolizer);
     report->why_no_gpu_time = report->timelines.list.count ? NULL : gpu_summary_why_absent(run);
     report->kernels = kernel_totals_of(report->symbolizer, run, &report->timelines);
-    report->other_work = other_work_totals_of(&report->timelines);
+    report->other_work = other_work_totals_of(report->symbolizer, run, &report->timelines);
     report->ranks = ranks_of(run, &report->steps, &report->timelines);
 
     struct suppression_use use = {0};

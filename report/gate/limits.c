@@ -127,8 +127,9 @@ static const char *judge_steps(struct worst *worst, const struct report *report)
         const struct steps *steps = run_steps_get(&report->steps, process);
         if (steps && !judge_steps_of(worst, steps))
             why_unable =
-                "the earlier steps are no longer known one by one, since no single thread makes a "
-                "call exactly once in each; mark the step with a region, and name that with --step";
+                "the earlier steps are no longer known one by one, since no single thread makes "
+                "the same call exactly once in each; mark the step with a region, and name that "
+                "with --step";
     }
     return why_unable;
 }

@@ -164,6 +164,12 @@ struct site {
     LIST(struct period) timeline;
 };
 
+/* Its calls that gave a GPU work, and so neither failed nor were captured. */
+static inline uint64_t site_work_calls(const struct site *site) {
+    uint64_t idle_calls = site->errors + site->captured;
+    return api_queues_work(site->api) && site->calls > idle_calls ? site->calls - idle_calls : 0;
+}
+
 struct api_total {
     const struct api *api;
     uint64_t calls, errors;

@@ -50,16 +50,16 @@ static void add_charts(json_t *apis, const struct run *run, site_list sites,
 
 static json_t *json_kernels(struct views *views, struct work_rows work) {
     json_t *rows = json_array();
-    FOR_EACH (row, work.rows) {
-        const struct kernel_total *total = row.total;
+    FOR_EACH (total, work.rows) {
         append_text(views, rows, name_abridged(total->name));
         append_text(views, rows, total->name);
         append_count(rows, total->launches);
         append_count(rows, total->total_ns);
-        append_text(views, rows, row.is_kernel ? phrase_dimensions(total->shape.grid) : NULL);
-        append_text(views, rows, row.is_kernel ? phrase_dimensions(total->shape.block) : NULL);
-        append_count(rows, row.is_kernel && total->least_blocks < total->most_blocks);
+        append_text(views, rows, total->has_shape ? phrase_dimensions(total->shape.grid) : NULL);
+        append_text(views, rows, total->has_shape ? phrase_dimensions(total->shape.block) : NULL);
+        append_count(rows, total->least_blocks < total->most_blocks);
         json_array_append_new(rows, total->gpu_samples ? json_count(total->gpu_ns) : json_null());
+        append_text(views, rows, work_row_origin(views->tree.symbolizer, total, phrase_line));
     }
     return rows;
 }
@@ -108,7 +108,7 @@ static json_t *json_processes(struct views *views, const struct run *run) {
         size_t max_stacks = share > MIN_STACKS_PER_PROCESS ? share : MIN_STACKS_PER_PROCESS;
         struct work_rows work =
             work_rows_of(kernel_totals_of(views->tree.symbolizer, alone, views->timelines),
-                         (kernel_total_list){0});
+                         other_work_totals_of(views->tree.symbolizer, alone, views->timelines));
         json_object_set_new(entry, "view", json_view(views, alone, work, max_stacks));
     }
     return processes;

@@ -67,17 +67,20 @@ static json_t *json_dimensions(const uint32_t sizes[3]) {
     return json_pack("[ooo]", json_count(sizes[0]), json_count(sizes[1]), json_count(sizes[2]));
 }
 
-static json_t *json_work(const struct kernel_total *work) {
-    return json_pack("{so so so so so}",
+static json_t *json_work(struct symbolizer *symbolizer, const struct kernel_total *work) {
+    struct work_origin origin = work_origin_of(symbolizer, work);
+    return json_with_place(json_pack("{so so so so so so so}",
         "name", json_text(work->name),
         "launches", json_count(work->launches),
+        "in_graphs", json_count(work->in_graphs),
         "total_ns", json_count(work->total_ns),
         "gpu_ns", work->gpu_samples ? json_count(work->gpu_ns) : json_null(),
-        "gpu_samples", json_count(work->gpu_samples));
+        "gpu_samples", json_count(work->gpu_samples),
+        "other_lines", json_count(origin.other_lines)), origin.trace);
 }
 
-static json_t *json_kernel(const struct kernel_total *kernel) {
-    json_t *object = json_work(kernel);
+static json_t *json_kernel(struct symbolizer *symbolizer, const struct kernel_total *kernel) {
+    json_t *object = json_work(symbolizer, kernel);
     json_t *shape = json_pack("{so so so so}",
         "grid", json_dimensions(kernel->shape.grid),
         "block", json_dimensions(kernel->shape.block),
@@ -192,9 +195,9 @@ json_t *json_report(const struct report *report) {
     FOR_EACH (process, report->run->processes)
         json_array_append_new(processes, json_process(process));
     FOR_EACH (kernel, report->kernels)
-        json_array_append_new(kernels, json_kernel(kernel));
+        json_array_append_new(kernels, json_kernel(report->symbolizer, kernel));
     FOR_EACH (work, report->other_work)
-        json_array_append_new(other_work, json_work(work));
+        json_array_append_new(other_work, json_work(report->symbolizer, work));
     FOR_EACH (finding, report->findings)
         json_array_append_new(findings, json_finding(finding));
     json_t *document = json_pack("{si sb so so so so so so so so so so so so so so so}",

@@ -62,18 +62,20 @@ static void put_lines(FILE *file, costly_line_list lines, size_t limit) {
     }
 }
 
-static void put_gpu_work(FILE *file, struct work_rows work, size_t limit) {
+static void put_gpu_work(FILE *file, const struct report *report, size_t limit) {
+    struct work_rows work = work_rows_of(report->kernels, report->other_work);
     if (!work.has_gpu_time)
         return;
-    fputs("\n### GPU work\n\n| work | launches | GPU time | grid | block |\n"
-          "|---|--:|--:|--:|--:|\n",
+    fputs("\n### GPU work\n\n| work | launches | GPU time | grid | block | from |\n"
+          "|---|--:|--:|--:|--:|---|\n",
           file);
     for (size_t i = 0; i < work.rows.count && i < limit; i++) {
-        struct work_row row = work.rows.items[i];
-        const char *name = text_printable(name_abridged(row.total->name));
-        fprintf(file, "| %s | %s | %s | %s | %s |\n", plain(text_shorten(name, MAX_NAME_WIDTH)),
-                text_count(row.total->launches), work_row_gpu_time(row), work_row_grid(row),
-                work_row_block(row));
+        const struct kernel_total *row = work.rows.items[i];
+        const char *name = text_printable(name_abridged(row->name));
+        fprintf(file, "| %s | %s | %s | %s | %s | %s |\n",
+                plain(text_shorten(name, MAX_NAME_WIDTH)), text_count(row->launches),
+                work_row_gpu_time(row), work_row_grid(row), work_row_block(row),
+                plain(work_row_origin(report->symbolizer, row, phrase_line_in_repository)));
     }
 }
 
@@ -114,7 +116,7 @@ void render_markdown(struct output *out, const struct report *report) {
     put_lines(out->file, report->lines, rows);
     if (report->calls)
         put_apis(out->file, apis_with_start_apart(report->run, report->cuda_start), rows);
-    put_gpu_work(out->file, work_rows_of(report->kernels, report->other_work), rows);
+    put_gpu_work(out->file, report, rows);
     markdown_put_graphs(out->file, report->graphs, rows, plain);
     fprintf(out->file, "\n### Coverage\n\n- %s\n", plain(phrase_observed(report)));
     string_list notices = phrase_notices(report);

@@ -1,5 +1,6 @@
 #include "render/slice_labels.h"
 
+#include "analysis/work_names.h"
 #include "base/text.h"
 #include "frames/source.h"
 #include "render/gpu_phrases.h"
@@ -28,15 +29,6 @@ static const char *shown(const char *text) {
     return text ? text_shorten_characters(text_printable(text), MOST_CHARACTERS) : NULL;
 }
 
-static const char *piece_name(const struct site *site) {
-    static const char *const copies[] = {"copy", "copy to the device", "copy to the host",
-                                         "copy on the device", "copy on the host"};
-    return site->api->class == CLASS_GRAPH_LAUNCH ? "graph"
-           : api_copies(site->api->class)         ? copies[site->direction]
-           : site->api->effect == EFFECT_FILL     ? "fill"
-                                                  : NULL;
-}
-
 static struct site_labels *labels_of(struct labeller *labeller, const struct site *site) {
     struct site_labels *labels = index_get(&labeller->by_site, hash_mix(0, (uintptr_t)site));
     if (labels)
@@ -45,7 +37,8 @@ static struct site_labels *labels_of(struct labeller *labeller, const struct sit
     struct symbolizer *symbolizer = labeller->report->symbolizer;
     const struct frame *frame = trace_location(trace_of(symbolizer, site->stack));
     const char *kernel = site->api->class == CLASS_LAUNCH ? kernel_name(symbolizer, site) : NULL;
-    const char *work = shown(kernel ? name_abridged(kernel) : piece_name(site));
+    const struct work_name *other = other_work_name(site);
+    const char *work = shown(kernel ? name_abridged(kernel) : other ? other->one : NULL);
     labels->call = (struct slice_label){shown(site->api->name), work, shown(phrase_line(frame)),
                                         shown(source_line(frame, site->process)),
                                         finding_of_site(&labeller->findings, site)};

@@ -60,7 +60,13 @@ static const char *fitted_name(const struct kernel_total *total, size_t width) {
     return text_width(name) > width ? text_shorten(name_abridged(name), width) : name;
 }
 
-static void put_launches(struct output *out, struct work_rows work, size_t limit) {
+static void put_origin(struct output *out, struct symbolizer *symbolizer,
+                       const struct kernel_total *row) {
+    terminal_paragraph(out, STYLE_DIM, "    from ", work_row_origin(symbolizer, row, phrase_line));
+}
+
+static void put_launches(struct output *out, struct symbolizer *symbolizer, struct work_rows work,
+                         size_t limit) {
     static const int widths[] = {54, 12, 19, 9, 0};
     size_t count = work.rows.count;
     if (!count || !limit)
@@ -69,15 +75,17 @@ static void put_launches(struct output *out, struct work_rows work, size_t limit
         count > limit ? arena_format("kernel (%zu most launched of %zu)", limit, count) : "kernel";
     terminal_row(out, STYLE_DIM, widths, (const char *[]){title, "launches", "grid", "block"});
     for (size_t i = 0; i < count && i < limit; i++) {
-        struct work_row row = work.rows.items[i];
+        const struct kernel_total *row = work.rows.items[i];
         terminal_row(out, STYLE_PLAIN, widths,
-                     (const char *[]){fitted_name(row.total, (size_t)widths[0]),
-                                      text_count(row.total->launches), work_row_grid(row),
+                     (const char *[]){fitted_name(row, (size_t)widths[0]),
+                                      text_count(row->launches), work_row_grid(row),
                                       work_row_block(row)});
+        put_origin(out, symbolizer, row);
     }
 }
 
-static void put_gpu_work(struct output *out, struct work_rows work, size_t limit) {
+static void put_gpu_work(struct output *out, struct symbolizer *symbolizer, struct work_rows work,
+                         size_t limit) {
     static const int widths[] = {48, 11, 9, 17, 9, 0};
     size_t count = work.rows.count;
     const char *title =
@@ -85,11 +93,12 @@ static void put_gpu_work(struct output *out, struct work_rows work, size_t limit
     terminal_row(out, STYLE_DIM, widths,
                  (const char *[]){title, "launches", "GPU time", "grid", "block"});
     for (size_t i = 0; i < count && i < limit; i++) {
-        struct work_row row = work.rows.items[i];
+        const struct kernel_total *row = work.rows.items[i];
         terminal_row(out, STYLE_PLAIN, widths,
-                     (const char *[]){fitted_name(row.total, (size_t)widths[0]),
-                                      text_count(row.total->launches), work_row_gpu_time(row),
+                     (const char *[]){fitted_name(row, (size_t)widths[0]),
+                                      text_count(row->launches), work_row_gpu_time(row),
                                       work_row_grid(row), work_row_block(row)});
+        put_origin(out, symbolizer, row);
     }
 }
 
@@ -100,8 +109,8 @@ void text_put_tables(struct output *out, const struct report *report,
     put_apis(out, apis_with_start_apart(report->run, report->cuda_start), limits->apis);
     struct work_rows work = work_rows_of(report->kernels, report->other_work);
     if (work.has_gpu_time)
-        put_gpu_work(out, work, limits->timed_kernels);
+        put_gpu_work(out, report->symbolizer, work, limits->timed_kernels);
     else
-        put_launches(out, work, limits->kernels);
+        put_launches(out, report->symbolizer, work, limits->kernels);
     text_put_graphs(out, report->graphs, limits->lines);
 }

@@ -3,13 +3,8 @@
 
 #include "analysis/kernels.h"
 
-struct work_row {
-    const struct kernel_total *total;
-    bool is_kernel; /* Only a kernel has a grid and a block. */
-};
-
 struct work_rows {
-    LIST(struct work_row) rows;
+    kernel_total_list rows;
     bool has_gpu_time;
 };
 
@@ -17,6 +12,10 @@ struct work_rows {
 struct work_rows work_rows_of(kernel_total_list kernels, kernel_total_list other_work);
 
 /* Each is "-" where the row has none. */
-const char *work_row_gpu_time(struct work_row row);
-const char *work_row_grid(struct work_row row); /* up to 64x2 */
-const char *work_row_block(struct work_row row);
+const char *work_row_gpu_time(const struct kernel_total *row);
+const char *work_row_grid(const struct kernel_total *row); /* up to 64x2 */
+const char *work_row_block(const struct kernel_total *row);
+
+/* "train.py:41 and 2 other lines; 150 in graphs, and not timed" */
+const char *work_row_origin(struct symbolizer *symbolizer, const struct kernel_total *row,
+                            const char *(*name)(const struct frame *));

@@ -96,14 +96,13 @@ struct site_use timeline_site_use(const struct timeline *timeline, const struct 
 }
 
 uint64_t timeline_site_gpu_ns(const struct timeline *timeline, const struct site *site) {
-    uint64_t idle_calls = site->errors + site->captured;
-    if (!api_queues_work(site->api) || site->calls <= idle_calls)
+    if (!site_work_calls(site))
         return 0;
     struct site_use use = timeline_site_use(timeline, site);
     double each_ns = use.work_calls
                          ? (double)use.gpu_ns / (double)use.work_calls
                          : timeline->schedule.scale *
                                durations_site_mean_ns(&timeline->schedule.durations, site);
-    double ns = each_ns * (double)(site->calls - idle_calls);
+    double ns = each_ns * (double)site_work_calls(site);
     return ns < (double)INT64_MAX ? (uint64_t)ns : INT64_MAX;
 }

@@ -1,6 +1,7 @@
 #include "record/timeline.h"
 
-struct ring timeline_ring = {RECORD_CALLS, sizeof(struct call_entry), .max_chunks = RING_MAX_CHUNKS};
+struct ring timeline_ring = {RECORD_CALLS, sizeof(struct call_entry),
+                             .max_chunks = RING_MAX_CHUNKS};
 
 void timeline_add_poll(struct thread *thread, const struct site_record *site,
                        const struct observation *seen, struct call_entry entry) {

@@ -142,6 +142,26 @@ static void built(void) {
     replay(instantiated(clone), 4);
 }
 
+static void add_kernel(void *graph, const char *name) {
+    void *node;
+    struct kernel_node kernel = {.function = kernel_named(name)};
+    REQUIRE(cuGraphAddKernelNode_v2(&node, graph, NULL, 0, &kernel) == 0);
+}
+
+static void mixed(void) {
+    void *graph = graph_of("there");
+    REQUIRE(cuStreamBeginCaptureToGraph(stream, graph, NULL, NULL, 0, MODE_RELAXED) == 0);
+    LAUNCH("appended", stream);
+    add_kernel(graph, "added");
+    REQUIRE(end_capture(stream) == graph);
+    replay(instantiated(graph), 2);
+
+    cuStreamBeginCapture_v2(stream, MODE_RELAXED);
+    LAUNCH("captured", stream);
+    add_kernel(standin_graph_of_capture(stream), "added");
+    replay(instantiated(end_capture(stream)), 3);
+}
+
 static void edited(void) {
     void *graph = graph_of("removed"), *executable = instantiated(graph_of("switched"));
     replay(executable, 1);
@@ -150,6 +170,9 @@ static void edited(void) {
     cuGraphDestroyNode(graph);
     replay(instantiated(graph), 3);
     replay(instantiated(graph_of("later")), 4);
+    void *node, *extended = graph_of("extended");
+    cuGraphAddNode_v2(&node, extended, NULL, NULL, 0, NULL);
+    replay(instantiated(extended), 5);
 }
 
 static void inherited(void) {
@@ -184,16 +207,28 @@ static void long_run(void) {
     standin_set_slowness(0);
     standin_set_kernel_ns(0);
     void *executables[] = {instantiated(graph_of("even")), instantiated(graph_of("odd"))};
-    for (int i = 0; i < 200001; i++)
+    for (int i = 0; i < 300001; i++) {
         cuGraphLaunch(executables[i % 2], stream);
+        if (i == 1000)
+            cuStreamSynchronize(stream);
+    }
 }
 
 int main(int count, char **arguments) {
     static const struct scenario scenarios[] = {
-        {"runtime", runtime}, {"forked", forked},       {"interleaved", interleaved},
-        {"reused", reused},   {"updated", updated},     {"built", built},
-        {"edited", edited},   {"inherited", inherited}, {"broken", broken},
-        {"copied", copied},   {"long", long_run},       {0},
+        {"runtime", runtime},
+        {"forked", forked},
+        {"interleaved", interleaved},
+        {"reused", reused},
+        {"updated", updated},
+        {"built", built},
+        {"edited", edited},
+        {"inherited", inherited},
+        {"broken", broken},
+        {"copied", copied},
+        {"long", long_run},
+        {"mixed", mixed},
+        {0},
     };
     REQUIRE(count == 2);
     cuStreamCreate(&stream, NON_BLOCKING);

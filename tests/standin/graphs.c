@@ -44,6 +44,13 @@ int cuGraphAddChildGraphNode(void **node, void *graph, void *after, size_t count
     return 0;
 }
 
+int cuGraphAddNode_v2(void **node, void *graph, void *after, void *edges, size_t count,
+                      void *parameters) {
+    *(uint64_t *)graph += NODE_NS;
+    *node = graph;
+    return 0;
+}
+
 int cuGraphDestroyNode(void *node) {
     *(uint64_t *)node -= NODE_NS;
     return 0;

@@ -82,6 +82,9 @@ int cuStreamWaitEvent(void *handle, void *event, unsigned flags);
 int cuStreamIsCapturing(void *stream, int *status);
 int cuThreadExchangeStreamCaptureMode(int *mode);
 int cuStreamBeginCapture_v2(void *handle, int mode);
+int cuStreamBeginCaptureToGraph(void *handle, void *graph, void *after, void *edges, size_t count,
+                                int mode);
+void *standin_graph_of_capture(void *handle); /* as cuStreamGetCaptureInfo gives it */
 int cuStreamEndCapture(void *handle, void **graph);
 int cuGraphCreate(void **graph, unsigned flags);
 int cuGraphClone(void **clone, void *graph);
@@ -89,6 +92,8 @@ int cuGraphDestroy(void *graph);
 int cuGraphAddKernelNode_v2(void **node, void *graph, void *after, size_t count,
                             const struct kernel_node *kernel);
 int cuGraphAddChildGraphNode(void **node, void *graph, void *after, size_t count, void *child);
+int cuGraphAddNode_v2(void **node, void *graph, void *after, void *edges, size_t count,
+                      void *parameters);
 int cuGraphDestroyNode(void *node);
 int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags);
 int cuGraphExecUpdate_v2(void *executable, void *graph, void *result);

@@ -14,6 +14,7 @@ struct stream {
     bool exists, is_blocking, is_capturing, is_invalidated;
     struct stream *origin; /* of its capture */
     uint64_t captured_ns;
+    void *graph; /* that its capture adds to, once there is one */
 };
 
 struct event {
@@ -208,8 +209,24 @@ int cuStreamBeginCapture_v2(void *handle, int mode) {
     stream->origin = stream;
     stream->is_invalidated = false;
     stream->captured_ns = 0;
+    stream->graph = NULL;
     pthread_mutex_unlock(&lock);
     return 0;
+}
+
+int cuStreamBeginCaptureToGraph(void *handle, void *graph, void *after, void *edges, size_t count,
+                                int mode) {
+    (void)after, (void)edges, (void)count;
+    cuStreamBeginCapture_v2(handle, mode);
+    stream_of(handle)->graph = graph;
+    return 0;
+}
+
+void *standin_graph_of_capture(void *handle) {
+    struct stream *stream = stream_of(handle);
+    if (!stream->graph)
+        simulation_new_graph(&stream->graph, 0);
+    return stream->graph;
 }
 
 int cuStreamEndCapture(void *handle, void **graph) {
@@ -219,8 +236,12 @@ int cuStreamEndCapture(void *handle, void **graph) {
         streams[i].is_capturing &= streams[i].origin != stream;
     pthread_mutex_unlock(&lock);
     *graph = NULL;
-    return stream->is_invalidated ? CAPTURE_INVALIDATED
-                                  : simulation_new_graph(graph, stream->captured_ns);
+    if (stream->is_invalidated)
+        return CAPTURE_INVALIDATED;
+    if (!(*graph = standin_graph_of_capture(handle)))
+        return OUT_OF_MEMORY;
+    *(uint64_t *)*graph += stream->captured_ns;
+    return 0;
 }
 
 int cuStreamSynchronize(void *stream) {

@@ -102,7 +102,11 @@ const lineTable = new Table(
 );
 lineTable.limit = LINE_ROWS;
 
-const shapeColumns = [shapeColumn("Grid", "grid", "up to "), shapeColumn("Block", "block")];
+const launchColumns = [
+  shapeColumn("Grid", "grid", "up to "),
+  shapeColumn("Block", "block"),
+  column("From", "origin", String),
+];
 
 const kernelTable = new Table(
   "#kernels",
@@ -110,7 +114,7 @@ const kernelTable = new Table(
     column("Kernel", "name", String),
     column("Launches", "launches", count),
     column("Total", "ns", duration),
-    ...shapeColumns,
+    ...launchColumns,
   ],
   "Launches",
   "No kernel launch was seen.",
@@ -123,13 +127,13 @@ const gpuWorkTable = new Table(
     column("Launches", "launches", count),
     column("GPU time", "gpuNs", (ns) => (ns === null ? "–" : duration(ns))),
     column("On the host", "ns", duration),
-    ...shapeColumns,
+    ...launchColumns,
   ],
   "GPU time",
 );
 
 function showKernels(view) {
-  const rows = rowsOf(view.kernels, 8, (name, full, launches, ns, grid, block, varies, gpuNs) => ({
+  const rowOf = (name, full, launches, ns, grid, block, varies, gpuNs, origin) => ({
     name: data.texts[name],
     fullName: data.texts[full],
     grid: data.texts[grid],
@@ -138,7 +142,9 @@ function showKernels(view) {
     ns,
     varies,
     gpuNs,
-  }));
+    origin: data.texts[origin],
+  });
+  const rows = rowsOf(view.kernels, rowOf.length, rowOf);
   const hasGpuTime = rows.some(({ gpuNs }) => gpuNs !== null);
   $("#kernels h2 span").textContent = hasGpuTime ? "GPU work" : "Kernels";
   $("#kernels small").textContent = hasGpuTime
