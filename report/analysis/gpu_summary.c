@@ -75,7 +75,7 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
         }
         add_idle(summary, &positions, timeline, symbolizer);
         summary->nccl_ns += nccl_time_of(timeline).alone_ns;
-        summary->is_partial |= process->has_lost_calls && !process->skipped_ns;
+        summary->is_partial |= process_shows_loss(process);
         summary->seems_shared |= timeline->schedule.seems_shared;
         if (timeline->replay_error > summary->replay_error)
             summary->replay_error = timeline->replay_error;

@@ -93,6 +93,7 @@ graph_total_list graph_totals_of(struct symbolizer *symbolizer, const struct run
         if (!tally) {
             LIST_ADD(tallies, tally = index_put(&by_key, key, NEW(struct tally)));
             tally->graph = site->graph;
+            tally->total.key = key;
         }
         add_launches(tally, site, site_work_calls(site), trace,
                      timelines_get(timelines, site->process));
@@ -105,4 +106,14 @@ graph_total_list graph_totals_of(struct symbolizer *symbolizer, const struct run
     }
     LIST_SORT(totals, costliest_first);
     return totals;
+}
+
+const struct graph_total *graph_total_at(graph_total_list totals, const struct site *site) {
+    if (!site->graph)
+        return NULL;
+    uint64_t key = key_of(site->graph, NULL);
+    FOR_EACH (total, totals)
+        if (total->key == key)
+            return total;
+    return NULL;
 }

@@ -15,7 +15,7 @@ struct graph_work {
 /* Graphs that the same calls have filled count as one, in whichever process. */
 struct graph_total {
     const struct trace *trace; /* of the line that launched it most */
-    uint64_t launches;
+    uint64_t key, launches;
     uint64_t gpu_ns, gpu_samples; /* of the whole graph. Without samples, the time is unknown. */
     bool is_known, is_inexact;
     LIST(struct graph_work *) work; /* most runs first, and then as it was captured */
@@ -26,3 +26,6 @@ typedef LIST(struct graph_total *) graph_total_list;
 /* By GPU time, or without that most launched first. */
 graph_total_list graph_totals_of(struct symbolizer *symbolizer, const struct run *run,
                                  const struct timelines *timelines);
+
+/* The one that a site launches. NULL if it launches none, or none that is known. */
+const struct graph_total *graph_total_at(graph_total_list totals, const struct site *site);

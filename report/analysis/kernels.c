@@ -32,14 +32,15 @@ static struct kernel_total *add_calls(struct totals *totals, const char *name,
     return total;
 }
 
-/* Adds either the kernels or the other work of the graph that a site launches, if it does. */
+enum node_kinds { KERNELS = 1, OTHER_WORK = 2 };
+
+/* Adds the nodes of the graph that a site launches, if it does. */
 static void add_graph(struct totals *totals, struct symbolizer *symbolizer, const struct site *site,
-                      bool wants_kernels) {
-    uint64_t launches = site_work_calls(site);
+                      uint64_t launches, enum node_kinds kinds) {
     if (!site->graph || !launches)
         return;
     FOR_EACH (node, site->graph->nodes) {
-        if (wants_kernels != !other_work_name(node.site))
+        if (!(kinds & (other_work_name(node.site) ? OTHER_WORK : KERNELS)))
             continue;
         uint64_t key = hash_mix((uintptr_t)node.site, (uintptr_t)node.kernel);
         struct kernel_total *total = index_get(&totals->by_node, key);
@@ -82,7 +83,7 @@ kernel_total_list kernel_totals_of(struct symbolizer *symbolizer, const struct r
         const struct timeline *timeline = timelines_get(timelines, site->process);
         if (site->api->class == CLASS_LAUNCH)
             add_shape(add_calls(&totals, kernel_name(symbolizer, site), site, timeline), site);
-        add_graph(&totals, symbolizer, site, true);
+        add_graph(&totals, symbolizer, site, site_work_calls(site), KERNELS);
     }
     LIST_SORT(totals.list, costliest_first);
     return totals.list;
@@ -97,7 +98,7 @@ kernel_total_list other_work_totals_of(struct symbolizer *symbolizer, const stru
         if (!timeline || !other_work_name(site))
             continue;
         add_calls(&totals, other_work_name(site)->many, site, timeline);
-        add_graph(&totals, symbolizer, site, false);
+        add_graph(&totals, symbolizer, site, site_work_calls(site), OTHER_WORK);
     }
     LIST_SORT(totals.list, costliest_first);
     return totals.list;
@@ -106,7 +107,7 @@ kernel_total_list other_work_totals_of(struct symbolizer *symbolizer, const stru
 kernel_total_list work_totals_in_window(struct symbolizer *symbolizer,
                                         const struct timeline *timeline) {
     struct totals totals = {0};
-    struct index by_site = {0};
+    struct index by_site = {0}, launches = {0};
     FOR_EACH (call, timeline->schedule.process->calls) {
         uint64_t ns = span_overlap_ns(timeline->schedule.placed[call_index].gpu, timeline->window);
         uint64_t key = hash_mix(0, (uintptr_t)call.site);
@@ -120,7 +121,13 @@ kernel_total_list work_totals_in_window(struct symbolizer *symbolizer,
         }
         total->launches++;
         total->gpu_ns += ns;
+        if (call.site->graph)
+            ++*index_number(&launches, key);
     }
+    FOR_EACH (site, timeline->schedule.process->sites)
+        if (site->graph)
+            add_graph(&totals, symbolizer, site,
+                      *index_number(&launches, hash_mix(0, (uintptr_t)site)), KERNELS | OTHER_WORK);
     LIST_SORT(totals.list, costliest_first);
     return totals.list;
 }

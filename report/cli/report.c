@@ -28,11 +28,12 @@ static void write_report(const struct options *options, renderer *render,
         complain("gate: %s", report->verdict->sentence);
 }
 
-static struct run *load_recent(const struct options *options) {
+static struct run *load_recent(const struct options *options, const struct gate *gate) {
     if (options->since)
         fail("--last and --since cannot be given together");
-    if (options->baseline || options->limits.count)
-        fail("--last cannot be given with --baseline or --limit, which judge whole runs");
+    if (gate->baseline || gate->limits.count)
+        fail("--last cannot be given with --baseline or --limit, or their variables, which judge "
+             "whole runs");
     return load_profiles_recent(options->operands, options_duration_ns("--last", options->last));
 }
 
@@ -44,7 +45,7 @@ int verb_report(const struct options *options) {
                            : (struct gate){.suppressions = suppressions_from_options(options)};
     if (options->since && options->operands.count != 1)
         fail("--since needs one profile");
-    struct run *run = options->last    ? load_recent(options)
+    struct run *run = options->last    ? load_recent(options, &gate)
                       : options->since ? load_profiles_since(options->operands, options->since)
                       : shows_verdict && options->operands.count ? latest_load(options->operands)
                                                                  : load_profiles(options->operands);

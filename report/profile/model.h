@@ -122,6 +122,11 @@ static inline uint64_t process_end_unix_ns(const struct process *process) {
     return process->start_unix_ns + process->wall_ns;
 }
 
+/* Whether the ring is why its calls begin late. What `--last` has cut off is no loss. */
+static inline bool process_shows_loss(const struct process *process) {
+    return process->has_lost_calls && !process->skipped_ns;
+}
+
 /* Time that one thread table spent at a site. */
 struct thread_share {
     uint32_t table;

@@ -49,6 +49,7 @@ static json_t *json_failure_lists(failure_list failures) {
 }
 
 void html_add_overview(json_t *page, const struct report *report) {
+    json_object_set_new(page, "is_recent_past", json_boolean(report->run->recent.is_cut));
     json_object_set_new(page, "gpu", json_gpu_phrases(report->gpu));
     json_object_set_new(page, "no_gpu_time", html_text(phrase_no_gpu_time(report)));
     json_object_set_new(page, "steps", html_text(phrase_steps(report, phrase_line)));

@@ -73,7 +73,8 @@ static json_t *json_picture(struct picture_labels *labels, const struct process 
             rows, html_row(labels, track, span, LEAST_SLICES_IN_ROW + most_slices / drawn.count));
     return json_pack("{so so so sb sb so}", "span_ns", json_count(span_length_ns(span)), "rows",
                      rows, "rows_left_out", json_count(left_out), "has_gpu_time", timeline != NULL,
-                     "has_lost_calls", process->has_lost_calls, "steps", html_step_chart(&times));
+                     "has_lost_calls", process_shows_loss(process), "steps",
+                     html_step_chart(&times));
 }
 
 void html_add_pictures(json_t *page, const struct report *report) {

@@ -70,7 +70,7 @@ static void write_track(struct writer *writer, const struct track *track) {
 static string_list with_omissions(string_list notes, const struct process *process) {
     if (!(process->features & FEATURE_TIMELINE))
         LIST_ADD(notes, "no calls: the profile is from a cudaspy that kept only their totals");
-    if (process->has_lost_calls)
+    if (process_shows_loss(process))
         LIST_ADD(notes, arena_format("the profile keeps only the last %s",
                                      text_amount(process->calls.count, "call")));
     bool has_lost_entries = false;
@@ -140,5 +140,7 @@ void render_perfetto(struct output *out, const struct report *report) {
         calls += process->calls.count;
     }
     if (!calls)
-        complain("warning: the trace has no calls, because the profiles hold only totals");
+        complain("warning: the trace has no calls, because %s",
+                 report->run->recent.asked_ns ? "the profiles hold none from that time"
+                                              : "the profiles hold only totals");
 }

@@ -29,6 +29,23 @@ static const char *shown(const char *text) {
     return text ? text_shorten_characters(text_printable(text), MOST_CHARACTERS) : NULL;
 }
 
+/* "3 × advance at solver.cu:58, 1 × fills at solver.cu:56"; NULL if the site launches no graph. */
+static const char *graph_contents_text(const struct report *report, const struct site *site) {
+    enum { MOST_NAMED = 3, NAME_WIDTH = 60 };
+    const struct graph_total *graph = graph_total_at(report->graphs, site);
+    const char *text = NULL;
+    for (size_t i = 0; graph && i < graph->work.count; i++) {
+        if (i == MOST_NAMED)
+            return arena_format("%s, and %s more", text, text_count(graph->work.count - i));
+        const struct graph_work *work = graph->work.items[i];
+        text = text_join(text, ", ",
+                         arena_format("%s × %s at %s", text_count(work->nodes),
+                                      text_shorten(name_abridged(work->name), NAME_WIDTH),
+                                      phrase_line(trace_location(work->trace))));
+    }
+    return text;
+}
+
 static struct site_labels *labels_of(struct labeller *labeller, const struct site *site) {
     struct site_labels *labels = index_get(&labeller->by_site, hash_mix(0, (uintptr_t)site));
     if (labels)
@@ -42,8 +59,10 @@ static struct site_labels *labels_of(struct labeller *labeller, const struct sit
     labels->call = (struct slice_label){shown(site->api->name), work, shown(phrase_line(frame)),
                                         shown(source_line(frame, site->process)),
                                         finding_of_site(&labeller->findings, site)};
-    labels->work = (struct slice_label){work ? work : labels->call.name, shown(kernel),
-                                        labels->call.line, .code = labels->call.code};
+    labels->work =
+        (struct slice_label){work ? work : labels->call.name,
+                             shown(kernel ? kernel : graph_contents_text(labeller->report, site)),
+                             labels->call.line, .code = labels->call.code};
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         labels->idle_findings[cause] = finding_of_idle(&labeller->findings, cause, site);
     return labels;

@@ -7,7 +7,7 @@
 /* All but `name` may be NULL. */
 struct slice_label {
     const char *name;   /* the API, the kernel, the cause of idling or the region */
-    const char *detail; /* a call's work, a kernel's full name, or the cause with its lines */
+    const char *detail; /* a call's work, a kernel's full name, a graph's nodes, or a cause */
     const char *line;   /* train.py:41 */
     const char *code;   /* the text of that line */
     size_t finding;     /* its place in the report, from 1; or 0 */

@@ -35,6 +35,8 @@ static void put_lines(struct output *out, costly_line_list lines, size_t limit) 
 
 static void put_apis(struct output *out, api_total_list apis, size_t limit) {
     int widths[] = {34, 12, 9, 9, 9, 9, 9, 0};
+    if (!apis.count)
+        return;
     for (size_t i = 0; i < apis.count && i < limit; i++)
         if ((int)strlen(apis.items[i]->api->name) > widths[0])
             widths[0] = (int)strlen(apis.items[i]->api->name);

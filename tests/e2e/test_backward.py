@@ -236,3 +236,16 @@ def test_the_python_package_follows_a_pytorch_that_was_there_first(packages, bin
     path = f"{packages}:{BUILD / 'python'}"
     done = execute(sys.executable, "-B", "-c", script, PYTHONPATH=path, BINDING=binding)
     assert "<string>:4 in <module> [IndexBackward0]: 1 call" in done.stderr, done.stderr
+
+
+def test_kernels_the_trace_and_the_recent_past_have_the_node_and_the_line(train, tmp_path):
+    run = train("regressed", "300")
+    wanted = "{}:{} [AddmmBackward0]".format(*at("regressed"))
+    assert (at("regressed"), "AddmmBackward0") in {
+        (place(kernel["user_site"]), kernel["backward_node"]) for kernel in run.report["kernels"]
+    }
+    most = f"{run.report['processes'][0]['wall_ns'] // 1_000_000 - 1}ms"
+    for name in ["text", "html", "perfetto"]:
+        flags = "--all", "--last", most, "--format", name, "-o", tmp_path / name
+        assert cudaspy("report", *flags, run.folder).returncode == 0
+        assert wanted.encode() in (tmp_path / name).read_bytes()

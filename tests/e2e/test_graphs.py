@@ -44,7 +44,12 @@ def test_each_line_has_its_kernels_and_only_the_whole_has_a_time():
 def test_the_table_of_work_counts_each_run_and_has_the_line():
     report = run_of("runtime").report
     rows = {
-        row["name"]: (row["launches"], row["in_graphs"], place(row["user_site"]), row["other_lines"])
+        row["name"]: (
+            row["launches"],
+            row["in_graphs"],
+            place(row["user_site"]),
+            row["other_lines"],
+        )
         for row in report["kernels"] + report["other_work"]
     }
     assert rows == {

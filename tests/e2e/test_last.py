@@ -133,6 +133,8 @@ def test_a_profile_without_a_ring_says_that_it_has_no_recent_calls():
 
 
 def test_wrong_usage_is_refused(two_phases):
+    flags = "--last", "1s", "--fail-on", "error", two_phases.folder
+    assert_refused(cudaspy("report", *flags, CUDASPY_LIMITS="step:sync=1"), "whole runs")
     for time in ["0", "-5s", "s", "30x", "1e3", "inf", "0x10", "1..5s", " 3s", "10us"]:
         assert_refused(cudaspy("report", f"--last={time}", two_phases.folder), "--last", "30s")
     for flag, value in [("--since", "x"), ("--limit", "step:sync=0")]:

@@ -1,12 +1,14 @@
 """The trace for Perfetto, as Perfetto's own trace processor reads it."""
 
+import gzip
 import os
 import pty
 import subprocess
 
 import pytest
-from harness import CUDASPY, ROOT, assert_refused, cudaspy, drawn, marked
+from harness import CUDASPY, ROOT, SIMULATED, assert_refused, build, cudaspy, drawn, marked, preload
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
+from servers import server_program
 from trace_processor import TraceProcessor
 
 pytestmark = pytest.mark.needs("chromium", "playwright", "perfetto")
@@ -29,10 +31,10 @@ def open_trace(browser, tmp_path_factory):
     """Every trace must also load without an error, and with each slice ended and none nested."""
     context = browser.new_context(offline=True)
 
-    def open_trace(*profiles):
+    def open_trace(*profiles, pack=bytes):
         path = tmp_path_factory.mktemp("trace") / "run.pftrace"
         write_trace(path, *profiles)
-        query = TraceProcessor(context, path.read_bytes()).query
+        query = TraceProcessor(context, pack(path.read_bytes())).query
         query(SLICES)
         assert query("SELECT name FROM stats WHERE value AND severity != 'info'") == []
         assert query("SELECT name FROM slice WHERE dur < 0 OR depth > 0") == []
@@ -68,6 +70,11 @@ def test_calls_have_the_counts_and_times_of_the_report(query, run):
     calls = query("SELECT name, count(*), sum(dur) FROM drawn WHERE category = 'call' GROUP BY 1")
     for api in map(run.report.api, ["cuLaunchKernel", "cudaDeviceSynchronize", "cuModuleLoadData"]):
         assert (api["name"], api["calls"], pytest.approx(api["total_ns"], abs=20)) in calls
+
+
+def test_it_may_be_packed(open_trace, query, run):
+    packed = open_trace(run.folder, pack=gzip.compress)
+    assert names(packed, "category = 'call'") == names(query, "category = 'call'")
 
 
 def test_a_call_has_its_line_and_its_finding(query):
@@ -151,6 +158,13 @@ def test_threads_streams_and_processes_with_one_pid_stay_apart(open_trace, tmp_p
     assert arguments(query, "name = 'copy to the device'")["bytes"] == "1024"
 
 
+def test_a_graph_names_its_kernels_and_their_lines(open_trace):
+    query = open_trace(preload(build("graphs.c", *SIMULATED), "runtime").folder)
+    first = arguments(query, "name = 'graph'")["kernel"].split(", ")[0]
+    assert first.startswith("3 × advance at ")
+    assert first.endswith("{}:{}".format(*marked("graphs.c", "site: loop")))
+
+
 def test_names_stay_text(open_trace):
     name = os.fsdecode(b'\n\x12"&b\xff\x1b[2J' + "é".encode() * 300)
     query = open_trace(drawn("pausing", name).folder)
@@ -180,6 +194,14 @@ def test_a_ring_that_has_lost_calls_says_so_and_keeps_the_numbers_of_steps(tmp_p
     assert events["step"][-1] == "step 40,000" and len(events["step"]) < 30_000
 
 
+def test_the_recent_past_is_not_blamed_on_the_ring(tmp_path):
+    run = preload(server_program(), "serve:20", "sleep:100")
+    write_trace(tmp_path / "trace", "--last", "300ms", run.folder)
+    events = events_of(tmp_path / "trace")
+    assert len(events["call"]) < 100 and "only the last 300 ms" in events["note"][-1]
+    assert "none from that time" in write_trace(tmp_path / "t", "--last", "1ms", run.folder).stderr
+
+
 def test_a_profile_without_a_ring_says_so(tmp_path):
     done = write_trace(tmp_path / "trace", ROOT / "tests/samples/version-1.cudaspy")
     events = events_of(tmp_path / "trace")
@@ -188,12 +210,12 @@ def test_a_profile_without_a_ring_says_so(tmp_path):
 
 
 def test_run_refuses_it_with_two_commands_that_work(tmp_path, app):
-    done = cudaspy("run", "--format", "perfetto", "--", app)
+    done = cudaspy("run", "--format", "perfetto", "--", "echo")
     assert_refused(done)
     commands = done.stderr.split("`")[1::2]
     assert len(commands) == 2
     for command in commands:
-        words = [app if word == "COMMAND" else word for word in command.split()]
+        words = command.replace("COMMAND", f"{app} 10").split()
         assert cudaspy(*words[1:], cwd=tmp_path).returncode == 0
     assert events_of(tmp_path / "run.pftrace")["call"]
 

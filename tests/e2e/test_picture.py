@@ -5,6 +5,7 @@ import re
 import pytest
 from harness import ROOT, SIMULATED, compile_to, drawn, marked, preload
 from playwright.sync_api import expect
+from servers import server_program
 
 pytestmark = pytest.mark.needs("chromium", "playwright")
 
@@ -164,6 +165,12 @@ def test_each_process_has_its_picture_with_what_it_recorded(open_report, tmp_pat
     assert not any("GPU" in row for row in rows(page))
     assert painted(page, "its CUDA calls", "sync")
     expect(page.locator(".column")).to_have_count(20)
+
+
+def test_the_recent_past_does_not_pass_for_the_run(open_report):
+    page = open_report("--last", "200ms", preload(server_program(), "serve:20").folder)
+    expect(page.locator("#figures")).to_contain_text("Only the last200 ms")
+    expect(page.locator("#step-range")).to_have_text("in the recent past")
 
 
 def test_a_profile_without_a_ring_has_no_picture(open_report):

@@ -15,7 +15,7 @@ import termios
 from pathlib import Path
 
 import pytest
-from harness import CUDASPY, assert_refused, cudaspy, environment, marked
+from harness import CUDASPY, SIMULATED, assert_refused, build, cudaspy, environment, marked
 from servers import server_program, status_number
 
 
@@ -58,6 +58,12 @@ def test_it_shows_the_present_and_not_the_past(serve):
     assert re.search(rf"%  while the host ran from \S*{line('site: serve')} to", text)
     assert re.search(rf"{line('site: serve')} in serve_with\(\), mostly in cudaDeviceSync", text)
     assert figure(text, "N  answering") == pytest.approx(200, rel=0.2) and "loading" not in text
+
+
+@pytest.mark.parametrize(("gpu_time", "name"), [(0, ".unnamed"), (1, "served")])
+def test_the_kernels_of_a_graph_are_counted(serve, gpu_time, name):
+    server = serve(command=[build("graphs.c", *SIMULATED), "serving"], CUDASPY_GPU_TIME=gpu_time)
+    assert figure(snapshot(server.hear(), "--interval", "500ms"), f"- +N  {name}") > 1
 
 
 def test_steps_that_are_longer_than_the_interval_give_a_steady_rate(serve):

@@ -214,21 +214,25 @@ static void long_run(void) {
     }
 }
 
+static void serving(void) {
+    void *executable = instantiated(graph_of("served"));
+    for (int i = 0;; i++) {
+        replay(executable, 1);
+        usleep(1000);
+        if (i == 200)
+            REQUIRE(printf("%d\n", getpid()) > 0 && fflush(stdout) == 0);
+    }
+}
+
 int main(int count, char **arguments) {
     static const struct scenario scenarios[] = {
-        {"runtime", runtime},
-        {"forked", forked},
-        {"interleaved", interleaved},
-        {"reused", reused},
-        {"updated", updated},
-        {"built", built},
-        {"edited", edited},
-        {"inherited", inherited},
-        {"broken", broken},
-        {"copied", copied},
-        {"long", long_run},
-        {"mixed", mixed},
-        {0},
+        {"runtime", runtime},         {"forked", forked},
+        {"interleaved", interleaved}, {"reused", reused},
+        {"updated", updated},         {"built", built},
+        {"edited", edited},           {"inherited", inherited},
+        {"broken", broken},           {"copied", copied},
+        {"long", long_run},           {"mixed", mixed},
+        {"serving", serving},         {0},
     };
     REQUIRE(count == 2);
     cuStreamCreate(&stream, NON_BLOCKING);

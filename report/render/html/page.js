@@ -22,8 +22,9 @@ function showSummary(view, processNumber) {
   const figures = [
     ["CUDA calls", count(sum(view.api_rows, (api) => (api.is_getter ? 0 : api.calls)))],
     ["API time", duration(sum(view.apis, (api) => api.total_ns))],
-    ["Run time", duration(view.span_ns)],
+    [data.is_recent_past ? "Only the last" : "Run time", duration(view.span_ns)],
   ];
+  if (data.is_recent_past) $("#step-range").textContent = "in the recent past";
   $("#figures").replaceChildren(
     ...figures.map(([name, value]) =>
       element("div", {}, element("dt", {}, name), element("dd", {}, value)),
