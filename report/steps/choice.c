@@ -21,6 +21,10 @@ static uint64_t rounds_of(const struct group *group) {
     return group->members.items[0]->rounds;
 }
 
+static bool are_one_loop(const struct frame *one, const struct frame *other) {
+    return one && other && frame_hash(one) == frame_hash(other);
+}
+
 /* How many frames two stacks share, from the outermost. */
 static size_t shared_frames(const struct trace *one, const struct trace *other) {
     size_t same = 0;
@@ -93,8 +97,13 @@ static bool comes_now_and_then(const struct group *rare, const struct group *fre
     bool is_far_rarer = rounds_of(frequent) >= LEAST_RATIO * rounds_of(rare);
     if (rare->members.count + !is_far_rarer > frequent->members.count)
         return false;
-    return rare->loop ? frequent->loop && frame_hash(rare->loop) == frame_hash(frequent->loop)
-                      : is_negligible && is_far_rarer;
+    return rare->loop ? are_one_loop(rare->loop, frequent->loop) : is_negligible && is_far_rarer;
+}
+
+/* A call's stack may change during the loop, as when Python specialises a function that is hot. */
+static bool marks_only_a_part(const struct group *rare, const struct group *frequent) {
+    return are_one_loop(rare->loop, frequent->loop) &&
+           marker_times_in_round(frequent->members.items[0], rare->members.items[0]) == 1;
 }
 
 /* Where the ring has lost calls, only a site's own record knows its largest round. */
@@ -116,7 +125,7 @@ static struct step_choice outermost_of(group_list groups) {
     for (size_t i = first; i < groups.count; i++) {
         const struct group *next = groups.items[i];
         /* Of markers that are about as frequent, most come exactly once in each step. */
-        if (!chosen || comes_now_and_then(chosen, next) ||
+        if (!chosen || comes_now_and_then(chosen, next) || marks_only_a_part(chosen, next) ||
             (2 * rounds_of(next) <= 3 * rounds_of(chosen) &&
              next->members.count >= chosen->members.count))
             chosen = next;
@@ -201,12 +210,18 @@ static group_list even_groups(marker_list all, struct symbolizer *symbolizer,
 }
 
 /* A call that comes twice in a step has many rounds sooner than its loop has. */
-static struct step_choice outermost_in(const struct frame *loop, group_list groups) {
-    group_list in_loop = {0};
-    FOR_EACH (group, groups)
-        if (group->loop && frame_hash(group->loop) == frame_hash(loop))
-            LIST_ADD(in_loop, group);
-    return outermost_of(in_loop);
+static struct step_choice with_whole_rounds(struct step_choice choice, group_list groups) {
+    enum { MOST_TIMES = 4 };
+    group_list rivals = {0};
+    FOR_EACH (group, groups) {
+        const struct marker *rare = group->members.items[0];
+        size_t times = marker_times_in_round(choice.marker, rare);
+        if (are_one_loop(group->loop, choice.loop) && times <= MOST_TIMES &&
+            times * rare->calls.count == choice.marker->calls.count)
+            LIST_ADD(rivals, group);
+    }
+    bool has_rarer = rivals.count && rounds_of(rivals.items[0]) < MANY_ROUNDS;
+    return has_rarer ? outermost_of(rivals) : choice;
 }
 
 struct step_choice step_choose(const struct process *process, struct symbolizer *symbolizer,
@@ -223,7 +238,7 @@ struct step_choice step_choose(const struct process *process, struct symbolizer 
     if (choice.marker && !choice.loop)
         return choice;
     group_list groups = even_groups(all, symbolizer, FEW_ROUNDS);
-    return choice.marker ? outermost_in(choice.loop, groups) : outermost_of(groups);
+    return choice.marker ? with_whole_rounds(choice, groups) : outermost_of(groups);
 }
 
 struct step_choice step_choose_as_uncut(const struct process *process,

@@ -95,3 +95,16 @@ bool marker_is_overdue(const struct marker *marker) {
     return (marker->site->process->calls.count - last) * rounds >
            ROUNDS * (last - marker->calls.items[0]);
 }
+
+size_t marker_times_in_round(const struct marker *frequent, const struct marker *rare) {
+    size_t next = 0, times = 0;
+    FOR_EACH (end, rare->calls) {
+        size_t first = next;
+        while (next < frequent->calls.count && frequent->calls.items[next] < end)
+            next++;
+        if (end_index > 1 && next - first != times)
+            return 0;
+        times = next - first;
+    }
+    return times;
+}

@@ -21,6 +21,9 @@ marker_list markers_of(const struct process *process);
 /* Whether other calls have gone on for several of its rounds since its last. */
 bool marker_is_overdue(const struct marker *marker);
 
+/* How often `frequent` comes in each round of `rare`; 0 unless that is the same in all. */
+size_t marker_times_in_round(const struct marker *frequent, const struct marker *rare);
+
 static inline bool call_is_work(const struct call *call) {
     return call->flags & CALL_QUEUES_WORK || call->kinds & (1U << COUNT_LAUNCH | 1U << COUNT_COPY);
 }

@@ -63,19 +63,23 @@ def test_steps_are_inferred(steps):
     assert place(found["loop"]) == marked("training.c", "loop: steps")
 
 
-@pytest.mark.parametrize("steps", [4, 8, 12])
-def test_a_call_that_comes_twice_in_a_step_does_not_halve_it(tmp_path, steps):
+def test_a_call_that_comes_twice_in_each_of_a_few_steps_does_not_halve_them():
+    found = training(8, "twice").report["steps"]
+    assert (found["count"], found["per_step"]["sync"]) == (8, 1)
+
+
+def test_a_stack_that_changes_as_python_warms_up_loses_no_steps(tmp_path):
     script = tmp_path / "loop.py"
-    script.write_text(f"""import ctypes, sys
+    script.write_text("""import ctypes, sys
 cuda = ctypes.CDLL(sys.argv[1])
-launch = lambda _: cuda.cudaLaunchKernel(*[ctypes.c_long(1)] * 5, None, 0, None)
-for _ in range({steps}):
-    launch(0)
-    list(map(launch, "ab"))  # as a library's loop, which cannot be seen
+arguments = [ctypes.c_long(1)] * 5 + [None, 0, None]
+for _ in range(20):
+    cuda.cudaLaunchKernel(*arguments)
+    list(map(cuda.cudaLaunchKernel, *zip(arguments, arguments)))
     cuda.cudaDeviceSynchronize()
 """)
     found = preload(sys.executable, script, plugin("callback.c", *SIMULATED)).report["steps"]
-    assert (found["count"], found["per_step"]["launch"]) == (steps, 3)
+    assert (found["count"], found["per_step"]["launch"]) == (20, 3)
 
 
 def test_steps_need_no_gpu_time():
