@@ -1,6 +1,6 @@
 /* A training loop, and its regressions: training STEPS [CHANGE...] */
 #include <pthread.h>
-#include <search.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,10 +40,15 @@ static NOINLINE void optimize(void) {
         cudaLaunchKernel(some_kernel, grid, grid, NULL, 0, NULL); // site: more-launches
 }
 
-static int extra_pass(const void *key, const void *item) {
+/* As in a library's loop, which cannot be seen. */
+static NOINLINE void forward_twice(void) {
+    static jmp_buf again;
+    static int passes;
+    (void)setjmp(again);
     cudaMemsetAsync(device, 0, 8, NULL);
     forward();
-    return key != item;
+    if (++passes % 2)
+        longjmp(again, 1);
 }
 
 static NOINLINE void take_step(int step, int steps) {
@@ -67,8 +72,8 @@ static NOINLINE void take_step(int step, int steps) {
     void *handle;
     if (has("handle"))
         cublasCreate_v2(&handle), cublasDestroy_v2(handle); // site: handle
-    if (has("twice")) /* in a library's loop, which cannot be seen */
-        REQUIRE(!lfind(&step, host, &(size_t){2}, 1, extra_pass));
+    if (has("twice"))
+        forward_twice();
     optimize();
     cudaMemcpyAsync(host, device, 4, COPY_TO_HOST, NULL); // site: loss
     cudaStreamSynchronize(NULL);
