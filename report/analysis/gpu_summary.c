@@ -75,7 +75,7 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
         }
         add_idle(summary, &positions, timeline, symbolizer);
         summary->nccl_ns += nccl_time_of(timeline).alone_ns;
-        summary->is_partial |= process->has_lost_calls && !process->skipped_ns;
+        summary->is_partial |= process_shows_loss(process);
         summary->seems_shared |= timeline->schedule.seems_shared;
         if (timeline->replay_error > summary->replay_error)
             summary->replay_error = timeline->replay_error;
@@ -91,7 +91,7 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
 
 static bool gives_work(const struct process *process) {
     FOR_EACH (site, process->sites)
-        if (api_queues_work(site->api) && site->calls > site->errors + site->captured)
+        if (site_work_calls(site))
             return true;
     return false;
 }

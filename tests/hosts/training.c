@@ -1,5 +1,6 @@
 /* A training loop, and its regressions: training STEPS [CHANGE...] */
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -39,6 +40,17 @@ static NOINLINE void optimize(void) {
         cudaLaunchKernel(some_kernel, grid, grid, NULL, 0, NULL); // site: more-launches
 }
 
+/* As in a library's loop, which cannot be seen. */
+static NOINLINE void forward_twice(void) {
+    static jmp_buf again;
+    static int passes;
+    (void)setjmp(again);
+    cudaMemsetAsync(device, 0, 8, NULL);
+    forward();
+    if (++passes % 2)
+        longjmp(again, 1);
+}
+
 static NOINLINE void take_step(int step, int steps) {
     void *grown;
     if (step < WARM_UP)
@@ -60,6 +72,8 @@ static NOINLINE void take_step(int step, int steps) {
     void *handle;
     if (has("handle"))
         cublasCreate_v2(&handle), cublasDestroy_v2(handle); // site: handle
+    if (has("twice"))
+        forward_twice();
     optimize();
     cudaMemcpyAsync(host, device, 4, COPY_TO_HOST, NULL); // site: loss
     cudaStreamSynchronize(NULL);
