@@ -15,7 +15,8 @@
 #include "rules/kernel_traces.h"
 #include "symbols/names.h"
 
-enum { BUDGET_NS = 900 * 1000 * 1000, NAME_WIDTH = 40 };
+/* A dependency's kernels get only notes, and so less of the user's time. */
+enum { BUDGET_NS = 900 * 1000 * 1000, DEPENDENCY_BUDGET_NS = 500 * 1000 * 1000, NAME_WIDTH = 40 };
 
 /* The device code that one start of cuobjdump reads. */
 struct unit {
@@ -40,7 +41,7 @@ struct omission {
 struct inspector {
     const struct run *run;
     struct symbolizer *symbolizer;
-    uint64_t deadline_ns;
+    uint64_t start_ns;
     struct index units;
     LIST(struct omission *) omissions;
     struct inspection *inspection;
@@ -61,8 +62,14 @@ static void omit(struct inspector *inspector, const char *kernel, const char *re
     LIST_ADD(inspector->omissions, added);
 }
 
-static bool is_late(const struct inspector *inspector) {
-    return clock_ns(CLOCK_MONOTONIC) > inspector->deadline_ns;
+static uint64_t deadline_ns(const struct inspector *inspector, const struct binary *binary) {
+    enum origin origin = origin_of(&inspector->symbolizer->ownership,
+                                   &(struct frame){.module = binary->path}, binary, false);
+    return inspector->start_ns + (origin == ORIGIN_USER ? BUDGET_NS : DEPENDENCY_BUDGET_NS);
+}
+
+static bool is_late(const struct inspector *inspector, const struct binary *binary) {
+    return clock_ns(CLOCK_MONOTONIC) > deadline_ns(inspector, binary);
 }
 
 static bool locate_in(struct inspector *inspector, struct located_kernel *located,
@@ -109,7 +116,7 @@ static void locate(struct inspector *inspector, struct located_kernel *located) 
     if (launch->api->layer == LAYER_DRIVER)
         return;
     FOR_EACH (binary, inspector->run->binaries)
-        if (binary->flags & (MODULE_IMPORTS | MODULE_PATCHED) && !is_late(inspector) &&
+        if (binary->flags & (MODULE_IMPORTS | MODULE_PATCHED) && !is_late(inspector, binary) &&
             index_add(&tried, hash_mix(0, (uintptr_t)binary)) &&
             locate_in(inspector, located, binary))
             return;
@@ -129,7 +136,7 @@ static int open_unit(const struct unit *unit) {
 
 static void read_unit(const struct inspector *inspector, struct unit *unit, const char *cuobjdump) {
     unit->is_read = true;
-    unit->outcome.is_late = is_late(inspector);
+    unit->outcome.is_late = is_late(inspector, unit->image->binary);
     if (unit->outcome.is_late)
         return;
     int file = open_unit(unit);
@@ -137,7 +144,8 @@ static void read_unit(const struct inspector *inspector, struct unit *unit, cons
         unit->outcome.problem = "its device code cannot be copied";
         return;
     }
-    unit->outcome = cuobjdump_read(&unit->code, cuobjdump, file, inspector->deadline_ns);
+    unit->outcome =
+        cuobjdump_read(&unit->code, cuobjdump, file, deadline_ns(inspector, unit->image->binary));
     close(file);
     /* The profile does not say which architecture ran. */
     device_code_complete(&unit->code, false);
@@ -207,7 +215,7 @@ static void inspect_located(struct inspector *inspector, located_list kernels) {
 struct inspection *inspect_run(const struct run *run, struct symbolizer *symbolizer,
                                const struct timelines *timelines) {
     static const double large_share = 0.2;
-    struct inspector inspector = {run, symbolizer, clock_ns(CLOCK_MONOTONIC) + BUDGET_NS,
+    struct inspector inspector = {run, symbolizer, clock_ns(CLOCK_MONOTONIC),
                                   .inspection = NEW(struct inspection)};
     struct heavy_kernels heavy = heavy_kernels_of(run, symbolizer, timelines);
     located_list found = {0};

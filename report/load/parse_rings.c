@@ -60,7 +60,7 @@ static void add_samples(struct parser *parser, const struct chunk *chunk) {
                      (struct gpu_sample){site, entry.subject, entry.gpu_clock,
                                          parser_moment_ns(parser, (double)entry.start),
                                          parser_ns(parser, entry.call_ticks), entry.elapsed_ns,
-                                         entry.gpu_start_ns});
+                                         entry.gpu_start_ns, parser_ns(parser, entry.end_ticks)});
     }
 }
 

@@ -71,6 +71,7 @@ struct gpu_sample {
     uint32_t subject, gpu_clock;
     uint64_t start_ns, call_ns, elapsed_ns;
     int64_t gpu_start_ns;
+    uint64_t ending_ns; /* that the host took to record the second event; 0 if unknown */
 };
 
 /* Calls of one site within one entry of a region. */

@@ -79,7 +79,9 @@ static double work_ns(const struct gpu_sample *sample, double lag) {
         bool is_small = sample->subject && sample->subject <= STAGED_COPY_BYTES;
         return is_small && elapsed - WAITING_PAIR_NS > most ? most : elapsed - WAITING_PAIR_NS;
     }
-    double idle_pair = call + IDLE_PAIR_NS - lag;
+    /* A slow or cold host is late with the second event, however short the work. */
+    double end = sample->ending_ns > IDLE_PAIR_NS ? (double)sample->ending_ns : IDLE_PAIR_NS;
+    double idle_pair = call + end - lag;
     return elapsed - (idle_pair > QUEUED_PAIR_NS ? idle_pair : QUEUED_PAIR_NS);
 }
 

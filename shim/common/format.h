@@ -338,7 +338,8 @@ struct gpu_sample_entry {
     uint32_t subject;
     uint64_t elapsed_ns;  /* between the two events */
     int64_t gpu_start_ns; /* when the GPU reached the first, by a clock of its own */
-    uint32_t gpu_clock;   /* tells those clocks apart */
+    uint16_t gpu_clock;   /* tells those clocks apart */
+    uint16_t end_ticks;   /* that the host took to record the second */
     uint32_t call_ticks;
 };
 

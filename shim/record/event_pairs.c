@@ -186,7 +186,7 @@ static bool read_times(struct context_pairs *pairs, struct event_pair *pair) {
     pairs->reference_ns += 1e6 * since_reference_ms;
     pair->sample.elapsed_ns = elapsed_ms > 0 ? (uint64_t)(1e6 * elapsed_ms) : 0;
     pair->sample.gpu_start_ns = (int64_t)pairs->reference_ns;
-    pair->sample.gpu_clock = pairs->clock;
+    pair->sample.gpu_clock = (uint16_t)pairs->clock;
     return true;
 }
 

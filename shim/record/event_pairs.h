@@ -10,6 +10,7 @@
 struct event_pair {
     struct gpu_sample_entry sample; /* without a site, it is thrown away */
     void *events[2], *stream;
+    uint16_t end_ticks;
     bool has_ended;
     atomic_bool is_submitted;
     struct event_pair *next;

@@ -59,7 +59,10 @@ struct event_pair *gpu_time_begin(struct site_record *site, const struct api *ap
 
 void gpu_time_end(struct event_pair *pair, uint64_t status) {
     int saved_errno = errno;
+    uint64_t start = clock_ticks();
     pair->has_ended = !(uint32_t)status && event_pairs_end(pair);
+    uint64_t ticks = clock_ticks() - start;
+    pair->end_ticks = ticks < UINT16_MAX ? (uint16_t)ticks : UINT16_MAX;
     errno = saved_errno;
 }
 
@@ -70,6 +73,7 @@ void gpu_time_submit(struct event_pair *pair, const struct site_record *site,
             .start = seen->start,
             .site = store_ref(site),
             .subject = timeline_work_subject(seen->api, seen->call, seen->api->class),
+            .end_ticks = pair->end_ticks,
             .call_ticks = seen->ticks < UINT32_MAX ? (uint32_t)seen->ticks : UINT32_MAX};
     pair->is_submitted = true;
 }

@@ -118,6 +118,14 @@ def test_without_cuobjdump_one_line_says_so():
     assert done.returncode == 0 and done.stdout.count("cuobjdump") == 1
 
 
+def test_a_dependency_gets_less_time(tmp_path):
+    (tmp_path / "cuobjdump").write_text("#!/bin/sh\nexec sleep 0.6\n")
+    (tmp_path / "cuobjdump").chmod(0o755)
+    flags = ["--format=json", "--not-mine", launcher(), launched((FIELD, 1000))]
+    done = cudaspy("report", *flags, PATH=f"{tmp_path}:{os.environ['PATH']}")
+    assert "one_field (no time was left;" in done.stdout
+
+
 def test_a_cuobjdump_that_hangs_is_ended_and_the_command_is_named(tmp_path):
     (tmp_path / "cuobjdump").write_text("#!/bin/sh\nexec sleep 1000\n")
     (tmp_path / "cuobjdump").chmod(0o755)

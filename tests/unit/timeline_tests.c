@@ -68,6 +68,22 @@ static void idle_time_between_launches_is_theirs(void) {
     ASSERT_TEXT(idle_text(script), "launch at 10: 1600000");
 }
 
+static void a_host_that_is_late_with_the_second_event_does_not_lengthen_the_work(void) {
+    enum { LATE_NS = 3 * US, USUAL_NS = 2200 };
+    struct script *script = script_begin();
+    for (int i = 0; i < 20; i++) {
+        script_launch(script, 10, 2 * US);
+        script_pause(script, 100 * US);
+    }
+    struct process *process = script_report(script)->run->processes.items[0];
+    for (size_t i = 0; i < process->gpu_samples.count; i++) {
+        process->gpu_samples.items[i].elapsed_ns += LATE_NS;
+        process->gpu_samples.items[i].ending_ns = USUAL_NS + LATE_NS;
+    }
+    struct durations durations = durations_of(process);
+    CU_ASSERT_DOUBLE_EQUAL(durations_site_mean_ns(&durations, process->sites.items[0]), 2 * US, 1);
+}
+
 static void a_tiny_window_is_not_summed_up(void) {
     struct script *script = script_begin();
     script_launch(script, 10, 20 * US);
@@ -230,6 +246,7 @@ CU_TestInfo timeline_tests[] = {
     TEST(idle_time_after_a_wait_is_that_waits),
     TEST(idle_time_goes_to_what_the_host_was_doing),
     TEST(idle_time_between_launches_is_theirs),
+    TEST(a_host_that_is_late_with_the_second_event_does_not_lengthen_the_work),
     TEST(a_tiny_window_is_not_summed_up),
     TEST(each_device_has_its_own_busy_time),
     TEST(threads_are_replayed_only_if_they_take_turns),
