@@ -31,8 +31,8 @@ def check_tutorial():
             runs.append(run_in(script.parent, text.strip()))
 
     statuses = [done.returncode for done in runs]
-    row("tutorial: only the breach fails", statuses == [0, 0, 0, 0, 1, 0], statuses)
-    before, after = (done.stdout for done in runs[:2])
+    row("tutorial: only the breach fails", statuses == [0, 0, 0, 0, 0, 1], statuses)
+    before, after = runs[0].stdout, runs[2].stdout
     is_found = re.search(r"error\[sync-in-loop\].*train\.py:13", before, re.S)
     row("tutorial: the finding", is_found and "error[" not in after, "at train.py:13, then gone")
     slow, fast = (float(re.search(r"([\d.]+) ms a step", text)[1]) for text in (before, after))
