@@ -65,6 +65,7 @@ const struct trace *kernel_trace_of(struct symbolizer *symbolizer,
                                     const struct inspected_function *inspected,
                                     const struct placed_flaw *placed) {
     struct trace *trace = NEW(struct trace);
+    trace->own = trace;
     FOR_EACH (place, placed->places)
         LIST_ADD(trace->frames, frame_at(symbolizer, inspected, place));
     /* The compiler sometimes loses the line that a header's code was inlined at. */
