@@ -62,18 +62,14 @@ static struct condition compare(struct opcode opcode, const struct value *a, con
     return a->lanes || b->lanes || !(traits & IS_RUN_TIME) ? lane_by_lane(opcode, a, b) : OPEN;
 }
 
-static uint64_t magnitude(uint64_t number) {
-    return (int64_t)number < 0 ? -number : number;
-}
-
 /* The counter has made its first step when it is compared. */
 static uint32_t rounds_of(struct opcode opcode, const struct value *a, const struct value *b) {
     enum { MOST_ROUNDS = 256 };
-    uint64_t step = magnitude(a->traits & FROM_LOOP ? a->step : b->step);
+    uint64_t step = number_magnitude(a->traits & FROM_LOOP ? a->step : b->step);
     if (!a->is_known || !b->is_known || !step || (a->traits | b->traits) & FROM_MEMORY)
         return 0;
     struct ptx_type type = {opcode.type.bits, true, false};
-    uint64_t more = magnitude(number_as(type, a->number - b->number)) / step;
+    uint64_t more = number_magnitude(number_as(type, a->number - b->number)) / step;
     return more < MOST_ROUNDS ? (uint32_t)more + 1 : MOST_ROUNDS;
 }
 

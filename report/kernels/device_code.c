@@ -39,7 +39,6 @@ static void add_resources(struct device_function *function, const char *line,
 void device_code_read_listing(struct device_code *code, struct input *input) {
     static const char heading[] = " Function ";
     struct device_function *function = NULL;
-    uint32_t architecture = 0;
     bool is_debug_build = false;
     while (input->line) {
         const char *line = input->line;
@@ -48,7 +47,7 @@ void device_code_read_listing(struct device_code *code, struct input *input) {
             continue;
         }
         if (starts_with(line, "arch = ")) {
-            architecture = (uint32_t)number_after(line, "sm_");
+            code->architecture = (uint32_t)number_after(line, "sm_");
             is_debug_build = code->is_in_relocatable = false;
         } else if (starts_with(line, "ptxasOptions")) {
             code->is_in_relocatable = strstr(line, "--compile-only");
@@ -59,7 +58,7 @@ void device_code_read_listing(struct device_code *code, struct input *input) {
                                             strlen(line) - strlen(heading) - 1);
             function->is_debug_build |= is_debug_build;
         } else if (function && starts_with(line, "  REG:")) {
-            add_resources(function, line, architecture);
+            add_resources(function, line, code->architecture);
         }
         input_advance(input);
     }
@@ -93,42 +92,53 @@ static struct flaw stack_flaw(const struct device_code *code, struct device_func
         declared += function->local_bytes;
     arena_release(mark);
     uint64_t bytes = used.stack_bytes > declared ? used.stack_bytes - declared : 0;
-    return (struct flaw){kernel->has_ptx ? FLAW_SPILLS : FLAW_STACK,
+    /* Machine code for an older GPU was made of other PTX, which may have had other arrays. */
+    bool knows_arrays = kernel->has_ptx && kernel->ptx_architecture <= used.architecture;
+    return (struct flaw){knows_arrays ? FLAW_SPILLS : FLAW_STACK,
                          bytes < SERIOUS_BYTES ? DOUBT_SMALL
                          : reached.count > 1   ? DOUBT_CALLS
                                                : DOUBT_NONE,
                          .cost = (double)bytes,
-                         .bytes = bytes,
+                         .bytes = knows_arrays ? bytes : used.stack_bytes,
                          .registers = used.registers,
                          .architecture = used.architecture};
 }
 
-void device_code_complete(struct device_code *code, bool is_any_architecture) {
+/* The assembler sometimes finds a way to keep an array in registers after all. */
+static void weigh_arrays(struct device_function *function, struct resources used) {
+    bool has_no_stack = function->is_kernel && function->has_machine_code && !used.stack_bytes;
+    size_t kept = 0;
+    FOR_EACH (placed, function->flaws) {
+        if (placed.flaw.may_be_removed && !function->has_machine_code && !placed.flaw.doubt)
+            placed.flaw.doubt = DOUBT_MAY_BE_REMOVED;
+        if (placed.flaw.kind != FLAW_LOCAL_ARRAY || !has_no_stack)
+            function->flaws.items[kept++] = placed;
+    }
+    function->flaws.count = kept;
+}
+
+static void add_stack_flaw(const struct device_code *code, struct device_function *kernel,
+                           struct resources used) {
     enum { MOST_PADDING = 8 };
+    struct placed_flaw stack = {.flaw = stack_flaw(code, kernel, used)};
+    if (stack.flaw.cost <= MOST_PADDING)
+        return;
+    if (kernel->place.line)
+        LIST_ADD(stack.places, kernel->place);
+    LIST_ADD(kernel->flaws, stack);
+}
+
+void device_code_complete(struct device_code *code, bool is_any_architecture) {
     FOR_EACH (function, code->functions) {
         struct resources used =
             is_any_architecture || function->is_relocatable ? function->most : function->least;
         function->has_machine_code &= !function->is_relocatable || function->is_listed_twice;
-        __auto_type found = function->flaws;
-        function->flaws.count = 0;
-        if (function->is_debug_build || function->is_too_large)
+        if (function->is_debug_build || function->is_too_large) {
+            function->flaws.count = 0;
             continue;
-        /* The assembler sometimes finds a way to keep an array in registers after all. */
-        bool has_no_stack = function->is_kernel && function->has_machine_code && !used.stack_bytes;
-        FOR_EACH (placed, found) {
-            bool is_array = placed.flaw.kind == FLAW_LOCAL_ARRAY;
-            if (is_array && !placed.flaw.is_indexed_by_data && !function->has_machine_code &&
-                !placed.flaw.doubt)
-                placed.flaw.doubt = DOUBT_MAY_UNROLL;
-            if (!is_array || !has_no_stack)
-                function->flaws.items[function->flaws.count++] = placed;
         }
-        struct placed_flaw stack = {0};
+        weigh_arrays(function, used);
         if (function->is_kernel && used.stack_bytes)
-            stack.flaw = stack_flaw(code, function, used);
-        if (function->place.line && stack.flaw.bytes > MOST_PADDING)
-            LIST_ADD(stack.places, function->place);
-        if (stack.flaw.bytes > MOST_PADDING)
-            LIST_ADD(function->flaws, stack);
+            add_stack_flaw(code, function, used);
     }
 }

@@ -38,6 +38,7 @@ struct device_function {
     bool is_debug_build, is_too_large; /* It is then not judged. */
     struct device_place place;         /* of its head; the line is 0 without line information */
     uint64_t local_bytes;              /* of the arrays in its PTX */
+    uint32_t ptx_architecture;         /* the oldest that there is PTX for */
     LIST(uint64_t) callees;            /* the hashes of their symbols */
     struct resources least, most;      /* by their stacks */
     LIST(struct placed_flaw) flaws;
@@ -50,6 +51,7 @@ struct device_code {
     LIST(struct device_function *) functions;
     struct index by_symbol;
     bool is_in_relocatable; /* the module that is being read */
+    uint32_t architecture;  /* of the same */
     uint32_t modules;       /* of PTX */
 };
 

@@ -1,5 +1,7 @@
 #include "kernels/execute.h"
 
+#include "kernels/doubles.h"
+
 struct step {
     struct warp *warp;
     const struct ptx_instruction *instruction;
@@ -7,10 +9,6 @@ struct step {
     lane_set lanes;
     struct value inputs[MOST_INPUTS];
 };
-
-static bool is_double(struct ptx_type type) {
-    return type.is_float && type.bits == 64;
-}
 
 static struct value read_operand(const struct step *step, const struct operand *operand) {
     if (!operand->name && step->opcode.type.bits == 1)
@@ -45,37 +43,16 @@ static struct value opaque(const struct step *step, bool is_pure) {
     return result;
 }
 
-static struct value convert_float(const struct step *step) {
-    struct value result = opaque(step, true);
-    bool was_double = is_double(step->opcode.source_type);
-    if (was_double && is_double(step->opcode.type))
-        return result;
-    if (was_double && step->opcode.type.is_float)
-        add_event(step, (struct event){EVENT_NARROWING, .value = result});
-    if (!step->opcode.source_type.is_float)
-        result.traits &= ~IS_MEANT_DOUBLE;
-    /* The math library's own conversions to integers and back stay part of the calculation. */
-    if (step->opcode.type.is_float && !is_double(step->opcode.type))
-        result.traits &= ~OF_DOUBLES, result.promoted_at = 0;
-    else if (step->opcode.type.is_float && step->opcode.source_type.is_float)
-        result.traits = (result.traits & ~OF_DOUBLES) | WAS_FLOAT, result.promoted_at = 0;
-    return result;
-}
-
 static struct value compute_float(const struct step *step) {
-    struct value result = opaque(step, true);
-    enum operation operation = step->opcode.operation;
-    if (!is_double(step->opcode.type) || !(result.traits & WAS_FLOAT))
+    struct opcode opcode = step->opcode;
+    struct value result = opaque(step, opcode.operation != OP_OTHER);
+    if (opcode.operation == OP_OTHER)
         return result;
-    /* Without a literal, C adds floats as floats. So somebody has asked for this sum. */
-    if (!(result.traits & HAS_DOUBLE_LITERAL))
-        result.traits |=
-            operation == OP_ADD || operation == OP_SUBTRACT || operation == OP_MULTIPLY_ADD
-                ? IS_MEANT_DOUBLE
-                : 0;
-    else if (!result.promoted_at)
-        result.promoted_at = step->instruction->position + 1;
-    return result;
+    if (opcode.operation != OP_CONVERT)
+        return doubles_compute(step->warp->function, step->instruction, step->inputs, result);
+    if (is_double(opcode.source_type) && opcode.type.is_float && !is_double(opcode.type))
+        add_event(step, (struct event){EVENT_NARROWING, .value = result});
+    return doubles_convert(opcode, result);
 }
 
 static struct value loaded(const struct step *step, const struct value *address, uint32_t traits) {
@@ -117,6 +94,17 @@ static enum space space_of(const struct step *step, const struct value *address)
                                              : SPACE_GLOBAL;
 }
 
+/* A double that ends as an integer is seen only here, since the math library rounds to integers
+ * too.
+ */
+static void note_stored(const struct step *step, enum space space) {
+    const struct value *stored = &step->inputs[1];
+    if (stored->promoted_at && step->opcode.type.bits < 64 && space != SPACE_LOCAL)
+        add_event(step, (struct event){EVENT_NARROWING, .value = *stored});
+    step->warp->walk.fills_local_memory |=
+        space == SPACE_LOCAL && (stored->traits & IS_RUN_TIME) != FROM_PARAMETER;
+}
+
 static struct value access(const struct step *step) {
     bool is_copy = step->opcode.operation == OP_COPY;
     if (step->instruction->sources <= is_copy)
@@ -126,6 +114,8 @@ static struct value access(const struct step *step) {
         return access_parameter(step, operand);
     struct value address = step->inputs[is_copy];
     enum space space = space_of(step, &address);
+    if (step->opcode.operation == OP_STORE)
+        note_stored(step, space);
     struct value result = loaded(step, &address, FROM_MEMORY);
     result.is_known &= step->opcode.operation == OP_LOAD && space != SPACE_LOCAL;
     uint32_t bytes = is_copy ? (uint8_t)step->inputs[2].number
@@ -187,13 +177,12 @@ static struct value result_of(const struct step *step) {
     if (operation == OP_MOVE || operation == OP_CONVERT_ADDRESS)
         return move(step);
     if (step->opcode.type.is_float || step->opcode.source_type.is_float)
-        return operation == OP_CONVERT ? convert_float(step)
-               : operation == OP_OTHER ? opaque(step, false)
-                                       : compute_float(step);
+        return compute_float(step);
     if (operation < OP_CONVERT || operation > OP_INSERT_BITS)
         return opaque(step, operation == OP_PURE);
     if (operation == OP_DIVIDE || operation == OP_REMAINDER) {
-        note_sizes(step);
+        if (!value_is_size(&inputs[0])) /* In `width / step` it is rather a step. */
+            note_sizes(step);
         add_event(step, (struct event){EVENT_DIVISION, .value = inputs[1]});
     }
     struct value result = value_compute(step->opcode, inputs);

@@ -2,17 +2,13 @@
 
 typedef LIST(struct flow_block *) block_list;
 
-static bool ends_block(const struct ptx_instruction *instruction) {
-    return instruction->opcode.operation == OP_BRANCH || instruction->opcode.operation == OP_EXIT;
-}
-
 /* Returns the first block, and counts them. */
 static struct flow_block *split(const struct ptx_function *function, size_t *count) {
     size_t size = function->code.count;
     const struct ptx_instruction *code = function->code.items;
     struct flow_block **starting = NEW_ARRAY(struct flow_block *, size + 1);
     for (size_t i = 0; i < size; i++) {
-        size_t starts[] = {!i || ends_block(&code[i - 1]) ? i : size,
+        size_t starts[] = {!i || flow_ends_block(&code[i - 1]) ? i : size,
                            code[i].opcode.operation == OP_BRANCH ? code[i].target : size};
         for (size_t k = 0; k < COUNT_OF(starts); k++)
             if (starts[k] < size && !starting[starts[k]])
@@ -23,7 +19,7 @@ static struct flow_block *split(const struct ptx_function *function, size_t *cou
             continue;
         const struct ptx_instruction *last = &code[end - 1];
         *starting[first] = (struct flow_block){
-            first, end, .next = !ends_block(last) || last->guard ? starting[end] : NULL,
+            first, end, .next = !flow_ends_block(last) || last->guard ? starting[end] : NULL,
             .branch = last->opcode.operation == OP_BRANCH ? starting[last->target] : NULL};
         first = end;
     }

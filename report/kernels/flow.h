@@ -33,5 +33,9 @@ struct flow_graph {
 
 struct flow_graph flow_graph_of(const struct ptx_function *function);
 
+static inline bool flow_ends_block(const struct ptx_instruction *instruction) {
+    return instruction->opcode.operation == OP_BRANCH || instruction->opcode.operation == OP_EXIT;
+}
+
 /* `to` may be NULL, for the function's end. */
 bool flow_leaves_loop(const struct flow_block *from, const struct flow_block *to);

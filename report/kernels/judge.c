@@ -80,11 +80,11 @@ static void judge_local_arrays(flaw_list *flaws, const struct warp_walk *walk, d
         cost += event_is_widespread(&event) ? cost_of(&event) : 0;
         struct flaw flaw = flaw_at(FLAW_LOCAL_ARRAY, &event);
         flaw.bytes = walk->function->local_bytes;
-        /* A loop's counter would be a constant if the loop were unrolled, so data is more to blame.
-         */
-        flaw.is_indexed_by_data =
+        /* Unrolling would make a loop's counter a constant, so data is more to blame. */
+        bool is_indexed_by_data =
             !event.value.is_known || event.value.traits & (IS_GUESSED | IS_INDEX);
-        flaw.cost *= flaw.is_indexed_by_data ? DATA_WEIGHT : 1;
+        flaw.cost *= is_indexed_by_data ? DATA_WEIGHT : 1;
+        flaw.may_be_removed = !is_indexed_by_data || !walk->fills_local_memory;
         if (event.value.traits & IS_RUN_TIME && flaw.bytes)
             LIST_ADD(*flaws, flaw);
     }

@@ -60,6 +60,14 @@ struct opcode {
     bool is_ordered;                   /* an access by which threads signal to each other */
 };
 
+static inline bool opcode_is_product(struct opcode opcode) {
+    return opcode.operation == OP_MULTIPLY || opcode.operation == OP_MULTIPLY_ADD;
+}
+
+static inline bool opcode_is_sum(struct opcode opcode) {
+    return opcode.operation == OP_ADD || opcode.operation == OP_SUBTRACT;
+}
+
 struct operand {
     uint32_t name; /* 0 for a number */
     bool is_negated, is_double;

@@ -104,6 +104,8 @@ static void keep_summary(struct module *module, struct device_function *function
     const struct summary *summary = &module->summary;
     for (size_t i = 0; i < summary->callee_count && !function->has_ptx; i++)
         LIST_ADD(function->callees, summary->callees[i]);
+    if (!function->has_ptx || module->code->architecture < function->ptx_architecture)
+        function->ptx_architecture = module->code->architecture;
     function->has_ptx = true;
     function->is_relocatable |= module->code->is_in_relocatable;
     function->is_too_large |= summary->is_too_large;

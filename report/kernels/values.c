@@ -16,6 +16,8 @@ struct value value_blend(const struct value *chosen, lane_set lanes, const struc
     struct value blend = {.traits = chosen->traits | other->traits | FROM_THREAD,
                           .parameters = chosen->parameters | other->parameters,
                           .stride_parameters = chosen->stride_parameters | other->stride_parameters,
+                          .scales = chosen->scales,
+                          .inner_scales = chosen->inner_scales,
                           .array = chosen->array,
                           .promoted_at = chosen->promoted_at,
                           .step = chosen->step};
@@ -65,7 +67,7 @@ static uint64_t compute(struct opcode opcode, const struct value inputs[], unsig
     case OP_DIVIDE:       return quotient(is_signed, a, b);
     case OP_REMAINDER:    return a - quotient(is_signed, a, b) * b;
     case OP_NEGATE:       return -a;
-    case OP_ABSOLUTE:     return (int64_t)a < 0 ? -a : a;
+    case OP_ABSOLUTE:     return number_magnitude(a);
     case OP_MINIMUM:      return is_below ? a : b;
     case OP_MAXIMUM:      return is_below ? b : a;
     case OP_AND:          return a & b;
@@ -85,19 +87,11 @@ static uint64_t compute(struct opcode opcode, const struct value inputs[], unsig
     /* clang-format on */
 }
 
-static bool is_product(struct opcode opcode) {
-    return opcode.operation == OP_MULTIPLY || opcode.operation == OP_MULTIPLY_ADD;
-}
-
-static bool is_sum(struct opcode opcode) {
-    return opcode.operation == OP_ADD || opcode.operation == OP_SUBTRACT;
-}
-
 /* A guess may shift all lanes alike, and a parameter may be a size. Anything else, such as a shift
  * count, a reciprocal or a stride from memory, could have any effect on the lanes. */
 static bool defeats_guess(struct opcode opcode, const struct value *index,
                           const struct value *guess) {
-    if (!index->lanes || !(guess->traits & IS_GUESSED) || is_sum(opcode) ||
+    if (!index->lanes || !(guess->traits & IS_GUESSED) || opcode_is_sum(opcode) ||
         opcode.operation == OP_MINIMUM || opcode.operation == OP_MAXIMUM)
         return false;
     return guess->traits & FROM_MEMORY || opcode.is_high || opcode.operation == OP_SHIFT_LEFT ||
@@ -117,26 +111,48 @@ static struct value times(struct value factor, const struct value *other) {
     if (!(other->traits & IS_GUESSED))
         return factor;
     factor.traits &= ~HAS_PLAIN_INDEX;
-    if (factor.traits & (IS_INDEX | FROM_LOOP))
+    if (factor.traits & (IS_INDEX | FROM_LOOP)) {
         factor.traits |= factor.traits & IS_SCALED ? IS_SCALED_TWICE : IS_SCALED;
+        factor.inner_scales |= factor.scales & ~other->parameters;
+        factor.scales |= other->parameters;
+    }
     if (factor.lanes) {
-        factor.traits |= HAS_GUESSED_STRIDE;
+        factor.traits |=
+            HAS_GUESSED_STRIDE | (value_parts_first_lanes(&factor) ? HAS_GUESSED_STEP : 0);
         factor.stride_parameters |= other->parameters;
     }
     return factor;
+}
+
+/* What shows only in two terms of an index together. */
+static uint32_t shape_of_terms(const struct value *outer, const struct value *inner) {
+    bool is_window = outer->inner_scales & inner->scales & ~inner->inner_scales;
+    bool is_diagonal =
+        outer->traits & ~inner->traits & HAS_GUESSED_STEP && value_parts_first_lanes(inner);
+    return (is_window ? IS_WINDOW : 0) | (is_diagonal ? IS_DIAGONAL : 0);
+}
+
+static uint32_t shape_of_sum(const struct value *a, const struct value *b) {
+    return shape_of_terms(a, b) | shape_of_terms(b, a);
 }
 
 static struct value provenance(struct opcode opcode, const struct value inputs[]) {
     const struct value *a = &inputs[0], *b = &inputs[1];
     struct value result = {.array = inputs[2].array};
     for (size_t i = 0; i < MOST_INPUTS; i++) {
-        struct value term = i < 2 && is_product(opcode) ? times(inputs[i], &inputs[!i]) : inputs[i];
+        struct value term =
+            i < 2 && opcode_is_product(opcode) ? times(inputs[i], &inputs[!i]) : inputs[i];
         result.traits |=
             term.traits | (result.traits & term.traits & IS_SCALED ? IS_SCALED_TWICE : 0);
         result.parameters |= term.parameters;
         result.stride_parameters |= term.stride_parameters;
+        result.scales |= term.scales;
+        result.inner_scales |= term.inner_scales;
+        if (i < 2 && opcode.operation == OP_MULTIPLY_ADD)
+            result.traits |= shape_of_sum(&term, &inputs[2]);
     }
-    if (is_sum(opcode)) {
+    if (opcode_is_sum(opcode)) {
+        result.traits |= shape_of_sum(a, b);
         result.array = a->array ? a->array : b->array;
         result.step = number_as((struct ptx_type){opcode.type.bits, true, false}, b->number);
     } else if (opcode.operation == OP_CONVERT) {

@@ -32,6 +32,9 @@ enum trait {
     IS_MEANT_DOUBLE = 1 << 15,
     IS_SCALED = 1 << 16,       /* An index in it is multiplied by a guess. */
     IS_SCALED_TWICE = 1 << 17, /* and so is another, or the same again */
+    IS_WINDOW = 1 << 18,   /* One parameter scales two axes, as in (y * step) * width + x * step. */
+    IS_DIAGONAL = 1 << 19, /* The lanes go along two axes at once, as in i * n + i. */
+    HAS_GUESSED_STEP = 1 << 20, /* A guessed stride parts even the first two lanes. */
 
     IS_INDEX = FROM_THREAD | FROM_BLOCK,
     IS_GUESSED = FROM_PARAMETER | FROM_MEMORY | FROM_GRID_ID,
@@ -45,6 +48,8 @@ struct value {
     uint32_t traits;
     uint32_t parameters;        /* a bit for each that it depends on; they may share one */
     uint32_t stride_parameters; /* those that set how far lanes are apart */
+    uint32_t scales;            /* those that an index in it is multiplied by */
+    uint32_t inner_scales;      /* those of them whose product was multiplied by another */
     uint32_t array;             /* the same for pointers into one array; or 0 */
     uint32_t promoted_at;       /* where a float first met a double literal: its position plus 1 */
     uint32_t rounds;            /* for a condition: how often a loop on it would go round; or 0 */
@@ -61,6 +66,10 @@ static inline bool value_is_uniform(const struct value *value) {
     return value->is_known && !value->lanes;
 }
 
+static inline bool value_parts_first_lanes(const struct value *value) {
+    return value_in(value, 0) != value_in(value, 1);
+}
+
 /* Such as n in `i < n`: given from outside, and the same for all threads. */
 static inline bool value_is_size(const struct value *value) {
     return value_is_uniform(value) && value->traits & IS_GUESSED && !(value->traits & IS_INDEX);
@@ -74,6 +83,10 @@ struct value value_blend(const struct value *chosen, lane_set lanes, const struc
 
 /* The number as the type sees it, extended to 64 bits. */
 uint64_t number_as(struct ptx_type type, uint64_t number);
+
+static inline uint64_t number_magnitude(uint64_t number) {
+    return (int64_t)number < 0 ? -number : number;
+}
 
 /* An instruction with fewer sources has zeroes for the rest. */
 enum { MOST_INPUTS = 4 };

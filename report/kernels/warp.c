@@ -63,7 +63,7 @@ static void visit(struct walker *walker, const struct flow_block *block) {
     struct loop_use *loop = &walker->loops[block->loop->number];
     lane_set lanes = walker->arrived[block->order];
     const struct ptx_instruction *code = warp->function->code.items, *last = &code[block->end - 1];
-    bool branches = last->opcode.operation == OP_BRANCH || last->opcode.operation == OP_EXIT;
+    bool branches = flow_ends_block(last);
     warp->loop = block->loop;
     loop->instructions += block->end - block->first;
     for (uint32_t i = block->first; i < block->end - branches; i++)

@@ -30,13 +30,15 @@ struct warp_walk {
     LIST(struct event) events;
     uint32_t size_parameters; /* as in struct value: those that bound or divide something */
     bool means_doubles;       /* Some of its data is double on purpose. */
+    bool fills_local_memory;  /* with more than copies of its parameters */
     double instructions;      /* weighted like the events */
 };
 
 struct warp_walk warp_walk_of(const struct ptx_function *function, struct warp_launch launch);
 
 static inline bool event_is_store(const struct event *event) {
-    return event->instruction->opcode.operation == OP_STORE;
+    enum operation operation = event->instruction->opcode.operation;
+    return operation == OP_STORE || operation == OP_ATOMIC;
 }
 
 static inline bool event_is_in(const struct event *event, enum space space) {

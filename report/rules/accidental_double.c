@@ -2,12 +2,11 @@
 #include "rules/kernel_finding.h"
 
 static void describe(struct finding *finding, const struct flaw *flaw, const char *kernel) {
-    finding->headline = arena_format("%s computes in double between two floats", kernel);
-    finding->evidence =
-        arena_format("a float meets a double literal or function, and the result is rounded to a "
-                     "float again%s",
-                     flaw->doubt == DOUBT_SMALL ? "; that is a small part of the kernel's work"
-                     : flaw->doubt ? "; the kernel has other doubles, so it may be meant"
+    finding->headline = arena_format("%s promotes floats to double", kernel);
+    finding->evidence = arena_format(
+        "a float meets a double literal or function, and the result is rounded again%s",
+        flaw->doubt == DOUBT_SMALL ? "; that is a small part of the kernel's work"
+        : flaw->doubt              ? "; the kernel has other doubles, so it may be meant"
                                    : "");
     finding->advice =
         "write 0.5f for 0.5, and call the float version of a function, such as powf().";
@@ -27,7 +26,7 @@ const struct rule accidental_double = {
         "of floats.",
     .fires =
         "A float is converted, meets a double literal or math function and no other double, and "
-        "is rounded to a float again. It is a note if that is rare within the kernel.",
+        "is rounded to a float or an integer. It is a note if that is rare within the kernel.",
     .fix = "Add f to the literal, cast constants such as M_PI to float, and call powf() for pow().",
     .caveat = "The float result may differ in its last bits. A sum that is kept in a double, and "
               "arithmetic on double data, are left alone.",

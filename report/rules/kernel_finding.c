@@ -24,6 +24,13 @@ static bool is_brief(const struct inspected_function *inspected) {
     return inspected->gpu_ns < BRIEF_NS * inspected->launches;
 }
 
+/* cuRAND's manual has each thread keep its generator in an array of these structs. */
+static bool is_random_state(const struct inspected_function *inspected, const struct flaw *flaw) {
+    enum { XORWOW_AND_MRG_BYTES = 48, PHILOX_BYTES = 64 };
+    return (flaw->stride == XORWOW_AND_MRG_BYTES || flaw->stride == PHILOX_BYTES) &&
+           strstr(inspected->function->symbol, "curandState");
+}
+
 /* The caller of a function in NVIDIA's headers chooses its addresses and its types, but not its
  * arrays or its divisions. */
 static bool is_nvidias(const struct flaw *flaw, const struct trace *trace) {
@@ -34,7 +41,7 @@ static bool is_nvidias(const struct flaw *flaw, const struct trace *trace) {
 static enum severity severity_of(const struct inspected_function *inspected,
                                  const struct flaw *flaw, const struct trace *trace) {
     return flaw->doubt || trace->site->origin != ORIGIN_USER || is_nvidias(flaw, trace) ||
-                   is_brief(inspected)
+                   is_random_state(inspected, flaw) || is_brief(inspected)
                ? SEVERITY_NOTE
                : SEVERITY_WARNING;
 }
@@ -100,6 +107,8 @@ static const char *other_lines(struct cause *cause) {
 static const char *why_a_note(const struct cause *cause) {
     return cause->flaw->doubt                               ? NULL
            : is_nvidias(cause->flaw, cause->finding->trace) ? "the code is NVIDIA's"
+           : is_random_state(cause->inspected, cause->flaw)
+               ? "cuRAND chooses the layout of its states"
            : cause->inspected->gpu_ns && is_brief(cause->inspected)
                ? "the kernel is too short for this to matter much"
                : NULL;

@@ -6,7 +6,7 @@ static void describe_array(struct finding *finding, const struct flaw *flaw, con
         arena_format("%s indexes an array at run time, which puts it in local memory", kernel);
     finding->evidence =
         arena_format("each thread keeps %s there%s", text_amount(flaw->bytes, "byte"),
-                     flaw->doubt == DOUBT_MAY_UNROLL ? ", unless the assembler unrolls the loop"
+                     flaw->doubt == DOUBT_MAY_BE_REMOVED ? ", unless the assembler does without it"
                      : flaw->doubt ? "; using it is a small part of the kernel's work"
                                    : "");
     finding->advice = "index it only with constants: unroll its loops, and choose an element by "
@@ -23,13 +23,13 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
     finding->headline = arena_format(is_spill ? "%s spills %s of registers to local memory"
                                               : "%s keeps %s for each thread in local memory",
                                      kernel, text_amount(flaw->bytes, "byte"));
-    finding->evidence =
-        arena_format("it has %u registers%s%s", flaw->registers,
-                     flaw->architecture ? arena_format(" on sm_%u", flaw->architecture) : "",
-                     is_spill ? ""
-                     : flaw->kind == FLAW_STACK
-                         ? "; without PTX, spills cannot be told from an array indexed at run time"
-                         : "; the functions that it calls may need that as their stack");
+    finding->evidence = arena_format(
+        "it has %u registers%s%s", flaw->registers,
+        flaw->architecture ? arena_format(" on sm_%u", flaw->architecture) : "",
+        is_spill ? ""
+        : flaw->kind == FLAW_STACK
+            ? "; without its PTX, spills cannot be told from an array indexed at run time"
+            : "; the functions that it calls may need that as their stack");
     finding->advice = arena_format(
         "%sloosen __launch_bounds__ or -maxrregcount, unroll less, or split the kernel. `nvcc "
         "-Xptxas -v` shows the effect.",

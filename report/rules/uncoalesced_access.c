@@ -5,12 +5,13 @@ static const char *advice_for(const struct flaw *flaw) {
     enum { LARGEST_STRUCT = 128 };
     if (flaw->doubt == DOUBT_STRIDE_MAY_BE_SMALL)
         return "if the stride is large where it matters, pack the data so that it is 1.";
+    if (flaw->doubt == DOUBT_DIAGONAL)
+        return "if this matters, store the diagonals as rows, or work on tiles in shared memory.";
     if (flaw->doubt == DOUBT_ALL_BYTES_USED && flaw->stride == 16)
         return "move the 16 bytes at once, as a float4 or in a struct with alignas(16).";
     return flaw->stride && flaw->stride <= LARGEST_STRUCT
                ? "let neighbouring threads touch neighbouring elements: keep each field in an "
-                 "array "
-                 "of its own, or move whole structs as vectors through shared memory."
+                 "array of its own, or move whole structs as vectors through shared memory."
                : "let threadIdx.x run along the last index of the array: swap the axes, give a row "
                  "to a warp and not to a thread, or transpose a tile in shared memory.";
 }
@@ -20,6 +21,7 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
         [DOUBT_SMALL] = "; that is a small part of the kernel's work",
         [DOUBT_MILD] = "; that is a mild case",
         [DOUBT_STRIDE_MAY_BE_SMALL] = "; that holds unless the stride is small",
+        [DOUBT_DIAGONAL] = "; that is hard to avoid along a diagonal",
         [DOUBT_ALL_BYTES_USED] = "; the bytes between are used too, which softens it"};
     finding->headline =
         arena_format("neighbouring threads of %s %s %s apart: %s%.2g times the sectors needed",
@@ -49,9 +51,10 @@ const struct rule uncoalesced_access = {
         "layout demo, an array of structs is written at 36% of an H100's bandwidth, and a struct "
         "of arrays at 99%.",
     .fires =
-        "A warp touches at least three times the sectors that its data needs, and the waste is "
-        "a quarter of the kernel's estimated work. It is a note if the waste is less, if a "
-        "stride from a parameter may be 1, or if a thread uses all of 16 bytes in a row.",
+        "A warp touches at least three times the sectors that its data needs, or twice as many in "
+        "a cache line for each thread, and the waste is a quarter of the kernel's estimated work. "
+        "It is a note if the waste is less, if a stride from a parameter may be small, if a thread "
+        "uses all of 16 bytes in a row, along a diagonal, and for cuRAND's states.",
     .fix = "Keep each field in an array of its own, let threadIdx.x run along the last index, or "
            "pass tiles through shared memory.",
     .caveat = "An address that depends on loaded data is not judged. A size from a parameter is "
