@@ -23,11 +23,13 @@ pytestmark = pytest.mark.needs("toolkit", "cuobjdump")
 
 
 @pytest.mark.parametrize("architecture", [80, 90, 120])
-@pytest.mark.parametrize("source", ["slow.cu", "sound.cu"])
+@pytest.mark.parametrize("source", ["slow.cu", "sound.cu", "borderline.cu"])
 def test_the_findings_are_exactly_at_the_marked_lines(source, architecture):
     report = json_of("inspect", with_lines(source, architecture))
     assert summary(report["findings"]) == marks(source)
-    assert report["coverage"]["inspected_kernels"] >= 30
+    assert report["coverage"]["inspected_kernels"] >= (KERNELS / source).read_text().count(
+        "\n__global__"
+    )
 
 
 @pytest.mark.parametrize("architecture", [80, 90])
@@ -66,6 +68,22 @@ def test_the_evidence():
         ("__ldg", "cuda"),
         ("through_a_header", "user"),
     ]
+
+
+def test_the_width_of_an_image_does_not_hide_the_size_of_its_struct():
+    finding = finding_in(json_of("inspect", with_lines("borderline.cu")), "field_in_an_image")
+    assert "write 24 bytes apart: 6 times" in finding["message"]
+
+
+def test_a_copy_of_a_parameter_is_a_note_until_the_machine_code_has_it():
+    ptx = compiled("borderline.cu", "-ptx", "-arch=sm_90", name="borderline.ptx")
+    assert finding_in(json_of("inspect", ptx), "parameter_by_index")["severity"] == "note"
+
+
+def test_a_stack_is_not_called_spills_where_the_ptx_is_for_a_newer_gpu():
+    codes = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=compute_90"]
+    finding = finding_in(json_of("inspect", compiled("slow.cu", "-c", *codes)), "crowded")
+    assert finding["severity"] == "warning" and "keeps" in finding["message"]
 
 
 def test_every_kind_of_file_and_any_number_of_architectures_give_the_same(tmp_path):
@@ -153,6 +171,10 @@ def test_a_damaged_binary_is_refused(tmp_path):
     whole = with_lines("slow.cu").read_bytes()
     (tmp_path / "cut.o").write_bytes(whole[: len(whole) // 2])
     assert_refused(with_cuobjdump("inspect", tmp_path / "cut.o"), "cut.o", "cut short")
+    members = [with_lines("sound.cu"), with_lines("slow.cu")]
+    subprocess.run(["ar", "qc", tmp_path / "cut.a", *members], check=True)
+    (tmp_path / "cut.a").write_bytes((tmp_path / "cut.a").read_bytes()[: -len(whole) // 2])
+    assert_refused(with_cuobjdump("inspect", tmp_path / "cut.a"), "cut.a", "cut short")
     start = whole.index(b"\x50\xed\x55\xba")
     end = start + int.from_bytes(whole[start + 8 : start + 16], "little")
     (tmp_path / "bad.o").write_bytes(whole[: end - 3000] + b"\xff" * 2000 + whole[end - 1000 :])

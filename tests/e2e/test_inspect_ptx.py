@@ -50,7 +50,8 @@ def test_wrong_usage_is_refused(tmp_path):
     assert_refused(cudaspy("inspect", tmp_path / "absent"), "absent", "No such file")
     assert_refused(cudaspy("inspect", tmp_path), "not a regular file")
     assert_refused(cudaspy("inspect", ROOT / "README.md"), "not an executable")
-    assert_refused(cudaspy("inspect", "--format", "folded", SAMPLE), "no format 'folded'")
+    for name in ["folded", "html", "perfetto"]:
+        assert_refused(cudaspy("inspect", "--format", name, SAMPLE), f"no format '{name}'")
 
 
 def test_an_enormous_function_is_a_blind_spot_and_the_rest_is_read(tmp_path):

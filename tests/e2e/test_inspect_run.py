@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,18 @@ def test_without_gpu_time_or_in_a_dependency_it_is_a_note():
 def test_generated_kernels_are_named_and_nvidias_are_not():
     (hint,) = hints(launched(("triton_fused_0", 1000), ("ampere_sgemm_128x64_nn", 1000)))
     assert hint.startswith("not inspected: triton_fused_0 (compiled or loaded at run time")
+
+
+@pytest.mark.parametrize("how", ["by-name", "by-stub"])
+@pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)], ids=["build-id", "no-build-id"])
+def test_a_program_that_was_rebuilt_since_is_not_inspected(tmp_path, how, flags):
+    program = shutil.copy(launcher(*flags), tmp_path / "program")
+    folder = launched((FIELD, 1000), how=how, program=program)
+    assert len(kernel_findings(folder)) == 1
+    shutil.copy(launcher(*flags, slow=with_lines("slow.cu", 80)), program)
+    report = json_of("report", folder)
+    assert not any(finding["kernel"] for finding in report["findings"])
+    assert "changed" in str(report["coverage"])
 
 
 def test_without_cuobjdump_one_line_says_so():
