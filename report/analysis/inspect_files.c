@@ -1,8 +1,10 @@
 #include "analysis/inspect_files.h"
 
+#include <ar.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,9 +43,24 @@ static bool is_cut_short(int file, uint64_t size) {
     return !elf || !is_whole;
 }
 
+/* cuobjdump passes over a member that was cut short, and libelf hides it by trimming its size. */
+static bool is_cut_archive(int file) {
+    char mark[SARMAG];
+    if (pread(file, mark, SARMAG, 0) != SARMAG || memcmp(mark, ARMAG, SARMAG) != 0)
+        return false;
+    off_t next = SARMAG;
+    for (struct ar_hdr member; pread(file, &member, sizeof member, next) == sizeof member;) {
+        uint64_t size = strtoull(arena_copy(member.ar_size, sizeof member.ar_size), NULL, 10);
+        if (memcmp(member.ar_fmag, ARFMAG, sizeof member.ar_fmag) != 0 || size > INT64_MAX / 2)
+            return true;
+        next += (off_t)(sizeof member + size + size % 2);
+    }
+    return next != lseek(file, 0, SEEK_END);
+}
+
 static void read_binary(struct device_code *code, const char *path, int file, uint64_t size) {
     const char *cuobjdump = cuobjdump_find();
-    if (is_cut_short(file, size))
+    if (is_cut_short(file, size) || is_cut_archive(file))
         fail("%s: it is damaged or cut short", path);
     if (!cuobjdump)
         fail("%s: cuobjdump is needed to read it; " CUOBJDUMP_ADVICE, path);

@@ -1,6 +1,5 @@
 #include "kernels/cuobjdump.h"
 
-#include <ar.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -94,25 +93,8 @@ static const char *problem_of(int status, int messages) {
                         (int)strcspn(message, "\n"), message);
 }
 
-/* cuobjdump passes over a member that was cut short, and libelf hides it by trimming its size. */
-static bool is_cut_archive(int file) {
-    char mark[SARMAG];
-    if (pread(file, mark, SARMAG, 0) != SARMAG || memcmp(mark, ARMAG, SARMAG) != 0)
-        return false;
-    off_t next = SARMAG;
-    for (struct ar_hdr member; pread(file, &member, sizeof member, next) == sizeof member;) {
-        uint64_t size = strtoull(arena_copy(member.ar_size, sizeof member.ar_size), NULL, 10);
-        if (memcmp(member.ar_fmag, ARFMAG, sizeof member.ar_fmag) != 0 || size > INT64_MAX / 2)
-            return true;
-        next += (off_t)(sizeof member + size + size % 2);
-    }
-    return next != lseek(file, 0, SEEK_END);
-}
-
 struct dump_outcome cuobjdump_read(struct device_code *code, const char *cuobjdump, int file,
                                    uint64_t deadline_ns) {
-    if (is_cut_archive(file))
-        return (struct dump_outcome){.problem = "it is damaged or cut short"};
     int listing[2], messages = memfd_create("cuobjdump", MFD_CLOEXEC), status = 0;
     if (messages < 0 || pipe2(listing, O_CLOEXEC) != 0)
         return (struct dump_outcome){.problem = strerror(errno)};
