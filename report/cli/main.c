@@ -9,22 +9,22 @@
 /* clang-format off */
 static const struct verb verbs[] = {
     {"run", "[-o DIR] [--cache] [--no-gpu-time] [gate flags] -- COMMAND...",
-     "Run a process tree under the shim, and print one report on standard error.",
+     "Profile a command and its children, and print one report on standard error.",
      TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_RECORDING | TAKES_GATE | TAKES_COMMAND, verb_run},
     {"report", "[--format FORMAT] [-o FILE] [--last TIME] [PROFILE...]",
-     "Render profiles, or the latest run.",
+     "Print the report of profiles, or of the latest run.",
      TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_SINCE | TAKES_GATE, verb_report},
     {"top", "[--interval TIME] [--count N] PID",
      "Watch a running process, without stopping or signalling it.",
      TAKES_REFRESH | TAKES_STEP | TAKES_CLAIMS, verb_top},
     {"check", "[gate flags] PROFILE...",
-     "Render profiles, and exit with the gate's verdict.",
+     "Print the report of profiles, and exit with the gate's verdict.",
      TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_GATE | TAKES_QUIET, verb_check},
     {"inspect", "[--format FORMAT] [-o FILE] [gate flags] BINARY...",
      "Find what is slow in the kernels of executables, libraries, cubins and PTX, with no GPU.",
      TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_SUPPRESSIONS | TAKES_CLAIMS | TAKES_COMPARISON, verb_inspect},
     {"baseline", "-o FILE PROFILE... | BINARY...",
-     "Write a baseline to commit.",
+     "Write a baseline: the findings and counts that the gate is to accept.",
      TAKES_OUTPUT | TAKES_ANALYSIS | TAKES_TOLERANCE, verb_baseline},
     {"diff", "OLD NEW",
      "Show what changed between two runs.",
@@ -42,7 +42,8 @@ static void print_help(void) {
     printf("\nA PROFILE is a *.cudaspy file, or a folder of them.\nFormats: %s.\n",
            renderer_names());
     puts(
-        "Gate flags: --fail-on SEVERITY, --baseline FILE, --suppressions FILE, --allow-empty.\n"
+        "The gate turns findings into an exit status. Its flags are --fail-on, --baseline,\n"
+        "--limit, --suppressions and --allow-empty; see 'cudaspy check --help'.\n"
         "Exit status: 0 passed, 1 the gate failed, 2 bad usage or input, 3 the gate cannot judge.");
 }
 

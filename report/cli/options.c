@@ -18,7 +18,7 @@ static const struct flag {
     const char *help;
 } flags[] = {
     {"output", 'o', TAKES_OUTPUT, "PATH", offsetof(struct options, output),
-     "where to write; for a file, - is standard output"},
+     "the file to write, or - for standard output; for run, the folder for profiles"},
     {"format", 0, TAKES_FORMAT, "FORMAT", offsetof(struct options, format),
      "the output format"},
     {"all", 0, TAKES_ALL, NULL, offsetof(struct options, shows_all),
@@ -40,7 +40,7 @@ static const struct flag {
     {"baseline", 0, TAKES_COMPARISON, "FILE", offsetof(struct options, baseline),
      "fail only on what is new, or has grown, since this baseline"},
     {"limit", 0, TAKES_LIMITS, "REGION:KIND=N", offsetof(struct options, limits),
-     "fail if any entry of the region has more such calls; may be repeated"},
+     "fail if a step or NVTX range has over N such calls, as in step:sync=1; may be repeated"},
     {"step", 0, TAKES_STEP, "STEP", offsetof(struct options, step),
      "take this region, or the loop at this FILE:LINE, as the step"},
     {"suppressions", 0, TAKES_SUPPRESSIONS, "FILE", offsetof(struct options, suppressions),
@@ -50,9 +50,9 @@ static const struct flag {
     {"not-mine", 0, TAKES_CLAIMS, "PATH", offsetof(struct options, not_mine),
      "count it as a dependency; may be repeated"},
     {"allow-empty", 0, TAKES_COMPARISON, NULL, offsetof(struct options, allows_empty),
-     "pass although no CUDA call was seen"},
+     "pass although no CUDA call, or for inspect no kernel, was seen"},
     {"tolerance", 0, TAKES_TOLERANCE, "PERCENT", offsetof(struct options, tolerance),
-     "how far a count may grow (default 10)"},
+     "how far a count may grow (default: what the file says, or 10)"},
     {"quiet", 0, TAKES_QUIET, NULL, offsetof(struct options, is_quiet),
      "print only the verdict, and only if the gate does not pass"},
 };
