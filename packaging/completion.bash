@@ -28,8 +28,14 @@ _cudaspy() {
 
     if [[ $option == --format && $verb == explain ]]; then
         _cudaspy_offer "text markdown" "$word"
+    elif [[ $option == --format && $verb == diff ]]; then
+        _cudaspy_offer "text json" "$word"
     elif [[ $option == --format ]]; then
-        _cudaspy_offer "$("$program" --help | sed -n 's/^Formats://p' | tr -d ,.)" "$word"
+        local formats
+        formats=$("$program" --help | sed -n 's/^Formats://p' | tr -d ,.)
+        [[ $verb == run || $verb == inspect ]] && formats=${formats/ perfetto/}
+        [[ $verb == inspect ]] && formats=${formats/ html/} && formats=${formats/ folded/}
+        _cudaspy_offer "$formats" "$word"
     elif [[ $option == --fail-on ]]; then
         _cudaspy_offer "error warning note" "$word"
     elif [[ $option == --last || $option == --interval ]]; then

@@ -1,25 +1,33 @@
 #compdef cudaspy
 # Zsh completion for cudaspy. Commands, options, formats and rules come from the program.
 
-local program=${~words[1]} verb=$words[2] line name action
-local -a specs match mbegin mend
+local program=${~words[1]} verb=$words[2] line name action repeats
+local -a specs formats match mbegin mend
 
 if ((CURRENT == 2)); then
     compadd -- $($program --help | sed -n 's/^  cudaspy \([a-z]\+\).*/\1/p') --help --version
     return
 fi
 
+formats=($($program --help | sed -n 's/^Formats: //p' | tr -d ,.))
+case $verb in
+explain) formats=(text markdown) ;;
+diff) formats=(text json) ;;
+run) formats=(${formats:#perfetto}) ;;
+inspect) formats=(${formats:#(html|folded|perfetto)}) ;;
+esac
+
 for line in ${(f)"$($program $verb --help 2>/dev/null)"}; do
-    [[ $line =~ '^  ((-[a-z]), )?(--[a-z-]+)( [A-Z]+)? +(.*)' ]] || continue
+    [[ $line =~ '^  ((-[a-z]), )?(--[a-z-]+)( [A-Z:=]+)? +(.*)' ]] || continue
     case $verb:$match[3] in
-    explain:--format) action='(text markdown)' ;;
-    *:--format) action="($($program --help | sed -n 's/^Formats: //p' | tr -d ,.))" ;;
+    *:--format) action="($formats)" ;;
     *:--fail-on) action='(error warning note)' ;;
     *:--last | *:--interval) action='(1s 30s 5m)' ;;
     *) action=_files ;;
     esac
+    [[ $line == *"may be repeated" ]] && repeats="*" || repeats=
     for name in $match[2] $match[3]${match[4]:+=}; do
-        specs+=("${name}[${match[5]//[][]/}]${match[4]:+:value:$action}")
+        specs+=("$repeats${name}[${match[5]//[][]/}]${match[4]:+:value:$action}")
     done
 done
 

@@ -150,15 +150,27 @@ static void add_recent_notices(struct coverage *coverage, struct recent_past rec
 
 static void add_symbol_notices(struct coverage *coverage, const struct images *images,
                                const struct run *run) {
+    enum { MOST_WARNINGS = 3 }; /* A profile from another machine would fill the screen. */
+    string_list warnings = {0};
+    const char *names = NULL;
     FOR_EACH (binary, run->binaries) {
         const struct image *image = image_if_opened(images, binary);
-        if (image && image->state != IMAGE_USABLE && binary->has_frames)
-            LIST_ADD(
-                coverage->warnings,
-                arena_format("%s %s since the run, so its functions and lines are not shown",
-                             binary->path,
-                             image->state == IMAGE_CHANGED ? "has changed" : "has gone missing"));
+        if (!image || image->state == IMAGE_USABLE || !binary->has_frames)
+            continue;
+        names = text_join(names, ", ", path_basename(binary->path));
+        LIST_ADD(warnings,
+                 arena_format("%s %s since the run, so its functions and lines are not shown",
+                              binary->path,
+                              image->state == IMAGE_CHANGED ? "has changed" : "has gone missing"));
     }
+    if (warnings.count > MOST_WARNINGS)
+        LIST_ADD(coverage->warnings,
+                 arena_format("%zu files have changed or gone missing since the run, so their "
+                              "functions and lines are not shown: %s",
+                              warnings.count, names));
+    else
+        FOR_EACH (warning, warnings)
+            LIST_ADD(coverage->warnings, warning);
 }
 
 static const char *debug_information_hint(const struct frame *frame, bool is_shown) {

@@ -21,6 +21,14 @@ static double parse_percent(const char *text) {
     return percent;
 }
 
+/* The report has more: those that only time decides. */
+static size_t stored_findings(const struct baseline *baseline) {
+    size_t count = 0;
+    FOR_EACH (entry, baseline->entries)
+        count += entry->is_finding;
+    return count;
+}
+
 int verb_baseline(const struct options *options) {
     if (!options->output || !options->operands.count)
         fail("usage: cudaspy baseline -o FILE PROFILE...");
@@ -50,7 +58,7 @@ int verb_baseline(const struct options *options) {
     FOR_EACH (hint, report->coverage.hints)
         complain("%s", hint);
     complain("wrote %s with %s%s", is_printed ? "a baseline" : options->output,
-             text_amount(report->findings.count, "finding"),
+             text_amount(stored_findings(baseline), "finding"),
              baseline->steps
                  ? arena_format(", and the counts of %s", text_amount(report->steps.count, "step"))
                  : "");

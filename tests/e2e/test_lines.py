@@ -3,9 +3,21 @@
 import os
 import shutil
 import socket
+import sys
 
 import pytest
-from harness import HOSTS, SIMULATED, build, compile_to, cudaspy, execute, marked, place, preload
+from harness import (
+    HOSTS,
+    SIMULATED,
+    build,
+    compile_to,
+    cudaspy,
+    execute,
+    marked,
+    place,
+    plugin,
+    preload,
+)
 from projects import SCRIPT, python, write
 
 LOOPS = ["for", "while", "do", "endless", "nested", "after-inner", "switch", "tail"]
@@ -145,3 +157,17 @@ def test_unreadable_debug_information_is_not_called_absent(tmp_path, flag, damag
 def test_zstd_sections_are_read_or_named():
     run = preload(build("loops.c", *SIMULATED, "-Wl,--compress-debug-sections=zstd"), "for")
     assert run.report.finding["site"]["line"] or "it is compressed with zstd" in said(run)
+
+
+def test_many_missing_files_are_one_warning(tmp_path):
+    libraries = [
+        shutil.copy(plugin("callback.c", *SIMULATED), tmp_path / f"{n}.so") for n in "abcd"
+    ]
+    script = "import ctypes, sys\nfor path in sys.argv[1:]: ctypes.CDLL(path).native_query()"
+    run = preload(sys.executable, "-c", script, *libraries)
+    for library in libraries:
+        library.unlink()
+    (warning,) = run.report["coverage"]["warnings"]
+    assert (
+        warning.startswith("4 files have changed or gone") and "a.so, b.so, c.so, d.so" in warning
+    )

@@ -348,6 +348,9 @@ def test_completion_matches_the_help(offers):
         long_options = {name for name in options_of(verb) if name.startswith("--")}
         assert offers(f"{verb} --") - {"--help"} == long_options, verb
     assert offers("report --format ") == set(formats())
+    assert offers("diff --format ") == {"text", "json"}
+    assert offers("inspect --format ") == set(formats()) - {"html", "folded", "perfetto"}
+    assert offers("run --limit step:sync=1 --lim") == {"--limit"}
     assert offers("run -o folder --fail-on ") == {"error", "warning", "note"}
     assert offers("explain pool") == {"pool-release"}
     assert "printenv" in offers("run --cache -- printen")

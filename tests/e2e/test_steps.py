@@ -194,6 +194,13 @@ def test_a_damaged_part_of_a_baseline_is_refused(baseline, tmp_path):
     assert_refused(cudaspy("check", "--baseline", tmp_path / "b.json", training(50).folder), "sync")
 
 
+def test_the_count_of_findings_written_is_that_in_the_file(tmp_path):
+    run = preload(build("steps.c", *SIMULATED, "-O0"), "starving")
+    done = cudaspy("baseline", "-o", tmp_path / "b.json", run.folder)
+    assert run.report["findings"] and not json.loads((tmp_path / "b.json").read_text())["findings"]
+    assert "with 0 findings" in done.stderr
+
+
 def test_diff_shows_the_change_per_step():
     text = " ".join(
         cudaspy("diff", training(50).folder, training(20, "sync").folder).stdout.split()
