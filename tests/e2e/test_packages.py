@@ -245,7 +245,7 @@ def old_system():
     tools, folder = tool("glibc-2.28"), new_folder()
     glibc = tools / "x86_64-conda-linux-gnu/sysroot/lib64"
     compiler = tools / "bin/x86_64-conda-linux-gnu-gcc"
-    others = [ROOT / "tests/standin" / name for name in ("contexts.c", "streams.c")]
+    others = [ROOT / "tests/standin" / name for name in ("contexts.c", "graphs.c", "streams.c")]
     flags = "-shared", "-fPIC", "-Wl,-Bsymbolic", *others
     driver = compile_to(folder / "libcuda.so.1", "../standin/driver.c", *flags, compiler=compiler)
     source = folder / "old.c"

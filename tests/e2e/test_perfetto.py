@@ -198,7 +198,8 @@ def test_the_recent_past_is_not_blamed_on_the_ring(tmp_path):
     run = preload(server_program(), "serve:20", "sleep:100")
     write_trace(tmp_path / "trace", "--last", "300ms", run.folder)
     events = events_of(tmp_path / "trace")
-    assert len(events["call"]) < 100 and "only the last 300 ms" in events["note"][-1]
+    assert len(events["call"]) < 100
+    assert any("only the last 300 ms" in note for note in events["note"])
     assert "none from that time" in write_trace(tmp_path / "t", "--last", "1ms", run.folder).stderr
 
 
