@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "base/text.h"
 #include "gate/line_findings.h"
 #include "rules/site_stats.h"
@@ -23,10 +24,6 @@ static void blame(struct worst *worst, const struct site *site, uint64_t calls) 
         LIST_ADD(worst->sites, site);
     }
     *known += calls;
-}
-
-static void raise_to(uint64_t *value, uint64_t candidate) {
-    *value = candidate > *value ? candidate : *value;
 }
 
 static const char *judge_region(struct worst *worst, const struct run *run) {

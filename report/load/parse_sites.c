@@ -1,4 +1,5 @@
 /* Reads the totals and the distributions of call sites. */
+#include "base/amounts.h"
 #include "load/parser.h"
 
 /* The tables of all threads share one site. */
@@ -43,10 +44,6 @@ static struct site *find_site(struct parser *parser, const struct site_key *key)
             LIST_ADD(cause->follow_ups, site);
     }
     return site;
-}
-
-static void raise_to(uint64_t *value, uint64_t candidate) {
-    *value = candidate > *value ? candidate : *value;
 }
 
 void *parse_site(struct parser *parser, const struct site_record *record) {

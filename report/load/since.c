@@ -1,5 +1,6 @@
 #include "load/since.h"
 
+#include "base/amounts.h"
 #include "load/layout.h"
 
 /* The moment of the earlier copy. */
@@ -7,10 +8,6 @@ struct cut {
     uint64_t ticks; /* since the profile's start */
     uint64_t monotonic_ns;
 };
-
-static uint64_t less(uint64_t value, uint64_t part) {
-    return value > part ? value - part : 0;
-}
 
 static uint64_t least(uint64_t a, uint64_t b) {
     return a < b ? a : b;

@@ -1,10 +1,7 @@
 #include "profile/recent.h"
 
+#include "base/amounts.h"
 #include "profile/recount.h"
-
-static uint64_t less(uint64_t value, uint64_t part) {
-    return value > part ? value - part : 0;
-}
 
 uint64_t recent_ring_start_ns(const struct process *process) {
     return !process->has_lost_calls && process->features & FEATURE_TIMELINE ? 0

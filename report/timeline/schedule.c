@@ -1,5 +1,7 @@
 #include "timeline/schedule.h"
 
+#include "base/amounts.h"
+
 enum {
     MOST_WAIT_OVERHEAD_NS = 40 * 1000, /* that a wait may take beyond the work without surprising */
     HAND_OVER_NS = 100 * 1000, /* A thread that pauses for longer may have waited for another. */
@@ -54,10 +56,6 @@ struct comparison {
     double modelled_ns, real_ns;
     uint64_t unexplained_ns, long_waits;
 };
-
-static uint64_t less(uint64_t value, uint64_t part) {
-    return value > part ? value - part : 0;
-}
 
 static void place_wait(struct stream_model *model, const struct call *call,
                        struct placed_call *placed, struct comparison *comparison) {
