@@ -180,7 +180,7 @@ def test_a_profile_without_a_ring_has_no_picture(open_report):
 
 
 def test_many_warnings_do_not_push_it_off_the_screen(open_report, tmp_path):
-    for number in range(8):
+    for number in range(3):  # More missing files would be one warning.
         program = compile_to(tmp_path / f"gone-{number}", "counts.c", *SIMULATED)
         preload(program, CUDASPY_OUTPUT=tmp_path)
         program.unlink()
