@@ -12,6 +12,14 @@ target_include_directories(cudaspy_shim_objects PUBLIC . ${arch})
 # Exceptions pass through the hooks.
 target_compile_options(cudaspy_shim_objects
                        PRIVATE $<$<COMPILE_LANGUAGE:C>:-fasynchronous-unwind-tables>)
+# Skylake and Cascade Lake decode a jump anew each time if it crosses such a boundary.
+include(CheckCCompilerFlag)
+set(align_jumps -Wa,-mbranches-within-32B-boundaries)
+check_c_compiler_flag(${align_jumps} CAN_ALIGN_JUMPS)
+if(CAN_ALIGN_JUMPS)
+  set_source_files_properties(dispatch/dispatch.c python/fingerprint.c
+                              PROPERTIES COMPILE_OPTIONS ${align_jumps})
+endif()
 set_target_properties(cudaspy_shim_objects cudaspy_common PROPERTIES C_VISIBILITY_PRESET hidden
                                                                      POSITION_INDEPENDENT_CODE ON)
 

@@ -1,5 +1,6 @@
 #include "common/api.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 const struct api api_table[API_COUNT] = {
@@ -31,6 +32,43 @@ static bool is_versioned_jit_link(const char *name) {
     return !*prefix;
 }
 
+enum { SYMBOL_SLOTS = 2048 };
+
+_Static_assert(SYMBOL_COUNT < SYMBOL_SLOTS / 2, "a search must soon meet a free slot");
+
+static _Atomic uint16_t symbol_slots[SYMBOL_SLOTS]; /* a symbol's number plus 1 */
+
+static bool is_spelled(const struct api_symbol *symbol, const char *name, size_t length) {
+    if (symbol->length != length)
+        return false;
+    while (length && symbol->name[length - 1] == name[length - 1])
+        length--;
+    return !length;
+}
+
+/* The slot that holds the name, or the free one where it would go. */
+static _Atomic uint16_t *symbol_slot(const char *name, size_t length) {
+    uint32_t index = 0;
+    for (size_t i = 0; i < length; i++)
+        index = index * 33 + (uint8_t)name[i];
+    for (;; index++) {
+        _Atomic uint16_t *slot = &symbol_slots[index % SYMBOL_SLOTS];
+        uint16_t held = *slot;
+        if (!held || is_spelled(&api_symbols[held - 1], name, length))
+            return slot;
+    }
+}
+
+/* It needs no lock: threads that meet here go in the same order, and so write the same. */
+static void fill_symbol_slots(void) {
+    static atomic_bool is_filled;
+    if (is_filled)
+        return;
+    for (int i = 0; i < SYMBOL_COUNT; i++)
+        *symbol_slot(api_symbols[i].name, api_symbols[i].length) = (uint16_t)(i + 1);
+    is_filled = true;
+}
+
 const struct api *api_by_symbol(const char *name) {
     if (!has_cuda_prefix(name))
         return NULL;
@@ -42,16 +80,9 @@ const struct api *api_by_symbol(const char *name) {
         while (name[length - 1] == '_' || (name[length - 1] >= '0' && name[length - 1] <= '9'))
             length--;
     }
-    for (int i = 0; i < SYMBOL_COUNT; i++) {
-        if (api_symbols[i].length != length)
-            continue;
-        size_t unmatched = length;
-        while (unmatched && api_symbols[i].name[unmatched - 1] == name[unmatched - 1])
-            unmatched--;
-        if (!unmatched)
-            return &api_table[api_symbols[i].api];
-    }
-    return NULL;
+    fill_symbol_slots();
+    uint16_t held = *symbol_slot(name, length);
+    return held ? &api_table[api_symbols[held - 1].api] : NULL;
 }
 
 struct api_variant api_variant_of_symbol(const char *name) {

@@ -24,7 +24,7 @@ struct entry {
     size_t prologue_size;
 };
 
-static struct entry entries[MAX_ENTRIES];
+static struct entry entries[MAX_ENTRIES]; /* in the order of their addresses */
 static size_t entry_count;
 
 bool patch_suspects_runtime(const struct module *module) {
@@ -57,15 +57,18 @@ static void consider(struct module *module, const char *name, const Elf64_Sym *s
     if (!segment || segment->p_flags != (PF_R | PF_X) ||
         segment != module_segment_at(module, (uintptr_t)code + symbol->st_size - 1))
         return;
-    for (size_t i = 0; i < entry_count; i++)
-        if (entries[i].code == code)
-            return;
+    size_t place = entry_count;
+    while (place && entries[place - 1].code > code)
+        place--;
+    if (place && entries[place - 1].code == code)
+        return;
     size_t prologue_size = detour_prologue_size(code, symbol->st_size);
-    if (prologue_size && entry_count < MAX_ENTRIES)
-        entries[entry_count++] =
-            (struct entry){api, api_variant_of_symbol(name), code, prologue_size};
-    else
+    if (!prologue_size || entry_count == MAX_ENTRIES) {
         module_mark(module, MODULE_ODD_PROLOGUE);
+        return;
+    }
+    memmove(&entries[place + 1], &entries[place], (entry_count++ - place) * sizeof *entries);
+    entries[place] = (struct entry){api, api_variant_of_symbol(name), code, prologue_size};
 }
 
 static void find_entries(struct module *module, bool is_suspect) {
@@ -119,19 +122,22 @@ static void *map_near(const struct module *module, size_t bytes, uintptr_t low, 
     return pages;
 }
 
-static bool set_protection(const struct entry *entry, int protection) {
-    uintptr_t start = page_floor((uintptr_t)entry->code);
-    return mprotect((void *)start, (uintptr_t)entry->code + entry->prologue_size - start,
-                    protection) == 0;
+/* Changes the pages of the first `count` entries, with one call for all that adjoin. Returns how
+ * many entries it got to before a refusal. */
+static size_t set_protection(size_t count, int protection) {
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        uintptr_t start = page_floor((uintptr_t)entries[first].code), end = start;
+        for (; next < count && page_floor((uintptr_t)entries[next].code) <= end; next++)
+            end = page_ceiling((uintptr_t)entries[next].code + entries[next].prologue_size);
+        if (mprotect((void *)start, end - start, protection) != 0)
+            return first;
+    }
+    return count;
 }
 
 static bool divert_entries(struct module *module) {
-    uintptr_t low = UINTPTR_MAX, high = 0;
-    for (size_t i = 0; i < entry_count; i++) {
-        uintptr_t code = (uintptr_t)entries[i].code;
-        low = code < low ? code : low;
-        high = code + DETOUR_BYTES > high ? code + DETOUR_BYTES : high;
-    }
+    uintptr_t low = (uintptr_t)entries[0].code;
+    uintptr_t high = (uintptr_t)entries[entry_count - 1].code + DETOUR_BYTES;
     size_t bytes = page_ceiling(entry_count * DETOUR_BYTES);
     uint8_t *detours = map_near(module, bytes, low, high);
     if (!detours)
@@ -147,14 +153,10 @@ static bool divert_entries(struct module *module) {
         return false;
 
     /* The code stays executable throughout: a policy could refuse to make it so again. */
-    size_t writable = 0;
-    while (writable < entry_count &&
-           set_protection(&entries[writable], PROT_READ | PROT_WRITE | PROT_EXEC))
-        writable++;
+    size_t writable = set_protection(entry_count, PROT_READ | PROT_WRITE | PROT_EXEC);
     for (size_t i = 0; i < writable; i++)
         detour_divert(entries[i].code, detours + i * DETOUR_BYTES);
-    for (size_t i = 0; i < writable; i++)
-        set_protection(&entries[i], PROT_READ | PROT_EXEC);
+    set_protection(writable, PROT_READ | PROT_EXEC);
     return writable == entry_count;
 }
 

@@ -14,6 +14,9 @@ static void names_match_whole_or_not_at_all(void) {
     ASSERT_TEXT(api_by_symbol("__cudaLaunchKernel_ptsz")->name, "cudaLaunchKernel");
     ASSERT_TEXT(api_by_symbol("cuMemcpyHtoD_v2_ptds")->name, "cuMemcpyHtoD");
     ASSERT_TEXT(api_by_symbol("__nvJitLinkComplete_14_12")->name, "nvJitLinkComplete");
+    for (const struct api_symbol *symbol = api_symbols; symbol < api_symbols + SYMBOL_COUNT;
+         symbol++)
+        CU_ASSERT_PTR_EQUAL(api_by_symbol(symbol->name), &api_table[symbol->api]);
     const char *const strangers[] = {
         "", "cu", "_", "cudaMallo", "cudaMalloc_v9", "cuGetExportTable"};
     for (size_t i = 0; i < sizeof strangers / sizeof *strangers; i++)
