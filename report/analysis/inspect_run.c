@@ -78,24 +78,24 @@ static bool locate_in(struct inspector *inspector, struct located_kernel *locate
     if (!binary || origin_is_nvidia_library(binary))
         return false;
     struct image *image = image_of(&inspector->symbolizer->images, binary);
-    const struct registered_kernel *found =
+    struct registered_kernel found =
         fatbins_find_kernel(image, launch->kernel->symbol, launch->kernel->stub.address);
-    if (!found)
+    if (!found.symbol)
         return false;
-    uint64_t key = hash_mix((uintptr_t)image, (uintptr_t)found->fatbin.bytes);
+    uint64_t key = hash_mix((uintptr_t)image, (uintptr_t)found.fatbin.bytes);
     struct unit *unit = index_get(&inspector->units, key);
     if (!unit) {
         unit = index_put(&inspector->units, key, NEW(struct unit));
-        *unit = (struct unit){image, .fatbin = found->fatbin};
+        *unit = (struct unit){image, .fatbin = found.fatbin};
     }
     struct warp_launch *shape = NEW(struct warp_launch);
     for (size_t axis = 0; axis < 3; axis++) {
         shape->block[axis] = launch->shape.block[axis] ? launch->shape.block[axis] : 1;
         shape->grid[axis] = launch->shape.grid[axis];
     }
-    index_put(&unit->code.wanted, device_symbol_hash(found->symbol), shape);
-    located->symbol = found->symbol;
-    located->name = kernel_name_of_symbol(found->symbol); /* also where the file is stripped */
+    index_put(&unit->code.wanted, device_symbol_hash(found.symbol), shape);
+    located->symbol = found.symbol;
+    located->name = kernel_name_of_symbol(found.symbol); /* also where the file is stripped */
     located->unit = unit;
     return true;
 }
@@ -134,9 +134,16 @@ static int open_unit(const struct unit *unit) {
     return file;
 }
 
+/* cuobjdump would hold all of it in memory, and use up the time of the other kernels. */
+static bool is_large_file(const struct unit *unit) {
+    enum { MOST_BYTES = 128 << 20 };
+    size_t size = 0;
+    return !unit->fatbin.size && elf_rawfile(unit->image->elf, &size) && size > MOST_BYTES;
+}
+
 static void read_unit(const struct inspector *inspector, struct unit *unit, const char *cuobjdump) {
     unit->is_read = true;
-    unit->outcome.is_late = is_late(inspector, unit->image->binary);
+    unit->outcome.is_late = is_late(inspector, unit->image->binary) || is_large_file(unit);
     if (unit->outcome.is_late)
         return;
     int file = open_unit(unit);

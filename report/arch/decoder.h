@@ -28,6 +28,11 @@ struct instruction {
 bool decode_instruction(const uint8_t *bytes, size_t size, uint64_t address,
                         struct instruction *instruction);
 
+/* Without decoding: the `operand` of an instruction, if its last `decode_operand_bytes` are here.
+ */
+uint64_t decode_possible_operand(const uint8_t *bytes, uint64_t address);
+extern const size_t decode_operand_bytes;
+
 /* If the code is an entry of the PLT, the address of the slot that it jumps through; or 0. */
 uint64_t decode_plt_slot(const uint8_t *bytes, size_t size, uint64_t address);
 

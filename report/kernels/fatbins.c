@@ -29,11 +29,24 @@ static struct fatbin bytes_at(const struct image *image, uint64_t address, uint6
     return size >= wanted ? (struct fatbin){bytes, wanted} : (struct fatbin){0};
 }
 
+/* A compilation unit, and where its constructor goes on to register the kernels. */
+struct unit {
+    struct fatbin fatbin;
+    uint64_t registrations;
+};
+
+/* What is known of one file. */
 struct scan {
     struct image *image;
     GElf_Shdr constructors, wrappers, code, constants;
+    struct fatbin texts;    /* the content of the last */
     struct index relocated; /* the pointers in the first two, by their address */
-    struct index *kernels;
+    LIST(struct unit) units;
+};
+
+struct wanted {
+    const char *symbol;
+    uint64_t host_function; /* if there is no symbol */
 };
 
 /* Some linkers leave a pointer empty in the file, and give its value only in the relocation. */
@@ -68,45 +81,69 @@ static struct fatbin fatbin_of_wrapper(const struct scan *scan, uint64_t wrapper
                     2 * sizeof(uint64_t) + word_at(scan, start + sizeof(uint64_t)));
 }
 
+/* Sets the address to 0 after the function's last instruction. */
 static bool decode_next(const struct scan *scan, uint64_t *address,
                         struct instruction *instruction) {
-    size_t size;
-    const uint8_t *bytes = image_bytes(scan->image, *address, &size);
+    size_t size = 0;
+    const uint8_t *bytes = *address ? image_bytes(scan->image, *address, &size) : NULL;
     if (!size || !decode_instruction(bytes, size, *address, instruction))
         return false;
-    *address += instruction->size;
-    return instruction->flow != FLOW_RETURN && instruction->flow != FLOW_JUMP &&
-           instruction->flow != FLOW_TRAP;
+    bool is_last = instruction->flow == FLOW_RETURN || instruction->flow == FLOW_JUMP ||
+                   instruction->flow == FLOW_TRAP;
+    *address = is_last ? 0 : *address + instruction->size;
+    return true;
 }
 
 static const char *text_at(const struct scan *scan, uint64_t address) {
-    size_t size;
-    const uint8_t *bytes =
-        holds(scan->constants, address) ? image_bytes(scan->image, address, &size) : NULL;
-    return bytes && memchr(bytes, '\0', size) ? (const char *)bytes : NULL;
+    uint64_t offset = address - scan->constants.sh_addr;
+    if (offset >= scan->texts.size)
+        return NULL;
+    const uint8_t *text = scan->texts.bytes + offset;
+    return memchr(text, '\0', scan->texts.size - offset) ? (const char *)text : NULL;
 }
 
-/* Each call that follows a name registers a kernel. Without optimisation those calls are in a
- * function of their own, whose address the constructor takes. */
-static void read_registrations(struct scan *scan, uint64_t address, struct fatbin fatbin,
-                               bool is_constructor) {
-    const char *symbol = NULL;
+static bool is_wanted(const struct scan *scan, struct wanted wanted, uint64_t address) {
+    const char *text = wanted.symbol ? text_at(scan, address) : NULL;
+    return text ? strcmp(text, wanted.symbol) == 0
+                : !wanted.symbol && address == wanted.host_function;
+}
+
+/* Decoding takes a hundred times as long as this. A short function may only call the right one. */
+static bool may_register(const struct scan *scan, uint64_t address, struct wanted wanted) {
+    enum { SHORT_BYTES = 256 };
+    struct symbol function;
+    if (!image_function_at(scan->image, address, &function) || function.size <= SHORT_BYTES)
+        return true;
+    struct fatbin code = bytes_at(scan->image, function.start, function.size);
+    for (size_t i = 0; i + decode_operand_bytes <= code.size; i++)
+        if (is_wanted(scan, wanted, decode_possible_operand(code.bytes + i, function.start + i)))
+            return true;
+    return false;
+}
+
+/* Each call that follows a name registers a kernel. Those calls may be in a function of their own:
+ * the constructor takes its address if it is not optimised, and calls it if that is too long.
+ * Returns the kernel's symbol, or NULL. */
+static const char *search_registrations(const struct scan *scan, uint64_t address,
+                                        struct wanted wanted, bool is_constructor) {
+    const char *symbol = NULL, *found = NULL;
     uint64_t function = 0;
-    for (struct instruction instruction; decode_next(scan, &address, &instruction);) {
+    if (!may_register(scan, address, wanted))
+        return NULL;
+    for (struct instruction instruction; !found && decode_next(scan, &address, &instruction);) {
         function = holds(scan->code, instruction.operand) ? instruction.operand : function;
         symbol = text_at(scan, instruction.operand) ? text_at(scan, instruction.operand) : symbol;
-        if (instruction.flow != FLOW_CALL)
+        if (instruction.flow != FLOW_CALL && instruction.flow != FLOW_JUMP)
             continue;
-        if (symbol) {
-            struct registered_kernel *kernel = NEW(struct registered_kernel);
-            *kernel = (struct registered_kernel){symbol, fatbin};
-            index_put(scan->kernels, hash_text(0, symbol), kernel);
-            index_put(scan->kernels, hash_mix(1, function), kernel);
-        } else if (function && is_constructor) {
-            read_registrations(scan, function, fatbin, false);
-        }
+        uint64_t callback = function ? function : instruction.target;
+        if (!symbol && is_constructor && holds(scan->code, callback))
+            found = search_registrations(scan, callback, wanted, false);
+        else if (symbol && (wanted.symbol ? strcmp(symbol, wanted.symbol) == 0
+                                          : function == wanted.host_function))
+            found = symbol;
         symbol = NULL, function = 0;
     }
+    return found;
 }
 
 static void read_constructor(struct scan *scan, uint64_t address) {
@@ -116,51 +153,58 @@ static void read_constructor(struct scan *scan, uint64_t address) {
         if (holds(scan->wrappers, instruction.operand)) {
             struct fatbin fatbin = fatbin_of_wrapper(scan, instruction.operand);
             if (fatbin.size)
-                read_registrations(scan, address, fatbin, true);
+                LIST_ADD(scan->units, (struct unit){fatbin, address});
             return;
         }
     }
 }
 
-static const struct index *kernels_of(struct image *image) {
-    uint64_t question = hash_text(0, "registered kernels");
-    struct index *kernels = index_get(&image->answers, question);
-    if (kernels)
-        return kernels;
-    struct scan scan = {image,
-                        section_named(image, ".init_array"),
-                        section_named(image, ".nvFatBinSegment"),
-                        section_named(image, ".text"),
-                        section_named(image, ".rodata"),
-                        .kernels = index_put(&image->answers, question, NEW(struct index))};
-    if (!scan.wrappers.sh_size ||
-        !bytes_at(image, scan.constructors.sh_addr, scan.constructors.sh_size).size)
-        return scan.kernels;
-    read_relocations(&scan);
-    for (uint64_t offset = 0; offset < scan.constructors.sh_size; offset += sizeof(uint64_t))
-        read_constructor(&scan, word_at(&scan, scan.constructors.sh_addr + offset));
-    return scan.kernels;
+static const struct scan *scan_of(struct image *image) {
+    uint64_t question = hash_text(0, "compilation units");
+    struct scan *scan = index_get(&image->answers, question);
+    if (scan)
+        return scan;
+    scan = index_put(&image->answers, question, NEW(struct scan));
+    *scan = (struct scan){image, section_named(image, ".init_array"),
+                          section_named(image, ".nvFatBinSegment"), section_named(image, ".text"),
+                          .constants = section_named(image, ".rodata")};
+    scan->texts = bytes_at(image, scan->constants.sh_addr, scan->constants.sh_size);
+    if (!scan->wrappers.sh_size ||
+        !bytes_at(image, scan->constructors.sh_addr, scan->constructors.sh_size).size)
+        return scan;
+    read_relocations(scan);
+    for (uint64_t offset = 0; offset < scan->constructors.sh_size; offset += sizeof(uint64_t))
+        read_constructor(scan, word_at(scan, scan->constructors.sh_addr + offset));
+    return scan;
+}
+
+static struct registered_kernel search_units(const struct scan *scan, struct wanted wanted) {
+    FOR_EACH (unit, scan->units) {
+        const char *symbol = search_registrations(scan, unit.registrations, wanted, true);
+        if (symbol)
+            return (struct registered_kernel){symbol, unit.fatbin};
+    }
+    return (struct registered_kernel){0};
 }
 
 /* Some builds register in other ways, but all keep the kernel's name among their constants. */
-static const struct registered_kernel *find_by_name(const struct image *image, const char *symbol) {
-    GElf_Shdr section = section_named(image, ".rodata");
-    struct fatbin constants = bytes_at(image, section.sh_addr, section.sh_size);
-    if (!constants.size || !memmem(constants.bytes, constants.size, symbol, strlen(symbol) + 1))
-        return NULL;
-    struct registered_kernel *kernel = NEW(struct registered_kernel);
-    kernel->symbol = symbol;
-    return kernel;
+static struct registered_kernel find_by_name(const struct scan *scan, const char *symbol) {
+    if (!scan->texts.size ||
+        !memmem(scan->texts.bytes, scan->texts.size, symbol, strlen(symbol) + 1))
+        return (struct registered_kernel){0};
+    return (struct registered_kernel){symbol,
+                                      search_units(scan, (struct wanted){.symbol = symbol}).fatbin};
 }
 
-const struct registered_kernel *fatbins_find_kernel(struct image *image, const char *symbol,
-                                                    uint64_t host_function) {
+struct registered_kernel fatbins_find_kernel(struct image *image, const char *symbol,
+                                             uint64_t host_function) {
     if (!section_named(image, ".nv_fatbin").sh_size)
-        return NULL;
-    const struct registered_kernel *kernel =
-        index_get(kernels_of(image), symbol ? hash_text(0, symbol) : hash_mix(1, host_function));
-    const struct symbol *stub = kernel || symbol ? NULL : image_symbol_at(image, host_function);
-    return kernel           ? kernel
-           : symbol || stub ? find_by_name(image, stub ? stub->name : symbol)
-                            : NULL;
+        return (struct registered_kernel){0};
+    const struct scan *scan = scan_of(image);
+    if (symbol)
+        return find_by_name(scan, symbol);
+    struct registered_kernel kernel =
+        search_units(scan, (struct wanted){.host_function = host_function});
+    const struct symbol *stub = kernel.symbol ? NULL : image_symbol_at(image, host_function);
+    return stub ? find_by_name(scan, stub->name) : kernel;
 }

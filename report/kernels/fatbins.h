@@ -17,7 +17,7 @@ struct registered_kernel {
     struct fatbin fatbin; /* empty if it is only known to be somewhere in the file */
 };
 
-/* By its symbol, or if that is NULL by the address of its host function. NULL if it is not in this
- * file. */
-const struct registered_kernel *fatbins_find_kernel(struct image *image, const char *symbol,
-                                                    uint64_t host_function);
+/* By its symbol, or if that is NULL by the address of its host function. The result has no symbol
+ * if the kernel is not in this file. */
+struct registered_kernel fatbins_find_kernel(struct image *image, const char *symbol,
+                                             uint64_t host_function);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/amounts.h"
 #include "base/fail.h"
 #include "common/nanoseconds.h"
 
@@ -105,49 +106,72 @@ const struct image *image_if_opened(const struct images *images, const struct bi
     return index_get(&images->by_binary, hash_mix(0, (uintptr_t)binary));
 }
 
-static int by_start(const void *left, const void *right) {
-    const struct symbol *a = left, *b = right;
-    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->name, b->name);
-}
+/* Libraries have up to a million functions. libdw searches them all for each address, and sorting
+ * them takes longer than the rest of a report. So they are chained by the span they start in. */
+struct function_index {
+    LIST(struct symbol) all;
+    uint32_t *latest;  /* for each span: the number of a function plus 1, or 0 */
+    uint32_t *earlier; /* the same for each function: another of its span */
+    uint64_t highest_start;
+    unsigned span_bits;
+};
 
-/* libdw searches all symbols for each address, and libraries have up to a million. */
-static void index_functions(struct image *image) {
-    int count = image->module && !image->functions.items ? dwfl_module_getsymtab(image->module) : 0;
-    if (count <= 0)
-        return;
-    image->functions.items = NEW_ARRAY(struct symbol, (size_t)count);
+static void read_functions(struct function_index *index, Dwfl_Module *module) {
+    int count = module ? dwfl_module_getsymtab(module) : 0;
+    index->all.items = NEW_ARRAY(struct symbol, count > 0 ? (size_t)count : 0);
     for (int i = 1; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
-        const char *name =
-            dwfl_module_getsym_info(image->module, i, &symbol, &address, NULL, NULL, NULL);
-        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
-            image->functions.items[image->functions.count++] =
-                (struct symbol){name, address, symbol.st_size};
+        const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size) {
+            index->all.items[index->all.count++] = (struct symbol){name, address, symbol.st_size};
+            raise_to(&index->highest_start, address);
+        }
     }
-    LIST_SORT(image->functions, by_start);
+}
+
+static const struct function_index *functions_of(struct image *image) {
+    if (image->functions)
+        return image->functions;
+    struct function_index *index = image->functions = NEW(struct function_index);
+    read_functions(index, image->module);
+    while (index->highest_start >> index->span_bits > index->all.count)
+        index->span_bits++;
+    index->latest = NEW_ARRAY(uint32_t, index->all.count + 1);
+    index->earlier = NEW_ARRAY(uint32_t, index->all.count);
+    FOR_EACH (function, index->all) {
+        uint32_t *latest = &index->latest[function.start >> index->span_bits];
+        index->earlier[function_index] = *latest;
+        *latest = (uint32_t)function_index + 1;
+    }
+    return index;
+}
+
+static bool comes_after(const struct symbol *a, const struct symbol *b) {
+    return a->start != b->start ? a->start > b->start : a->name > b->name;
 }
 
 const struct symbol *image_symbol_at(struct image *image, uint64_t address) {
-    index_functions(image);
-    size_t low = 0;
-    for (size_t high = image->functions.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (image->functions.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    const struct function_index *index = functions_of(image);
+    uint64_t start = address < index->highest_start ? address : index->highest_start;
+    const struct symbol *found = NULL;
+    for (uint64_t span = (start >> index->span_bits) + 1; !found && span--;) {
+        for (uint32_t next = index->latest[span]; next; next = index->earlier[next - 1]) {
+            const struct symbol *function = &index->all.items[next - 1];
+            if (function->start <= address && (!found || comes_after(function, found)))
+                found = function;
+        }
     }
-    const struct symbol *symbol = low ? &image->functions.items[low - 1] : NULL;
-    return symbol && address - symbol->start < symbol->size ? symbol : NULL;
+    return found && address - found->start < found->size ? found : NULL;
 }
 
 const struct symbol *image_symbol_named(struct image *image, const char *name) {
-    index_functions(image);
-    for (size_t i = 0; i < image->functions.count; i++)
-        if (strcmp(image->functions.items[i].name, name) == 0)
-            return &image->functions.items[i];
-    return NULL;
+    const struct function_index *index = functions_of(image);
+    const struct symbol *found = NULL;
+    FOR_EACH (function, index->all)
+        if (strcmp(function.name, name) == 0 && (!found || function.start < found->start))
+            found = &index->all.items[function_index];
+    return found;
 }
 
 static bool find_segment(const struct image *image, uint32_t type, uint64_t address,

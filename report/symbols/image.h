@@ -19,7 +19,7 @@ struct image {
     Elf *elf;
     Dwarf *dwarf; /* NULL if there is none that can be read */
     uint64_t modified_ns;
-    LIST(struct symbol) functions; /* by address; like the next two, filled when first needed */
+    struct function_index *functions; /* like the next two, filled when first needed */
     struct index imports;
     struct line_index *lines; /* see symbols/lines.c */
     struct index answers; /* what has been worked out about its code, by a hash of the question */

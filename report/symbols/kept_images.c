@@ -36,7 +36,7 @@ void kept_images_open_noted(struct kept_images *kept) {
         binary->path = arena_string(binary->path);
         free((char *)kept->noted[i].path);
         index_put(&kept->binaries, key_of(binary), binary);
-        image_symbol_at(image_of(&kept->opened, binary), 0); /* This sorts its symbols. */
+        image_symbol_at(image_of(&kept->opened, binary), 0); /* This indexes its symbols. */
     }
     free(kept->noted);
     kept->noted = NULL;

@@ -65,6 +65,37 @@ def test_heavy_kernels_are_ranked_and_light_ones_left_alone(how, flags):
     assert findings[0]["saving_ns"] == findings[0]["kernel"]["gpu_ns"]
 
 
+@pytest.mark.parametrize("how", ["by-name", "by-stub"])
+@pytest.mark.parametrize(
+    "host_flags",
+    ["-O0", "-O2", "-O2,-fno-inline-functions-called-once"],  # The last is as in a large unit.
+)
+def test_cuobjdump_is_given_only_the_kernels_compilation_unit(tmp_path, how, host_flags):
+    slow = compiled("slow.cu", "-c", "-lineinfo", "-arch=sm_90", f"-Xcompiler=-fPIC,{host_flags}")
+    program = launcher("-s", slow=slow)
+    (tmp_path / "cuobjdump").write_text(
+        f"#!/bin/sh\nstat -Lc %s /dev/stdin >>{tmp_path}/sizes\n"
+        f'exec {tool("cuobjdump")}/bin/cuobjdump "$@"\n'
+    )
+    (tmp_path / "cuobjdump").chmod(0o755)
+    folder = launched((FIELD, 1000), (STATE, 1000), how=how, program=program)
+    done = cudaspy("report", folder, PATH=f"{tmp_path}:{os.environ['PATH']}")
+    assert "[uncoalesced-access]" in done.stdout and "[local-memory]" in done.stdout
+    (size,) = (tmp_path / "sizes").read_text().split()
+    assert int(size) < slow.stat().st_size
+
+
+def test_a_large_file_is_not_read_whole(tmp_path):
+    """In code for a fixed address, the unit is not found."""
+    slow = compiled("slow.cu", "-c", "-lineinfo", "-arch=sm_90", "-Xcompiler=-fno-pie")
+    program = shutil.copy(launcher("-no-pie", slow=slow), tmp_path / "program")
+    folder = launched((FIELD, 1000), program=program)
+    assert hints(folder) == []
+    os.truncate(program, 200 << 20)
+    (hint,) = hints(folder)
+    assert f"`cudaspy inspect {program}`" in hint
+
+
 def test_the_block_is_that_of_the_launch():
     (finding,) = kernel_findings(launched((TRANSPOSE, 1000, 32, 8)))
     assert "up to 8 times" in finding["message"] and "if its block" not in finding["evidence"]

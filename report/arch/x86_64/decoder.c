@@ -2,10 +2,11 @@
 #include "arch/decoder.h"
 
 #include <capstone.h>
+#include <string.h>
 
 #include "base/fail.h"
 
-const size_t decode_call_bytes = 5;
+const size_t decode_call_bytes = 5, decode_operand_bytes = sizeof(int32_t);
 
 static enum flow flow_of(csh capstone, const cs_insn *decoded) {
     if (decoded->id == X86_INS_JMP)
@@ -49,6 +50,12 @@ bool decode_instruction(const uint8_t *bytes, size_t size, uint64_t address,
         return false;
     *instruction = reduce(capstone, decoded);
     return true;
+}
+
+uint64_t decode_possible_operand(const uint8_t *bytes, uint64_t address) {
+    int32_t distance;
+    memcpy(&distance, bytes, sizeof distance);
+    return address + sizeof distance + (uint64_t)distance;
 }
 
 uint64_t decode_plt_slot(const uint8_t *bytes, size_t size, uint64_t address) {
