@@ -54,6 +54,28 @@ def test_every_profile_format_meets_a_format_1_baseline_and_suppressions(version
         assert done.returncode == 0 and "fixed:" not in done.stdout and "unused" not in done.stdout
 
 
+def test_a_format_2_profile_keeps_its_steps_regions_graphs_and_gpu_time():
+    """A simulated run of `hosts/everything.c` with 12 steps."""
+    report = read_report(SAMPLES / "graphs-2.cudaspy")
+    per_step = {"launch": 41, "sync": 2, "copy": 1, "alloc": 1}
+    assert_holds(report["steps"], {"count": 12, "per_step": per_step})
+    counts = {"launch": 493, "sync": 24, "copy": 12, "alloc": 12}
+    region = {"name": "work", "entries": 12, "counts": counts, "most": {"launch": 42}}
+    assert_holds(report["regions"], [region])
+    graph = {"launches": 12, "gpu_samples": 6, "exact": True, "work": [{"runs": 12}]}
+    assert_holds(report["graphs"], [{**graph, "gpu_ns": 10800}])
+    assert_holds(report["kernels"], [{"launches": 493, "gpu_samples": 59}])
+
+
+def test_a_format_2_profile_keeps_the_lines_that_started_its_backward_passes():
+    """A simulated run of `hosts/backward.py gan` with 12 steps."""
+    report = read_report(SAMPLES / "backward-2.cudaspy")
+    passes = [line for line in report["lines"] if line["backward_site"]]
+    calls = {line["backward_site"]["line"]: line["calls"] for line in passes}
+    assert calls == {16: 72, 17: 48, 18: 108}
+    assert_holds(report["steps"], {"count": 12, "per_step": {"launch": 12, "sync": 4, "query": 4}})
+
+
 def test_a_format_2_baseline_opens_and_judges_steps():
     program, baseline = build("training.c", *SIMULATED), SAMPLES / "baseline-2.json"
     for changes, status in [((), 0), (("sync",), 1)]:
