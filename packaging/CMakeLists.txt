@@ -30,6 +30,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "cudaspy times a program's CUDA calls without rebuilding it, names the source
-lines that repeat expensive ones, and can fail a test when a new one appears.")
+    "cudaspy says why a program leaves its GPU idle or slow, without rebuilding it.
+It names the line to blame, and can fail a test when a new one appears.")
 include(CPack)

@@ -36,7 +36,7 @@ static const struct verb verbs[] = {
 /* clang-format on */
 
 static void print_help(void) {
-    puts("cudaspy finds the CUDA calls that slow a program down.\n");
+    puts("cudaspy finds the lines that leave a GPU idle or slow.\n");
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         printf("  cudaspy %s %s\n      %s\n", verbs[i].name, verbs[i].usage, verbs[i].purpose);
     printf("\nA PROFILE is a *.cudaspy file, or a folder of them.\nFormats: %s.\n",

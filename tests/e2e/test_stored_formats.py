@@ -34,6 +34,11 @@ def test_a_format_1_profile_gives_the_report_that_its_release_gave():
     assert_holds(read_report(SAMPLES / "python-1.cudaspy"), expected)
 
 
+def test_pip_takes_this_version_for_later_than_the_release_of_format_1():
+    version = cudaspy("--version").stdout.split()[-1]
+    assert tuple(map(int, version.split("."))) > (0, 1, 0)
+
+
 def test_the_first_sample_opens_whole():
     report = read_report(SAMPLES / "version-1.cudaspy")
     assert report.calls == {"cudaGetDeviceProperties": 40}
