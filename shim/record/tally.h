@@ -8,6 +8,9 @@
 #include "record/sites.h"
 #include "record/timeline.h"
 
+/* A site that comes round within a few microseconds finds its stack still in the caches. */
+enum { TIGHT_LOOP_TICKS = 8192 };
+
 /* Doubles the span of the timeline until `time` falls within it. */
 COLD_CODE void tally_widen_timeline(struct detail_record *detail, uint64_t time);
 
@@ -98,7 +101,7 @@ ALWAYS_INLINE void tally_totals(struct site_record *site, struct thread *thread,
     thread->previous_site = site;
     thread->previous_ticks = seen->ticks;
     if (class != CLASS_ATTRIBUTE)
-        thread->is_in_tight_loop = seen->start - site->last_end < TIMELINE_SLOW_TICKS;
+        thread->is_in_tight_loop = seen->start - site->last_end < TIGHT_LOOP_TICKS;
     tally_time(site, seen->start, seen->ticks);
     tally_context(site, thread, class);
     if (class == CLASS_LAUNCH)

@@ -18,7 +18,8 @@ PROCESSOR_WORDS = re.compile(
 
 
 def sources(side):
-    return [path for path in (ROOT / side).rglob("*") if path.suffix in {".c", ".h", ".S", ".def"}]
+    suffixes = {".c", ".h", ".S", ".inc", ".def"}
+    return [path for path in (ROOT / side).rglob("*") if path.suffix in suffixes]
 
 
 def folder_of(path):

@@ -1,6 +1,6 @@
-/* Stands in front of PyTorch's Engine::execute. Like entry.S, it completes the caller's stack to a
- * struct call_frame. Its frame has a personality routine, which hears of any exception that passes
- * through, without the shim having to link a C++ runtime. */
+/* Stands in front of PyTorch's Engine::execute. Its frame has a personality routine, which hears of
+ * any exception that passes through, without the shim having to link a C++ runtime. */
+#include "call_frame.inc"
 
 #define POINTER_RELATIVE_32 0x1b
 
@@ -12,19 +12,9 @@ hook_backward:
         .cfi_startproc
         .cfi_personality POINTER_RELATIVE_32, backward_unwound
         endbr64
-        sub     $56, %rsp
-        .cfi_adjust_cfa_offset 56
-        mov     %rdi, 0(%rsp)
-        mov     %rsi, 8(%rsp)
-        mov     %rdx, 16(%rsp)
-        mov     %rcx, 24(%rsp)
-        mov     %r8, 32(%rsp)
-        mov     %r9, 40(%rsp)
-        mov     %rbp, 48(%rsp)
-        mov     %rsp, %rdi
+        push_call_frame
         call    backward_dispatch
-        add     $56, %rsp
-        .cfi_adjust_cfa_offset -56
+        pop_call_frame
         ret
         .cfi_endproc
         .size   hook_backward, . - hook_backward

@@ -8,6 +8,7 @@
  */
 #include "common/api/spellings.h"
 #include "arch_layout.h"
+#include "call_frame.inc"
 
         .text
 
@@ -108,32 +109,13 @@ local_label getter_return
 .Lnot_known:
         xor     %r10d, %r10d
 
-/* Completes the caller's stack to a struct call_frame and passes that to dispatch():
- *
- *      on entry                      at the call
- *      | argument 8     |            | argument 8     |
- *      | argument 7     |            | argument 7     |
- *      | return address | <- %rsp    | return address |
- *                                    | caller's %rbp  |
- *                                    | arguments 6..1 | <- %rsp, %rdi
- */
 .Ldispatch:
-        sub     $56, %rsp
-        .cfi_adjust_cfa_offset 56
-        mov     %rdi, 0(%rsp)
-        mov     %rsi, 8(%rsp)
-        mov     %rdx, 16(%rsp)
-        mov     %rcx, 24(%rsp)
-        mov     %r8, 32(%rsp)
-        mov     %r9, 40(%rsp)
-        mov     %rbp, 48(%rsp)
-        mov     %rsp, %rdi
+        push_call_frame
         mov     %r11, %rsi
         mov     %r10, %rdx
         call    dispatch
 local_label hook_return
-        add     $56, %rsp
-        .cfi_adjust_cfa_offset -56
+        pop_call_frame
         ret
         .cfi_endproc
         .size   hook_entry, . - hook_entry
