@@ -15,6 +15,7 @@
 struct api_change {
     const char *name;
     uint64_t calls[2], total_ns[2]; /* old and new */
+    bool is_timed;
 };
 
 struct diff {
@@ -57,6 +58,7 @@ static void compare_apis(struct diff *diff) {
             change->name = total->api->name;
             change->calls[side] = total->calls;
             change->total_ns[side] = total->total_ns;
+            change->is_timed |= total->timed_calls != 0;
         }
     }
     LIST_SORT(diff->apis, largest_change_first);
@@ -76,8 +78,9 @@ static void put_api_changes(struct output *out, const struct diff *diff) {
                          (const char *[]){"API", "old calls", "new calls", "old time", "new time"});
         terminal_row(out, STYLE_PLAIN, widths,
                      (const char *[]){api->name, text_count(api->calls[0]),
-                                      text_count(api->calls[1]), text_duration(api->total_ns[0]),
-                                      text_duration(api->total_ns[1])});
+                                      text_count(api->calls[1]),
+                                      api->is_timed ? text_duration(api->total_ns[0]) : "-",
+                                      api->is_timed ? text_duration(api->total_ns[1]) : "-"});
     }
     if (!shown)
         terminal_line(out, STYLE_PLAIN,

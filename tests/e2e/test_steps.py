@@ -211,6 +211,11 @@ def test_diff_shows_the_change_per_step():
     )
 
 
+def test_diff_gives_no_time_for_calls_that_are_only_counted():
+    text = cudaspy("diff", training(20).folder, training(20, "detour").folder).stdout
+    assert ["cudaGetLastError", "0", "1", "-", "-"] in [line.split() for line in text.splitlines()]
+
+
 def test_diff_after_an_edit_in_place_compares_whole_functions(tmp_path):
     script, library = tmp_path / "loop.py", plugin("callback.c", *SIMULATED)
     source = """import ctypes, sys
