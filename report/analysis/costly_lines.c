@@ -1,9 +1,9 @@
 #include "analysis/costly_lines.h"
 
-enum { MAX_STACKS = 1024, MAX_LINES = 50 };
+#include "base/text.h"
 
-/* The stacks that together hold no more than this share of the time are not looked at. */
-static const double NEGLIGIBLE_SHARE = 0.002;
+/* Each frame that is given its line takes memory, and a run may have millions. */
+enum { MAX_FRAMES = 500 * 1000, MAX_LINES = 50 };
 
 /* The calls of one API from one stack, in all processes. */
 struct stack_total {
@@ -81,21 +81,30 @@ static int costliest_line_first(const void *left, const void *right) {
                                       : ORDER(a->trace->hash, b->trace->hash);
 }
 
-costly_line_list costly_lines_of(struct symbolizer *symbolizer, const struct run *run,
-                                 starting_call_list starts) {
+struct costly_lines costly_lines_of(struct symbolizer *symbolizer, const struct run *run,
+                                    starting_call_list starts) {
     stack_total_list stacks = stack_totals_of(run, starts);
-    uint64_t rest_ns = 0;
-    FOR_EACH (stack, stacks)
-        rest_ns += stack->total_ns;
-    uint64_t negligible_ns = (uint64_t)((double)rest_ns * NEGLIGIBLE_SHARE);
     struct line_totals totals = {0};
-    FOR_EACH (stack, stacks) {
-        if (stack_index == MAX_STACKS || rest_ns <= negligible_ns)
-            break;
-        add_stack(&totals, trace_of(symbolizer, stack->site->stack), stack);
-        rest_ns -= stack->total_ns;
+    struct index seen = {0};
+    uint64_t frames = 0, omitted_calls = 0, omitted_ns = 0;
+    FOR_EACH (total, stacks) {
+        const struct stack *stack = total->site->stack;
+        if (index_add(&seen, hash_mix(0, (uintptr_t)stack)))
+            frames += stack->frames.count + (stack->caller ? stack->caller->frames.count : 0);
+        if (frames > MAX_FRAMES) {
+            omitted_calls += total->calls;
+            omitted_ns += total->total_ns;
+        } else if (total->calls) {
+            add_stack(&totals, trace_of(symbolizer, stack), total);
+        }
     }
     LIST_SORT(totals.lines, costliest_line_first);
     totals.lines.count = totals.lines.count < MAX_LINES ? totals.lines.count : MAX_LINES;
-    return totals.lines;
+    return (struct costly_lines){
+        totals.lines,
+        omitted_calls
+            ? arena_format("the run has so many stacks that the table of lines leaves out "
+                           "the cheapest, with %s that took %s",
+                           text_amount(omitted_calls, "call"), text_duration(omitted_ns))
+            : NULL};
 }

@@ -12,7 +12,11 @@ struct costly_line {
 
 typedef LIST(struct costly_line *) costly_line_list;
 
-/* Costliest first, without the calls that started CUDA. Giving a stack its lines takes time, so
- * the cheapest stacks are left out, and a line's figures may be a little low. */
-costly_line_list costly_lines_of(struct symbolizer *symbolizer, const struct run *run,
-                                 starting_call_list starts);
+struct costly_lines {
+    costly_line_list list; /* costliest first */
+    const char *notice;    /* says which calls they leave out; NULL if none */
+};
+
+/* The calls that started CUDA are at no line. */
+struct costly_lines costly_lines_of(struct symbolizer *symbolizer, const struct run *run,
+                                    starting_call_list starts);

@@ -134,7 +134,7 @@ struct live_view live_view_of(const struct run *run, struct symbolizer *symboliz
     find_latest_call(&view, symbolizer);
     const struct run *part = run_within(&view, window);
     find_steps(&view, symbolizer, wish, window);
-    view.lines = costly_lines_of(symbolizer, part, (starting_call_list){0});
+    view.lines = costly_lines_of(symbolizer, part, (starting_call_list){0}).list;
     if (process->gpu_samples.count) {
         add_gpu(&view, symbolizer, window);
     } else {

@@ -61,7 +61,10 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
 
     /* These follow the coverage, whose warnings are only about the files that findings need. */
     report->cuda_start = cuda_starting_calls(run);
-    report->lines = costly_lines_of(report->symbolizer, run, report->cuda_start);
+    struct costly_lines lines = costly_lines_of(report->symbolizer, run, report->cuda_start);
+    report->lines = lines.list;
+    if (lines.notice)
+        LIST_ADD(report->coverage.hints, lines.notice);
     report->graphs = graph_totals_of(report->symbolizer, run, &report->timelines);
     report->failures = failures_of(report->symbolizer, run);
     report->regions = region_totals_of(run);

@@ -14,7 +14,7 @@ static const char DEVICE_STUB[] = "__device_stub_";
 struct builder {
     struct symbolizer *symbolizer;
     const struct stack *stack;
-    struct trace *trace;
+    frame_list *frames;
 };
 
 static void add_frame(const struct builder *builder, struct frame frame) {
@@ -25,7 +25,7 @@ static void add_frame(const struct builder *builder, struct frame frame) {
     frame.origin = origin_of(&symbolizer->ownership, &frame,
                              frame.image ? frame.image->binary : NULL, builder->stack->has_python);
     if (frame.origin != ORIGIN_HIDDEN)
-        LIST_ADD(builder->trace->frames, frame);
+        LIST_ADD(*builder->frames, frame);
 }
 
 static void add_native(const struct builder *builder, struct image *image, uint64_t address) {
@@ -48,18 +48,8 @@ static void add_native(const struct builder *builder, struct image *image, uint6
     }
 }
 
-static void add_raw_frame(const struct builder *builder, size_t index) {
-    const struct raw_frame *raw = &builder->stack->frames.items[index];
-    if (raw->python_file) {
-        add_frame(builder,
-                  (struct frame){raw->python_function, raw->python_file, raw->python_line,
-                                 origin_python_module(raw->python_file), .is_python = true});
-        return;
-    }
-    if (!raw->binary) {
-        add_frame(builder, (struct frame){.module = "[generated code]"});
-        return;
-    }
+static void add_call(const struct builder *builder, const struct raw_frame *raw,
+                     const struct raw_frame *callee) {
     enum origin origin =
         origin_of(&builder->symbolizer->ownership, &(struct frame){.module = raw->binary->path},
                   raw->binary, builder->stack->has_python);
@@ -67,9 +57,40 @@ static void add_raw_frame(const struct builder *builder, size_t index) {
         return; /* without opening its file */
     struct images *images = &builder->symbolizer->images;
     uint64_t jump;
-    if (origin == ORIGIN_USER && tail_call_between(images, raw, index ? raw - 1 : NULL, &jump))
+    if (origin == ORIGIN_USER && tail_call_between(images, raw, callee, &jump))
         add_native(builder, image_of(images, raw->binary), jump);
     add_native(builder, image_of(images, raw->binary), raw->address - 1);
+}
+
+static uint64_t address_hash(const struct raw_frame *raw) {
+    return raw ? hash_mix(hash_mix(1, (uintptr_t)raw->binary), raw->address) : 0;
+}
+
+/* A framework's stacks hold the same calls over and over, so each is worked out once. */
+static frame_list frames_of_call(struct builder builder, const struct raw_frame *raw,
+                                 const struct raw_frame *callee) {
+    uint64_t key = hash_mix(address_hash(raw) + builder.stack->has_python, address_hash(callee));
+    builder.frames = index_get(&builder.symbolizer->calls, key);
+    if (!builder.frames) {
+        builder.frames = index_put(&builder.symbolizer->calls, key, NEW(frame_list));
+        add_call(&builder, raw, callee);
+    }
+    return *builder.frames;
+}
+
+static void add_raw_frame(const struct builder *builder, size_t index) {
+    const struct raw_frame *raw = &builder->stack->frames.items[index];
+    if (raw->python_file) {
+        add_frame(builder,
+                  (struct frame){raw->python_function, raw->python_file, raw->python_line,
+                                 origin_python_module(raw->python_file), .is_python = true});
+    } else if (!raw->binary) {
+        add_frame(builder, (struct frame){.module = "[generated code]"});
+    } else {
+        frame_list frames = frames_of_call(*builder, raw, index ? raw - 1 : NULL);
+        FOR_EACH (frame, frames)
+            LIST_ADD(*builder->frames, frame);
+    }
 }
 
 /* The kernel whose stub this is, by the name that nvcc or Clang gives such a stub; or NULL. */
@@ -132,7 +153,7 @@ static void find_landmarks(struct trace *trace) {
 
 static struct trace *own_trace(struct symbolizer *symbolizer, const struct stack *stack) {
     struct trace *trace = NEW(struct trace);
-    const struct builder builder = {symbolizer, stack, trace};
+    const struct builder builder = {symbolizer, stack, &trace->frames};
     for (size_t i = 0; i < stack->frames.count; i++)
         add_raw_frame(&builder, i);
     if (!trace->frames.count)

@@ -4,8 +4,10 @@
 #include "frames/frame.h"
 #include "frames/ownership.h"
 
+typedef LIST(struct frame) frame_list;
+
 struct trace {
-    LIST(struct frame) frames;  /* innermost first, none hidden, never empty */
+    frame_list frames;          /* innermost first, none hidden, never empty */
     const struct frame *site;   /* the innermost that is not CUDA's, or else the first */
     const struct frame *user;   /* the innermost of the user's own, or NULL */
     const struct frame *python; /* the innermost Python frame, or NULL */
@@ -23,7 +25,7 @@ struct trace {
 struct symbolizer {
     struct images images;
     struct ownership ownership;
-    struct index traces, sources, node_names;
+    struct index traces, calls, sources, node_names;
 };
 
 const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *stack);

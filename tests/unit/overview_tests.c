@@ -291,6 +291,34 @@ static void a_line_sums_all_stacks_beneath_it(void) {
         ASSERT_HAS(rendered(report, laid_out[i]), "/none/train.py:20 in step()");
 }
 
+static void a_line_counts_its_cheapest_calls_too(void) {
+    struct run *run = run_lasting(5000 * MS);
+    run_add(run, (struct calls){"cudaLaunchKernel", 10, .count = 1000, .each_ns = 4 * MS});
+    for (uint32_t via = 1; via <= 2000; via++)
+        run_add(run, (struct calls){"cudaEventRecord", 10, via, .count = 1, .each_ns = US});
+    struct report *report = run_report(run);
+    CU_ASSERT_EQUAL(report->lines.items[0]->calls, 3000);
+    CU_ASSERT_EQUAL(report->lines.items[0]->total_ns, 4002 * MS);
+    CU_ASSERT_EQUAL(report->coverage.hints.count, 0);
+}
+
+static void calls_that_are_at_no_line_for_want_of_room_are_told(void) {
+    enum { STACKS = 2010, DEPTH = 250 };
+    struct run *run = run_lasting(5000 * MS);
+    for (uint32_t via = 1; via <= STACKS; via++) {
+        struct site *site =
+            run_add(run, (struct calls){"cudaEventRecord", 10, via, .count = 1, .each_ns = US});
+        struct stack *stack = (struct stack *)site->stack;
+        struct raw_frame outermost = stack->frames.items[1];
+        while (stack->frames.count < DEPTH)
+            LIST_ADD(stack->frames, outermost);
+    }
+    struct report *report = run_report(run);
+    CU_ASSERT_EQUAL(report->lines.items[0]->calls, 2000);
+    CU_ASSERT_EQUAL_FATAL(report->coverage.hints.count, 1);
+    ASSERT_HAS(report->coverage.hints.items[0], "with 10 calls that took 10.0 µs");
+}
+
 CU_TestInfo overview_tests[] = {
     TEST(every_layout_says_where_a_step_goes),
     TEST(several_devices_without_steps_give_an_average_and_each_share),
@@ -305,5 +333,7 @@ CU_TestInfo overview_tests[] = {
     TEST(starting_cuda_is_told_apart_once_for_each_device),
     TEST(a_slow_call_in_an_existing_context_did_not_start_cuda),
     TEST(a_line_sums_all_stacks_beneath_it),
+    TEST(a_line_counts_its_cheapest_calls_too),
+    TEST(calls_that_are_at_no_line_for_want_of_room_are_told),
     CU_TEST_INFO_NULL,
 };
