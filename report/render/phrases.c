@@ -81,6 +81,17 @@ const char *phrase_line_in_repository(const struct frame *frame) {
     return with_node(line_text(frame, file_in_repository), frame);
 }
 
+/* The folders go first, or an interpreter's path would push out the name of its script. */
+static const char *short_command(const char *command) {
+    if (text_width(command) <= COMMAND_WIDTH)
+        return command;
+    const char *words = NULL;
+    for (char *rest = arena_string(command), *word; (word = strsep(&rest, " "));)
+        words = text_join(words, " ",
+                          *word == '/' && *path_basename(word) ? path_basename(word) : word);
+    return text_shorten(words, COMMAND_WIDTH);
+}
+
 const char *phrase_subject(const struct report *report) {
     const struct run *run = report->run;
     if (report_is_of_files(report))
@@ -88,7 +99,7 @@ const char *phrase_subject(const struct report *report) {
     if (!run->processes.count)
         return "no process";
     const struct process *first = run->processes.items[0];
-    const char *command = text_shorten(text_printable(first->command), COMMAND_WIDTH);
+    const char *command = short_command(text_printable(first->command));
     if (run->processes.count == 1)
         return arena_format("%s (%s)", command,
                             first->rank >= 0 ? process_label(first)

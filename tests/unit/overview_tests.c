@@ -319,6 +319,16 @@ static void calls_that_are_at_no_line_for_want_of_room_are_told(void) {
     ASSERT_HAS(report->coverage.hints.items[0], "with 10 calls that took 10.0 µs");
 }
 
+static void a_long_command_keeps_the_name_of_its_script(void) {
+    struct run *run = run_lasting(MS);
+    struct process *process = run->processes.items[0];
+    struct report *report = run_report(run);
+    process->command = "/opt/envs/training/bin/python3 -u /srv/project/tools/train.py /data/";
+    ASSERT_TEXT(phrase_subject(report), "python3 -u train.py /data/ (pid 1)");
+    process->command = "/usr/bin/python3 train.py";
+    ASSERT_TEXT(phrase_subject(report), "/usr/bin/python3 train.py (pid 1)");
+}
+
 CU_TestInfo overview_tests[] = {
     TEST(every_layout_says_where_a_step_goes),
     TEST(several_devices_without_steps_give_an_average_and_each_share),
@@ -332,6 +342,7 @@ CU_TestInfo overview_tests[] = {
     TEST(probes_and_getters_do_not_hide_a_real_failure),
     TEST(starting_cuda_is_told_apart_once_for_each_device),
     TEST(a_slow_call_in_an_existing_context_did_not_start_cuda),
+    TEST(a_long_command_keeps_the_name_of_its_script),
     TEST(a_line_sums_all_stacks_beneath_it),
     TEST(a_line_counts_its_cheapest_calls_too),
     TEST(calls_that_are_at_no_line_for_want_of_room_are_told),
