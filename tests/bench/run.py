@@ -32,10 +32,10 @@ from tools import (
 
 TURNS = 7
 REPORT = ["env", f"LD_LIBRARY_PATH={BUILD}/support", BUILD / "bin/cudaspy", "report"]
-FIRST_CALLS = {
-    "PyTorch": "import torch; torch.zeros(1, device='cuda').item()",
-    "CuPy": "import cupy; cupy.zeros(1).get()",
-    "JAX": "import jax; jax.numpy.zeros(1).block_until_ready()",
+FIRST_CALLS = {  # A short start varies more, and gets more turns.
+    "PyTorch": ("import torch; torch.zeros(1, device='cuda').item()", 6),
+    "CuPy": ("import cupy; cupy.zeros(1).get()", 24),
+    "JAX": ("import jax; jax.numpy.zeros(1).block_until_ready()", 8),
 }
 
 
@@ -105,9 +105,9 @@ def print_row(title, cells):
 
 def start_up(name, command, turns):
     times = {"bare": [], "cudaspy": []}
-    for _ in range(turns + 1):
-        for tool, samples in times.items():
-            samples.append(seconds_for(*under(tool), *command))
+    for turn in range(turns + 1):
+        for tool in sorted(times, reverse=turn % 2):
+            times[tool].append(seconds_for(*under(tool), *command))
     bare, shimmed = (samples[1:] for samples in times.values())  # The first fills the page cache.
     added = statistics.median(s - b for s, b in zip(shimmed, bare))
     ratios = [s / b for s, b in zip(shimmed, bare)]
@@ -136,8 +136,8 @@ def plain_start():
 
 def framework_starts():
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    for name, code in FIRST_CALLS.items():
-        start_up(name, [sys.executable, "-c", code], 4)
+    for name, (code, turns) in FIRST_CALLS.items():
+        start_up(name, [sys.executable, "-c", code], turns)
 
 
 def reports():
