@@ -115,7 +115,7 @@ static void write_process(struct writer *writer, int pid, string_list notices) {
     struct arena_mark mark = arena_mark();
     const char *name = arena_format("%s%s: %s", report->is_simulated ? "[simulated] " : "",
                                     text_printable(process_label(process)),
-                                    text_shorten(text_printable(process->command), COMMAND_WIDTH));
+                                    phrase_command(process, COMMAND_WIDTH));
     writer->track = perfetto_process(&writer->sequence, pid, name);
     write_notes(writer, with_omissions(notices, process));
     track_list tracks = tracks_of(report, process, ALL_TIME);

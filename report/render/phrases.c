@@ -82,14 +82,15 @@ const char *phrase_line_in_repository(const struct frame *frame) {
 }
 
 /* The folders go first, or an interpreter's path would push out the name of its script. */
-static const char *short_command(const char *command) {
-    if (text_width(command) <= COMMAND_WIDTH)
+const char *phrase_command(const struct process *process, size_t width) {
+    const char *command = text_printable(process->command);
+    if (text_width(command) <= width)
         return command;
     const char *words = NULL;
     for (char *rest = arena_string(command), *word; (word = strsep(&rest, " "));)
         words = text_join(words, " ",
                           *word == '/' && *path_basename(word) ? path_basename(word) : word);
-    return text_shorten(words, COMMAND_WIDTH);
+    return text_shorten(words, width);
 }
 
 const char *phrase_subject(const struct report *report) {
@@ -99,7 +100,7 @@ const char *phrase_subject(const struct report *report) {
     if (!run->processes.count)
         return "no process";
     const struct process *first = run->processes.items[0];
-    const char *command = short_command(text_printable(first->command));
+    const char *command = phrase_command(first, COMMAND_WIDTH);
     if (run->processes.count == 1)
         return arena_format("%s (%s)", command,
                             first->rank >= 0 ? process_label(first)

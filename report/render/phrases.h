@@ -21,6 +21,7 @@ bool report_is_clean(const struct report *report);
 /* Whether the first finding is the largest loss of GPU time, and so matters even as a note. */
 bool report_leads_with_saving(const struct report *report);
 
+const char *phrase_command(const struct process *process, size_t width);
 const char *phrase_subject(const struct report *report); /* the command, and how many processes */
 const char *phrase_outcome(const struct report *report); /* 1 error, 2 notes */
 const char *phrase_calls(const struct report *report);   /* 12 CUDA calls, without the getters */

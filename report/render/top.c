@@ -30,8 +30,7 @@ static void put_title(struct output *out, const struct live_view *view) {
     terminal_put(out, STYLE_BOLD, "cudaspy top: ");
     terminal_line(out, STYLE_PLAIN,
                   arena_format("%s, the last %s of %s: %s", clock, text_duration(view->window_ns),
-                               process_label(process),
-                               text_shorten(text_printable(process->command), NAME_WIDTH / 2)));
+                               process_label(process), phrase_command(process, NAME_WIDTH / 2)));
     if (process->flags & PROFILE_SIMULATED)
         terminal_line(out, STYLE_YELLOW, "  " SIMULATED_NOTICE);
 }
