@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from rig import BUNDLE, SCRATCH, cudaspy, execute, guarded, is_at, row
+from rig import BUNDLE, SCRATCH, cudaspy, execute, guarded, is_at, library_path, row
 
 STEPPING = Path(__file__).with_name("stepping.py")
 STEPS, REPEATS = 30, 20
@@ -65,9 +65,13 @@ def check_steps():
 
 def check_package():
     script = Path(__file__).with_name("package_workloads.py")
+    paths = {
+        "PYTHONPATH": str(BUNDLE / "python"),
+        "LD_LIBRARY_PATH": library_path(BUNDLE / "support"),
+    }
     done = subprocess.run(
         [sys.executable, script],
-        env={**os.environ, "PYTHONPATH": str(BUNDLE / "python")},
+        env={**os.environ, **paths},
         stdout=subprocess.PIPE,
         text=True,
     )
