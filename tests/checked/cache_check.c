@@ -7,6 +7,7 @@
 #include "python/interpreter.h"
 #include "record/kernels.h"
 #include "record/sites.h"
+#include "record/timeline.h"
 
 uint64_t __real_dispatch(const struct call_frame *call, const struct hook *hook,
                          struct thread *idle);
@@ -81,6 +82,20 @@ static bool is_true_key(struct site_key key, struct site_key expected,
     return memcmp(&key, &expected, sizeof key) == 0;
 }
 
+/* Most launches reach the ring by a way of their own, which presumes the previous stream. */
+static bool is_true_entry(const struct hook *hook, const struct call_frame *call, uint64_t status) {
+    if (hook->api->class != CLASS_LAUNCH || (uint32_t)status)
+        return true;
+    const struct chunk_record *chunk = current_thread->recent_calls;
+    const struct call_entry *entry = (const struct call_entry *)chunk->entries + chunk->count - 1;
+    struct observation seen = {.api = hook->api, .variant = hook->variant, .call = call};
+    const struct stream *stream =
+        streams_of_call(&seen, current_thread->contexts.current, current_thread->serial);
+    int fate = stream->capture ? CALL_CAPTURED : CALL_QUEUES_WORK;
+    return entry->stream == stream - streams && entry->subject == kernels_blocks(hook->api, call) &&
+           entry->flags == (stream->kind << CALL_STREAM_SHIFT | fate);
+}
+
 static const struct site_record *latest_site(void) {
     return current_thread ? current_thread->previous_site : NULL;
 }
@@ -95,8 +110,10 @@ uint64_t __wrap_dispatch(const struct call_frame *call, const struct hook *hook,
     uint64_t status = __real_dispatch(call, hook, idle);
     const struct site_record *site = latest_site();
     if (site && (site != before || site->calls != calls_before)) {
-        bool agrees = is_true_stack(site->key.stack, call) &&
-                      (!idle || !hook->target || is_true_key(site->key, expected, call, status));
+        bool agrees =
+            is_true_stack(site->key.stack, call) &&
+            (!idle || !hook->target ||
+             (is_true_key(site->key, expected, call, status) && is_true_entry(hook, call, status)));
         ++*(agrees ? &agreeing : &differing);
     }
     return status;

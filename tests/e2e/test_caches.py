@@ -72,6 +72,12 @@ def test_shortcuts_tell_apart_all_that_sites_do():
     assert of_driver == {"cuModuleLoadData": 1, "cuModuleGetFunction": 1, "cuLaunchKernel": 50}
 
 
+def test_a_launch_is_put_on_its_own_stream():
+    run = preload(build("streams_in_turn.c", *SIMULATED, "-O0"), LD_PRELOAD=CHECKING_SHIM)
+    assert run.report.calls["cudaLaunchKernel"] == 240
+    assert_all_checked(run)
+
+
 def test_a_call_is_not_taken_for_nested_in_one_that_was_abandoned():
     run = preload(build("abandoned.c", *SIMULATED))
     assert run.report.calls["cuDeviceGetAttribute"] == int(run.stdout)
