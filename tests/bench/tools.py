@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ SCRATCH = tempfile.TemporaryDirectory(prefix="cudaspy-bench-")
 HAS_GPU = bool(shutil.which("nvidia-smi"))
 NSYS = shutil.which("nsys") or next(iter(glob.glob("/opt/nvidia/nsight-*/*/host/*-x64/nsys")), None)
 WORKERS = [sys.executable, HERE / "workers.py"]
+LIMIT_SECONDS = 300
 
 
 def under(tool):
@@ -37,7 +39,17 @@ def under(tool):
 
 
 def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True, timeout=300).stdout
+    """An alarm keeps the limit, since a wait with a timeout polls, and so adds to the times."""
+
+    def give_up(*_):
+        raise TimeoutError(f"{command} took over {LIMIT_SECONDS} s")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(LIMIT_SECONDS)
+    try:
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    finally:
+        signal.alarm(0)
 
 
 def seconds_for(*command):
