@@ -66,6 +66,14 @@ require_python_packages() {
     quietly "$CUDASPY_TEST_TOOLS/pip.log" "$venv/bin/pip" install "$@"
 }
 
+# require_newest_packages NAME PACKAGES... has pip put their newest versions in a folder of that name.
+require_newest_packages() {
+    local folder=$CUDASPY_TEST_TOOLS/$1
+    rm -rf "$folder"
+    require_python_packages --no-deps --target "$folder" "${@:2}"
+    touch "$folder/.complete"
+}
+
 # require_environment NAME PACKAGES... takes them from conda-forge, if a client for it is there.
 # Tests that lack their environment are reported as skipped.
 require_environment() {
