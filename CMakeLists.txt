@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(cudaspy VERSION 0.2.0 DESCRIPTION "A profiler for CUDA programs" LANGUAGES C ASM)
+project(cudaspy VERSION 0.3.0 DESCRIPTION "A profiler for CUDA programs" LANGUAGES C ASM)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   message(FATAL_ERROR "cudaspy runs on x86-64 Linux only.")

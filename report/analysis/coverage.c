@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "code/runtime_code.h"
 #include "common/files.h"
+#include "frames/backward.h"
 #include "frames/origin.h"
 #include "frames/source.h"
 #include "rules/attributes.h"
@@ -17,7 +18,7 @@ struct flag_text {
 };
 
 static const struct flag_text ways[] = {
-    {MODULE_IMPORTS, "exported hooks"},
+    {MODULE_IMPORTS, "import slots"},
     {MODULE_PATCHED, "entry patching"},
     {MODULE_LOOKS_UP, "handed-out pointers"},
 };
@@ -32,8 +33,10 @@ static const struct flag_text blind_reasons[] = {
      "its static CUDA runtime was loaded unnoticed (no _init, -pg, or before cudaspy)" DRIVER_ONLY},
     {MODULE_ODD_PROLOGUE, "some functions of its static CUDA runtime begin with instructions that "
                           "cannot be moved safely, and are not patched"},
+    {MODULE_UNSEEN_IMPORTS,
+     "some of its calls of a shared CUDA library could not be diverted" DRIVER_ONLY},
     {MODULE_UNKNOWN_PYTHON, "this version or build of Python is unknown, so stacks show native "
-                            "frames only"},
+                            "frames only, and steps need a region"},
 };
 
 /* The version in a name such as libcuda.so.580.1, to which the loaded name is a link. */
@@ -94,6 +97,10 @@ static void add_losses(struct coverage *coverage, const struct run *run) {
     if (run->lost_profiles)
         LIST_ADD(coverage->warnings, arena_format("%s could not be written, or did not last",
                                                   text_amount(run->lost_profiles, "profile")));
+    FOR_EACH (cause, run->unreadable)
+        LIST_ADD(coverage->warnings, arena_format("left out %s", cause));
+    FOR_EACH (notice, run->notices)
+        LIST_ADD(coverage->hints, notice);
     if (run->skipped_records)
         LIST_ADD(coverage->warnings,
                  arena_format("a newer cudaspy wrote %s that this one cannot read; upgrade to see "
@@ -269,4 +276,17 @@ void coverage_add_inspection(struct coverage *coverage, const struct inspection 
         LIST_ADD(coverage->blind_spots, (struct blind_spot){spot.module, spot.reason, false});
     FOR_EACH (hint, inspection->hints)
         LIST_ADD(coverage->hints, hint);
+}
+
+void coverage_add_unhooked(struct coverage *coverage, struct symbolizer *symbolizer,
+                           const struct run *run) {
+    const struct binary *engine = NULL;
+    FOR_EACH (process, run->processes)
+        engine = engine ? engine : backward_unhooked_engine(symbolizer, process);
+    if (engine)
+        LIST_ADD(coverage->blind_spots,
+                 (struct blind_spot){engine->path,
+                                     "the hook on Engine::execute did not attach, so calls in "
+                                     "backward passes lack the line that called backward()",
+                                     false});
 }

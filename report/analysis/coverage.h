@@ -30,3 +30,7 @@ struct coverage {
 
 struct coverage coverage_of(struct images *images, const struct run *run, finding_list findings);
 void coverage_add_inspection(struct coverage *coverage, const struct inspection *inspection);
+
+/* The hooks that the run needed, and did not get. */
+void coverage_add_unhooked(struct coverage *coverage, struct symbolizer *symbolizer,
+                           const struct run *run);

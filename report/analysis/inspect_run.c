@@ -42,18 +42,18 @@ struct inspector {
     const struct run *run;
     struct symbolizer *symbolizer;
     uint64_t start_ns;
-    struct index units;
+    struct index units, omitted;
     LIST(struct omission *) omissions;
     struct inspection *inspection;
 };
 
 static void omit(struct inspector *inspector, const char *kernel, const char *reason) {
     const char *name = text_shorten(text_printable(name_unqualified(kernel)), NAME_WIDTH);
+    if (!index_add(&inspector->omitted, hash_text(hash_text(0, reason), name)))
+        return;
     FOR_EACH (omission, inspector->omissions) {
         if (strcmp(omission->reason, reason) == 0) {
-            omission->names = strstr(omission->names, name)
-                                  ? omission->names
-                                  : text_join(omission->names, ", ", name);
+            omission->names = text_join(omission->names, ", ", name);
             return;
         }
     }

@@ -15,6 +15,7 @@ static uint64_t median_step_ns(const struct steps *steps) {
 
 static struct rank rank_of(const struct process *process, const struct steps *steps,
                            const struct timeline *timeline) {
+    process_take_turn(process);
     struct rank rank = {process, .steps = steps ? steps->count : 0,
                         .step_ns = steps ? median_step_ns(steps) : 0};
     FOR_EACH (site, process->sites)

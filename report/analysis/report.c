@@ -60,6 +60,7 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     }
 
     /* These follow the coverage, whose warnings are only about the files that findings need. */
+    coverage_add_unhooked(&report->coverage, report->symbolizer, run);
     report->cuda_start = cuda_starting_calls(run);
     struct costly_lines lines = costly_lines_of(report->symbolizer, run, report->cuda_start);
     report->lines = lines.list;

@@ -73,6 +73,7 @@ struct step_times step_times_of(const struct report *report, const struct proces
     const struct timeline *timeline = timelines_get(&report->timelines, process);
     if (!steps || !steps->recent.count)
         return (struct step_times){0};
+    process_take_turn(process);
     uint64_t lost = steps_are_all_recent(steps) ? 0 : steps->count - steps->recent.count;
     struct step_times times = {
         .count = lost + steps->recent.count,

@@ -8,11 +8,12 @@ const struct work_name *other_work_name(const struct site *site) {
                                               {"copy on the host", "copies on the host"}};
     static const struct work_name graph = {"graph", "graph launches"}, fill = {"fill", "fills"};
     static const struct work_name other = {NULL, "host functions and prefetches"};
-    return site->api->class == CLASS_GRAPH_LAUNCH   ? &graph
-           : api_copies(site->api->class)           ? &copies[site->direction]
-           : site->api->effect == EFFECT_FILL       ? &fill
-           : site->api->effect == EFFECT_OTHER_WORK ? &other
-                                                    : NULL;
+    return site->api->class == CLASS_GRAPH_LAUNCH ? &graph
+           : api_copies(site->api->class)         ? &copies[site->direction]
+           : site->api->effect == EFFECT_FILL     ? &fill
+           : site->api->effect == EFFECT_OTHER_WORK || site->api->effect == EFFECT_HOLD_STREAM
+               ? &other
+               : NULL;
 }
 
 const char *work_name(struct symbolizer *symbolizer, const struct site *site,

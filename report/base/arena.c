@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/spill.h"
 
 /* Under AddressSanitizer this is 1, so that every allocation has bounds of its own. */
 #ifndef ARENA_BLOCK_BYTES
@@ -30,8 +31,8 @@ void *arena_allocate(size_t bytes) {
     bytes = (bytes + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
     if (!current || bytes > current->size - current->used) {
         size_t size = bytes > ARENA_BLOCK_BYTES ? bytes : ARENA_BLOCK_BYTES;
-        struct block *block = calloc(1, sizeof *block + size);
-        if (!block)
+        struct block *block = spill_allocate(sizeof *block + size);
+        if (!block && !(block = calloc(1, sizeof *block + size)))
             fail("out of memory");
         block->previous = current;
         block->size = size;
@@ -77,7 +78,8 @@ void arena_release(struct arena_mark mark) {
         latest_deferred->release(latest_deferred->resource);
     while (current != mark.block) {
         struct block *previous = current->previous;
-        free(current);
+        if (!spill_release(current))
+            free(current);
         current = previous;
     }
     if (current) {

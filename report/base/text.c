@@ -144,6 +144,10 @@ size_t text_width(const char *text) {
     return width;
 }
 
+size_t text_fitting_size(const char *text, size_t width) {
+    return fitting_size(text, width, true, &width);
+}
+
 static const char *shorten(const char *text, size_t room, bool counts_columns) {
     size_t used;
     if (!text[fitting_size(text, room, counts_columns, &used)])

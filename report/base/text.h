@@ -30,6 +30,9 @@ const char *text_printable(const char *text);
 
 /* In the columns that UTF-8 takes on a terminal. */
 size_t text_width(const char *text);
+
+/* How many of its bytes fit in so many columns. */
+size_t text_fitting_size(const char *text, size_t width);
 const char *text_shorten(const char *text, size_t width);
 
 /* For text that is stored, and so must not depend on the C library's tables. */

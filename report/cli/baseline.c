@@ -9,7 +9,7 @@
 #include "cli/analysis_options.h"
 #include "cli/gate_options.h"
 #include "cli/inspect.h"
-#include "load/latest.h"
+#include "load/load.h"
 #include "render/output.h"
 
 static double parse_percent(const char *text) {
@@ -40,7 +40,7 @@ int verb_baseline(const struct options *options) {
     const struct report *report =
         inspect_takes_file(options->operands.items[0])
             ? inspect_operands(options, &gate)
-            : analyse(latest_load(options->operands), analysis_from_options(options, &gate));
+            : analyse(load_profiles(options->operands, 0), analysis_from_options(options, &gate));
     struct baseline *baseline = baseline_of(report);
     baseline->tolerance_percent = percent;
     const struct binary *stale = baseline_stale_binary(baseline);

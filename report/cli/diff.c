@@ -7,7 +7,7 @@
 #include "cli/gate_options.h"
 #include "gate/compare.h"
 #include "gate/step_growth.h"
-#include "load/latest.h"
+#include "load/load.h"
 #include "render/json.h"
 #include "render/phrases.h"
 #include "render/terminal.h"
@@ -28,9 +28,11 @@ struct diff {
 
 static struct report *load_side(const char *path, const struct options *options,
                                 const struct baseline *like) {
-    struct run *run = latest_load((string_list){&path, 1});
+    struct run *run = load_profiles((string_list){&path, 1}, 0);
     if (!run->processes.count)
         fail("no profile in %s", path);
+    FOR_EACH (cause, run->unreadable)
+        complain("warning: left out %s", cause);
     struct gate gate = {.baseline = like, .suppressions = suppressions_from_options(options)};
     return analyse(run, analysis_from_options(options, &gate));
 }

@@ -51,7 +51,8 @@ int verb_explain(const struct options *options) {
         fail("%s", rule_unknown_message(name));
 
     struct output *out = output_begin(NULL, STDOUT_FILENO);
-    out->has_colour &= !as_markdown;
+    if (as_markdown)
+        *out = (struct output){.file = out->file};
     if (name)
         explain_rule(out, rule_named(name), as_markdown);
     else

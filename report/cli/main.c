@@ -1,25 +1,27 @@
 /* cudaspy: runs programs under the shim, and reads what it recorded. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/fail.h"
 #include "cli/options.h"
 #include "render/render.h"
+#include "render/terminal.h"
 
 /* clang-format off */
 static const struct verb verbs[] = {
-    {"run", "[-o DIR] [--cache] [--no-gpu-time] [gate flags] -- COMMAND...",
+    {"run", "[-o DIR | -o FILE] [--cache] [--no-gpu-time] [gate flags] -- COMMAND...",
      "Profile a command and its children, and print one report on standard error.",
-     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_RECORDING | TAKES_GATE | TAKES_COMMAND, verb_run},
+     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_ARGUMENTS | TAKES_RECORDING | TAKES_GATE | TAKES_COMMAND, verb_run},
     {"report", "[--format FORMAT] [-o FILE] [--last TIME] [PROFILE...]",
      "Print the report of profiles, or of the latest run.",
-     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_SINCE | TAKES_GATE, verb_report},
+     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_ARGUMENTS | TAKES_SINCE | TAKES_GATE, verb_report},
     {"top", "[--interval TIME] [--count N] PID",
      "Watch a running process, without stopping or signalling it.",
-     TAKES_REFRESH | TAKES_STEP | TAKES_CLAIMS, verb_top},
+     TAKES_ARGUMENTS | TAKES_REFRESH | TAKES_STEP | TAKES_CLAIMS, verb_top},
     {"check", "[gate flags] PROFILE...",
      "Print the report of profiles, and exit with the gate's verdict.",
-     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_GATE | TAKES_QUIET, verb_check},
+     TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_ARGUMENTS | TAKES_GATE | TAKES_QUIET, verb_check},
     {"inspect", "[--format FORMAT] [-o FILE] [gate flags] BINARY...",
      "Find what is slow in the kernels of executables, libraries, cubins and PTX, with no GPU.",
      TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_SUPPRESSIONS | TAKES_CLAIMS | TAKES_COMPARISON, verb_inspect},
@@ -36,15 +38,24 @@ static const struct verb verbs[] = {
 /* clang-format on */
 
 static void print_help(void) {
-    puts("cudaspy finds the lines that leave a GPU idle or slow.\n");
-    for (size_t i = 0; i < COUNT_OF(verbs); i++)
-        printf("  cudaspy %s %s\n      %s\n", verbs[i].name, verbs[i].usage, verbs[i].purpose);
-    printf("\nA PROFILE is a *.cudaspy file, or a folder of them.\nFormats: %s.\n",
-           renderer_names());
-    puts(
-        "The gate turns findings into an exit status. Its flags are --fail-on, --baseline,\n"
-        "--limit, --suppressions and --allow-empty; see 'cudaspy check --help'.\n"
-        "Exit status: 0 passed, 1 the gate failed, 2 bad usage or input, 3 the gate cannot judge.");
+    struct output *out = output_begin(NULL, STDOUT_FILENO);
+    terminal_line(out, STYLE_PLAIN, "cudaspy finds the lines that leave a GPU idle or slow.");
+    terminal_blank_line(out);
+    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
+        terminal_paragraph(out, STYLE_PLAIN, arena_format("  cudaspy %s ", verb->name),
+                           verb->usage);
+        terminal_paragraph(out, STYLE_PLAIN, "      ", verb->purpose);
+    }
+    terminal_blank_line(out);
+    const char *const notes[] = {
+        "A PROFILE is a *.cudaspy file, or a folder, which stands for its latest run.",
+        arena_format("Formats: %s.", renderer_names()),
+        ("The gate turns findings into an exit status. Its flags are --fail-on, --baseline, "
+         "--limit, --suppressions and --allow-empty; see 'cudaspy check --help'."),
+        "Exit status: 0 passed, 1 the gate failed, 2 bad usage or input, 3 the gate cannot judge."};
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        terminal_paragraph(out, STYLE_PLAIN, "", notes[i]);
+    output_finish(out);
 }
 
 int main(int count, char **arguments) {

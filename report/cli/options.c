@@ -1,12 +1,13 @@
 #include "cli/options.h"
 
 #include <getopt.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/fail.h"
-#include "render/output.h"
+#include "cli/overwrite.h"
+#include "render/terminal.h"
 
 /* clang-format off */
 static const struct flag {
@@ -18,11 +19,13 @@ static const struct flag {
     const char *help;
 } flags[] = {
     {"output", 'o', TAKES_OUTPUT, "PATH", offsetof(struct options, output),
-     "the file to write, or - for standard output; for run, the folder for profiles"},
+     "the file to write, or - for standard output; for run, a folder for profiles too"},
     {"format", 0, TAKES_FORMAT, "FORMAT", offsetof(struct options, format),
      "the output format"},
     {"all", 0, TAKES_ALL, NULL, offsetof(struct options, shows_all),
      "show everything, not one screen"},
+    {"show-arguments", 0, TAKES_ARGUMENTS, NULL, offsetof(struct options, shows_arguments),
+     "record and show the whole command line, which may hold secrets"},
     {"since", 0, TAKES_SINCE, "SNAPSHOT", offsetof(struct options, since),
      "only the calls after this earlier copy of the profile"},
     {"last", 0, TAKES_SINCE, "TIME", offsetof(struct options, last),
@@ -62,14 +65,21 @@ static const struct flag {
 enum { OPERAND = 1, FIRST_FLAG = 256 };
 
 static _Noreturn void print_help(const struct verb *verb) {
-    printf("usage: cudaspy %s %s\n\n%s\n\n", verb->name, verb->usage, verb->purpose);
-    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
-        if (flag->set & verb->takes)
-            printf("  %-26s%s\n",
-                   arena_format("%s--%s %s",
-                                flag->letter ? arena_format("-%c, ", flag->letter) : "", flag->name,
-                                flag->value_name ? flag->value_name : ""),
-                   flag->help);
+    struct output *out = output_begin(NULL, STDOUT_FILENO);
+    terminal_paragraph(out, STYLE_PLAIN, arena_format("usage: cudaspy %s ", verb->name),
+                       verb->usage);
+    terminal_blank_line(out);
+    terminal_paragraph(out, STYLE_PLAIN, "", verb->purpose);
+    terminal_blank_line(out);
+    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        if (!(flag->set & verb->takes))
+            continue;
+        const char *form =
+            arena_format("%s--%s %s", flag->letter ? arena_format("-%c, ", flag->letter) : "",
+                         flag->name, flag->value_name ? flag->value_name : "");
+        terminal_paragraph(out, STYLE_PLAIN, arena_format("  %-24s", form), flag->help);
+    }
+    output_finish(out);
     exit(EXIT_PASSED);
 }
 
@@ -164,5 +174,8 @@ struct options options_parse(const struct verb *verb, int count, char **argument
         fail("%s -o names a folder for profiles, which cannot be standard output; 'cudaspy report' "
              "prints there afterwards",
              verb->name);
+    const char *wish = getenv("CUDASPY_SHOW_ARGUMENTS");
+    options.shows_arguments |= wish && strcmp(wish, "1") == 0;
+    overwrite_refuse_inputs(verb, &options);
     return options;
 }

@@ -17,6 +17,7 @@ enum option_set {
     TAKES_TOLERANCE = 1 << 7,
     TAKES_QUIET = 1 << 8,
     TAKES_CLAIMS = 1 << 9,
+    TAKES_ARGUMENTS = 1 << 10,
     TAKES_STEP = 1 << 12,
     TAKES_LIMITS = 1 << 13,
     TAKES_SINCE = 1 << 15,
@@ -31,7 +32,7 @@ struct options {
     const char *interval, *count;
     const char *fail_on, *baseline, *suppressions, *tolerance, *step;
     string_list mine, not_mine, limits;
-    bool shows_all, uses_cache, omits_gpu_time, allows_empty, is_quiet;
+    bool shows_all, shows_arguments, uses_cache, omits_gpu_time, allows_empty, is_quiet;
     string_list operands; /* followed by NULL */
 };
 

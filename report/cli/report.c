@@ -2,18 +2,25 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "cli/analysis_options.h"
 #include "cli/gate_options.h"
 #include "cli/report.h"
-#include "load/latest.h"
 #include "load/load.h"
 #include "render/render.h"
+
+struct report *report_on(struct run *run, const struct options *options, const struct gate *gate) {
+    if (options->shows_arguments)
+        run_show_arguments(run);
+    return analyse(run, analysis_with_kernels(options, gate));
+}
 
 void write_report(const struct options *options, renderer *render, const struct report *report) {
     bool is_to_file = options->output && !output_is_standard(options->output);
     if (render == render_perfetto && !is_to_file && isatty(STDOUT_FILENO))
         fail("a Perfetto trace is not text; name a file for it, as in -o run.pftrace");
-    struct output *out = output_begin(options->output, STDOUT_FILENO);
+    struct output *out = (render == render_perfetto ? output_begin_stream
+                                                    : output_begin)(options->output, STDOUT_FILENO);
     out->shows_all = options->shows_all;
     render(out, report);
     output_finish(out);
@@ -34,7 +41,7 @@ static struct run *load_recent(const struct options *options, const struct gate 
     if (gate->baseline || gate->limits.count)
         fail("--last cannot be given with --baseline or --limit, or their variables, which judge "
              "whole runs");
-    return load_profiles_recent(options->operands, options_duration_ns("--last", options->last));
+    return load_profiles(options->operands, options_duration_ns("--last", options->last));
 }
 
 int verb_report(const struct options *options) {
@@ -47,14 +54,18 @@ int verb_report(const struct options *options) {
         fail("--since needs one profile");
     struct run *run = options->last    ? load_recent(options, &gate)
                       : options->since ? load_profiles_since(options->operands, options->since)
-                      : shows_verdict && options->operands.count ? latest_load(options->operands)
-                                                                 : load_profiles(options->operands);
+                                       : load_profiles(options->operands, 0);
+    if (!run->processes.count && run->superseded_profiles)
+        fail(
+            "the latest run into that folder made no CUDA call; name the %s of earlier runs to see "
+            "those",
+            text_amount(run->superseded_profiles, "profile"));
     if (!run->processes.count)
         fail("no profile in %s; %s",
              options->operands.count ? options->operands.items[0] : "the latest run",
              run->lost_profiles ? "there was no room to write one"
                                 : "a process leaves one only if it makes a CUDA call");
-    struct report *report = analyse(run, analysis_with_kernels(options, &gate));
+    struct report *report = report_on(run, options, &gate);
     if (shows_verdict)
         gate_apply(&gate, report);
     write_report(options, render, report);
@@ -66,8 +77,7 @@ int verb_check(const struct options *options) {
     if (!options->operands.count)
         fail("check needs a profile or a folder of them");
     struct gate gate = gate_from_options(options);
-    struct report *report =
-        analyse(latest_load(options->operands), analysis_with_kernels(options, &gate));
+    struct report *report = report_on(load_profiles(options->operands, 0), options, &gate);
     gate_apply(&gate, report);
     if (render == render_text && !options->output) /* The verdict stands if nobody can read it. */
         fail_set_status(report->verdict->status);

@@ -13,6 +13,7 @@
 #include "cli/analysis_options.h"
 #include "cli/child.h"
 #include "cli/gate_options.h"
+#include "cli/report.h"
 #include "common/files.h"
 #include "common/process_status.h"
 #include "common/runs.h"
@@ -54,12 +55,12 @@ static void preload_shim(void) {
     append_to_variable("LD_PRELOAD", shim);
 }
 
-static const char *prepare_folder(const char *wanted, const char *run_name) {
+static const char *prepare_folder(const char *wanted, const struct run_identity *run) {
     char folder[PATH_MAX], temporary[PATH_MAX];
     struct stat status;
     bool is_ready = wanted && *wanted ? path_absolute(folder, wanted) && folder_create(folder)
                                       : path_absolute(temporary, runs_temporary_folder()) &&
-                                            runs_create(folder, temporary, run_name);
+                                            runs_create(folder, temporary, run);
     if (is_ready && stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
         fail("cannot write profiles to %s: it is not a folder", folder);
     if (!is_ready || access(folder, W_OK | X_OK) != 0)
@@ -94,8 +95,10 @@ struct job {
     renderer *render;
     struct gate gate;
     bool gates;
-    char run_name[RUN_NAME_BYTES];
+    struct run_identity run;
     const char *folder;
+    bool has_default_folder;
+    bool writes_file; /* -o names the report, and not the folder. */
     struct inherited_signals signals;
     int exec_error, command_status, verdict;
 };
@@ -121,16 +124,20 @@ static void accept_only_requests_to_end(const sigset_t *inherited_mask) {
     sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
-static int write_report(void *context) {
+static int make_report(void *context) {
     struct job *job = context;
     accept_only_requests_to_end(&job->signals.mask);
-    const struct run *run = job->gates && !job->command_status
-                                ? load_when_ended(job->folder, job->run_name)
-                                : load_run(job->folder, job->run_name);
-    struct report *report = analyse(run, analysis_with_kernels(job->options, &job->gate));
+    struct run *run = job->gates && !job->command_status
+                          ? load_when_ended(job->folder, job->run.name)
+                          : load_run(job->folder, job->run.name);
+    struct report *report = report_on(run, job->options, &job->gate);
     if (job->gates) {
         gate_apply(&job->gate, report);
         job->verdict = report->verdict->status;
+    }
+    if (job->writes_file) {
+        write_report(job->options, job->render, report);
+        return EXIT_PASSED;
     }
     struct output *out = output_begin(NULL, STDERR_FILENO);
     out->shows_all = job->options->shows_all;
@@ -140,7 +147,11 @@ static int write_report(void *context) {
 }
 
 static int report_and_end(struct job *job) {
-    int report_status = child_run(write_report, job, job->options->operands.items[0]);
+    int report_status = child_run(make_report, job, job->options->operands.items[0]);
+    if (job->has_default_folder) {
+        rmdir(job->folder); /* if it is empty */
+        runs_tidy(runs_temporary_folder());
+    }
     int report_signal = WIFSIGNALED(report_status) ? WTERMSIG(report_status) : 0;
     if (report_signal == SIGINT) /* Ctrl-C must stop a script at this moment too. */
         return child_end_alike(report_status);
@@ -161,12 +172,20 @@ static void set_variables(const struct job *job) {
     }
     preload_shim();
     setenv("CUDASPY_OUTPUT", job->folder, true);
-    setenv("CUDASPY_RUN", job->run_name, true);
+    setenv("CUDASPY_RUN", job->run.name, true);
     setenv("CUDASPY_REPORT", "off", true);
+    if (job->options->shows_arguments)
+        setenv("CUDASPY_SHOW_ARGUMENTS", "1", true);
     if (job->options->uses_cache)
         setenv("CUDASPY_CACHE", "1", true);
     if (job->options->omits_gpu_time)
         setenv("CUDASPY_GPU_TIME", "0", true);
+}
+
+static bool names_a_report(const char *path) {
+    struct stat status;
+    return path && renderer_suits_name(path) &&
+           !(stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
 int verb_run(const struct options *options) {
@@ -182,21 +201,28 @@ int verb_run(const struct options *options) {
                         .gate = gate_from_options(options),
                         .gates = gate_is_asked_for(options),
                         .verdict = NO_VERDICT};
-    if (job->render == render_perfetto) /* The command's own messages would spoil it. */
-        fail("run reports on standard error, which is no place for a trace; use `cudaspy run -o "
-             "profiles -- COMMAND`, and then `cudaspy report --format perfetto -o run.pftrace "
-             "profiles`");
-    runs_name(job->run_name, getpid());
-    const char *wanted = options->output ? options->output : getenv("CUDASPY_OUTPUT");
-    job->folder = prepare_folder(wanted, job->run_name);
+    job->writes_file = names_a_report(options->output);
+    if (job->writes_file)
+        output_require_writable(options->output);
+    else if (job->render == render_perfetto) /* The command's own messages would spoil it. */
+        fail("run reports on standard error, which is no place for a trace; name a file for it, as "
+             "in -o run.pftrace");
+    runs_name(job->run.name, getpid());
+    job->run.place = job_place_of(getenv);
+    const char *wanted =
+        options->output && !job->writes_file ? options->output : getenv("CUDASPY_OUTPUT");
+    job->has_default_folder = !wanted || !*wanted;
+    job->folder = prepare_folder(wanted, &job->run);
     set_variables(job);
     job->signals = child_block_signals();
-    int rank = wanted && *wanted ? runs_rank() : -1; /* A default folder holds only one run. */
-    latest_begin_run(job->folder, rank);
+    int rank = job->run.place.rank;
+    if (!job->has_default_folder) /* That holds only one run. */
+        latest_begin_run(job->folder, rank);
 
     const char *command = options->operands.items[0];
     job->command_status = child_run(become_command, job, command);
-    latest_end_run(job->folder, rank);
+    if (!job->has_default_folder)
+        latest_end_run(job->folder, rank);
     if (job->exec_error) {
         complain("cannot run %s: %s", command, strerror(job->exec_error));
         return child_end_alike(job->command_status);

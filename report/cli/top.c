@@ -19,6 +19,7 @@ struct top {
     struct watched watched;
     struct analysis_options options;
     uint64_t interval_ns;
+    bool shows_arguments;
     struct kept_images images;
 };
 
@@ -29,13 +30,24 @@ static size_t rows_that_fit(void) {
     return lines == SIZE_MAX ? PLAIN_ROWS : rows < MOST_ROWS ? rows : MOST_ROWS;
 }
 
+static size_t lines_of(struct output trial, const struct live_view *view, size_t rows) {
+    trial.file = NULL;
+    render_top(&trial, view, rows);
+    return trial.lines;
+}
+
 static void put_view(struct top *top, struct output *out) {
-    const struct run *run = load_running(top->watched.path, top->watched.file);
+    struct run *run = load_running(top->watched.path, top->watched.file);
+    if (top->shows_arguments)
+        run_show_arguments(run);
     struct symbolizer *symbolizer = NEW(struct symbolizer);
     symbolizer->ownership.claims = top->options.claims;
     kept_images_lend(&top->images, run, &symbolizer->images);
     struct live_view view = live_view_of(run, symbolizer, top->options.step, top->interval_ns);
-    render_top(out, &view, rows_that_fit());
+    size_t rows = rows_that_fit();
+    while (rows > 1 && lines_of(*out, &view, rows) > screen_lines()) /* Some have wrapped. */
+        rows--;
+    render_top(out, &view, rows);
     const char *others = view.calls ? NULL : watched_other_writers(&top->watched);
     if (others)
         terminal_paragraph(out, STYLE_YELLOW, "  ",
@@ -47,9 +59,8 @@ static void refresh(struct top *top) {
     struct arena_mark mark = arena_mark();
     char *text = NULL;
     size_t size = 0;
-    struct output out = {open_memstream(&text, &size),
-                         .has_colour = output_has_colour(STDOUT_FILENO)};
-    if (!out.file)
+    struct output out = output_style_for(STDOUT_FILENO);
+    if (!(out.file = open_memstream(&text, &size)))
         fail("out of memory");
     const char *awaited = watched_find(&top->watched);
     if (awaited)
@@ -90,6 +101,7 @@ int verb_top(const struct options *options) {
     uint64_t refreshes = refreshes_from(options->count);
     const char *interval = options->interval ? options->interval : "1s";
     struct top top = {.interval_ns = options_duration_ns("--interval", interval),
+                      .shows_arguments = options->shows_arguments,
                       .options = analysis_from_options(options, &(struct gate){0})};
     top.watched = watched_named(options->operands.items[0]);
     screen_open();

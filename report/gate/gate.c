@@ -19,6 +19,8 @@ const char *gate_why_unable(const struct report *report, bool allows_empty) {
         return why_unable_to_inspect(report->inspection, allows_empty);
     if (run->lost_profiles)
         return "a profile was lost; is the output folder full, too small for it, or removed?";
+    if (run->unreadable.count)
+        return arena_format("%s could not be read", text_amount(run->unreadable.count, "profile"));
     if (run->is_still_running)
         return "the command has ended, but one of its CUDA processes is still running";
     if (run->dropped_calls)
@@ -102,6 +104,10 @@ static struct comparison compare(const struct baseline *old, struct report *repo
             arena_format("%s has changed or gone since the run, so its findings cannot be "
                          "matched with the baseline",
                          stale->path);
+    FOR_EACH (process, report->run->processes)
+        if (!run_steps_get(&report->steps, process) && process_has_unknown_python(process))
+            comparison.why_unable = "this Python's frames cannot be read, so its lines and steps "
+                                    "are unknown; mark the step with a region named 'step'";
     if (old->steps && now->steps)
         comparison.growth = step_growth_of(report, now->steps, old->steps, old->tolerance_percent);
     else if (old->steps && !report_is_of_files(report))

@@ -92,6 +92,7 @@ static void blame_lost_step(struct worst *worst, const struct steps *steps) {
 
 /* Returns false if the lost steps are unknown. */
 static bool judge_steps_of(struct worst *worst, const struct steps *steps) {
+    process_take_turn(steps->process);
     enum count_kind kind = worst->limit.kind;
     uint64_t recent_most = 0, lost_most = 0;
     for (size_t i = steps->first_steady; i < steps->recent.count; i++) {

@@ -9,6 +9,7 @@
 /* For a call on a library's own thread, the user's latest line before it; or NULL. */
 static const struct frame *line_before(const struct report *report, const struct site *site) {
     enum { MOST_CALLS_BETWEEN = 1000 };
+    process_take_turn(site->process);
     const struct call *calls = site->process->calls.items;
     size_t last = site->process->calls.count;
     while (last && calls[last - 1].site != site)

@@ -3,7 +3,8 @@
 
 #include "kernels/device_code.h"
 
-#define CUOBJDUMP_ADVICE "put the CUDA toolkit's on PATH, or run `pip install 'cudaspy[inspect]'`"
+#define CUOBJDUMP_ADVICE                                                                           \
+    "put the CUDA toolkit's on PATH, or run `pip install nvidia-cuda-cuobjdump`"
 
 /* Its path, or NULL. */
 const char *cuobjdump_find(void);

@@ -4,12 +4,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/index.h"
 #include "base/text.h"
+#include "common/command_line.h"
 #include "common/files.h"
+#include "common/hash.h"
 #include "common/nanoseconds.h"
-#include "load/load.h"
+#include "load/profile_file.h"
 
 /* Holds the time at which the folder's latest run began, and then RANKS_WORD if it is made of ranks
  * that each have their own `cudaspy run`. Each rank notes when it last ran in a file of its own, so
@@ -40,18 +44,11 @@ static const char *rank_stamp_path(const char *folder, int rank) {
     return arena_format("%s/" STAMP_NAME "-rank-%d", folder, rank);
 }
 
-static bool has_profiles(const char *path) {
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool has_any = load_names_in(folder).count;
-    close(folder);
-    return has_any;
-}
-
 void latest_begin_run(const char *folder, int rank) {
     const char *path = arena_format("%s/" STAMP_NAME, folder);
     struct stamp now = {clock_ns(CLOCK_REALTIME), rank >= 0}, latest = read_stamp(path);
     if (rank < 0) {
-        if (latest.has_ranks || has_profiles(folder))
+        if (latest.has_ranks || listing_of((string_list){&folder, 1}).count)
             write_stamp(path, now);
         return;
     }
@@ -68,42 +65,66 @@ void latest_end_run(const char *folder, int rank) {
         write_stamp(rank_stamp_path(folder, rank), (struct stamp){clock_ns(CLOCK_REALTIME), true});
 }
 
-static bool ended_before_stamp(const struct process *process) {
-    return process_end_unix_ns(process) <
-           read_stamp(arena_format("%s" STAMP_NAME, text_folder(process->path))).unix_ns;
+/* What a profile's header says. Of one that cannot be read, only the end is known. */
+struct outline {
+    uint64_t start_unix_ns, end_unix_ns;
+    uint64_t role; /* equal for the same command line and rank in the same folder; 0 if unknown */
+    uint64_t run;
+};
+
+static uint64_t role_of(const struct profile_header *header, int file, const char *folder) {
+    uint32_t digest =
+        header->features & FEATURE_SHORT_COMMAND
+            ? header->command_digest
+            : command_line_digest(profile_file_text(file, header->command), *folder ? folder : ".");
+    uint64_t rank =
+        header->rank < 0 ? 0 : (uint32_t)header->rank; /* as a scheduler calls one alone */
+    return hash_text(rank << 32 | digest, folder);
 }
 
-/* Equal for the same command and rank in the same folder. A scheduler calls a lone process rank 0.
- */
-static uint64_t role_hash(const struct process *process) {
-    uint32_t rank = process->rank < 0 ? 0 : (uint32_t)process->rank;
-    return hash_text(hash_text(rank, text_folder(process->path)), process->command);
+static struct outline outline_of(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return (struct outline){.end_unix_ns = UINT64_MAX};
+    struct outline outline = {.end_unix_ns = timespec_ns(status.st_mtim)};
+    struct profile_header header;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && !profile_file_header(&header, file))
+        outline = (struct outline){header.start_unix_ns,
+                                   header.start_unix_ns +
+                                       header.latest[header.latest_index].monotonic_ns -
+                                       header.start.monotonic_ns,
+                                   role_of(&header, file, text_folder(path)),
+                                   hash_text(0, profile_file_text(file, header.run))};
+    close(file);
+    return outline;
 }
 
-static struct index superseded_paths(const struct run *run, string_list paths) {
-    struct index latest = {0}, named = {0}, superseded = {0};
-    FOR_EACH (path, paths)
-        index_add(&named, hash_text(0, path));
-    process_list by_start = processes_by_start(run_processes(run));
-    FOR_EACH (process, by_start)
-        index_put(&latest, role_hash(process), (void *)process);
-    FOR_EACH (process, run->processes) {
-        const struct process *last = index_get(&latest, role_hash(process));
-        bool ran_again = last->run_name != process->run_name &&
-                         process_end_unix_ns(process) < last->start_unix_ns;
-        if (!index_get(&named, hash_text(0, process->path)) &&
-            (ran_again || ended_before_stamp(process)))
-            index_add(&superseded, hash_text(0, process->path));
+static bool is_superseded(const char *path, const struct outline *own, const struct outline *last) {
+    const char *stamp_path = arena_format("%s" STAMP_NAME, text_folder(path));
+    struct stat stamp;
+    if (!own->role) /* The times of files come from another clock. */
+        return stat(stamp_path, &stamp) == 0 && own->end_unix_ns < timespec_ns(stamp.st_mtim);
+    return (last->run != own->run && own->end_unix_ns < last->start_unix_ns) ||
+           own->end_unix_ns < read_stamp(stamp_path).unix_ns;
+}
+
+profile_listing latest_among(profile_listing listing) {
+    struct outline *outlines = NEW_ARRAY(struct outline, listing.count);
+    struct index last_in_role = {0};
+    FOR_EACH (listed, listing) {
+        struct outline *own = &outlines[listed_index];
+        *own = outline_of(listed.path);
+        const struct outline *last = index_get(&last_in_role, own->role);
+        if (!last || own->start_unix_ns >= last->start_unix_ns)
+            index_put(&last_in_role, own->role, own);
     }
-    return superseded;
-}
-
-/* A profile cannot be taken out of a run's totals again, so the rest are read anew. */
-struct run *latest_load(string_list paths) {
-    struct run *run = load_profiles_except(paths, (struct index){0});
-    struct index superseded = superseded_paths(run, paths);
-    if (superseded.map.count)
-        run = load_profiles_except(paths, superseded);
-    run->superseded_profiles = superseded.map.count;
-    return run;
+    profile_listing kept = {0};
+    FOR_EACH (listed, listing) {
+        const struct outline *own = &outlines[listed_index];
+        if (listed.is_named ||
+            !is_superseded(listed.path, own, index_get(&last_in_role, own->role)))
+            LIST_ADD(kept, listed);
+    }
+    return kept;
 }

@@ -9,167 +9,157 @@
 
 #include "base/fail.h"
 #include "base/progress.h"
+#include "base/spill.h"
 #include "base/text.h"
-#include "common/files.h"
 #include "common/runs.h"
-#include "load/layout.h"
-#include "load/moving_rings.h"
+#include "load/latest.h"
 #include "load/parse.h"
+#include "load/profile_file.h"
 #include "load/running.h"
 #include "profile/recent.h"
 
 struct loader {
     struct run *run;
-    const char *run_name; /* NULL for all runs */
-    struct index files_seen, left_out;
     const struct profile_bytes *earlier; /* to be subtracted */
     uint64_t recent_ns;                  /* 0 for the whole run */
     bool is_running;                     /* The caller knows that. */
+    bool is_spoilt;                      /* A part of a damaged profile has gone into the run. */
 };
 
-static size_t read_fully(const char *path, int file, void *buffer, size_t size) {
-    size_t done = 0;
-    for (ssize_t got; done < size && (got = read(file, (char *)buffer + done, size - done));) {
-        if (got < 0 && errno != EINTR)
-            fail("%s: %s", path, strerror(errno));
-        done += got > 0 ? (size_t)got : 0;
+static const char *add_profile(struct loader *loader, struct profile_bytes *profile,
+                               const char *path, struct clock_pair now, bool is_running) {
+    struct run *run = loader->run;
+    if (is_running)
+        running_end_at(&profile->header, now);
+    const char *problem = loader->earlier ? since_subtract(profile, loader->earlier) : NULL;
+    if (problem || (problem = profile_parse(run, &profile->header, profile->bytes))) {
+        loader->is_spoilt = true;
+        return problem;
     }
-    return done;
+    struct process *process = run->processes.items[run->processes.count - 1];
+    process->path = path;
+    process->is_running = is_running;
+    if (is_running)
+        process->wall_ns = now.monotonic_ns - profile->header.start.monotonic_ns;
+    if (loader->earlier)
+        process_drop_idle_sites(process);
+    process_take_turn(process);
+    return NULL;
 }
 
-/* The header comes first: in a running process, all that it then covers is complete. */
-static struct profile_bytes read_bytes(const char *path, int file) {
-    struct profile_header stored = {0};
-    size_t got = read_fully(path, file, &stored, sizeof stored);
-    struct stat status;
-    bool has_size = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
-    struct profile_header header = stored;
-    const char *problem = layout_upgrade_header(&header, got < sizeof header ? got
-                                                         : has_size ? (uint64_t)status.st_size
-                                                                    : PROFILE_MAX_BYTES);
-    if (problem)
-        fail("%s: %s", path, problem);
-    char *bytes = malloc(header.used);
-    if (!bytes)
-        fail("out of memory");
-    memcpy(bytes, &stored, got);
-    got += read_fully(path, file, bytes + got, header.used - got);
-    if (got < header.used)
-        fail("%s: the profile is cut short", path);
-    return (struct profile_bytes){header, bytes};
-}
-
-/* Reads an unfinished profile twice more, unless it comes through a pipe. */
-static void read_steadily(struct profile_bytes *profile, const char *path, int file) {
-    if (profile->header.flags & PROFILE_FINISHED || lseek(file, 0, SEEK_SET) != 0)
-        return;
-    uint64_t reach = rings_reach(profile);
-    free(profile->bytes);
-    *profile = read_bytes(path, file);
-    lseek(file, 0, SEEK_SET);
-    struct profile_bytes later = read_bytes(path, file);
-    rings_settle(profile, reach, &later);
-    free(later.bytes);
-}
-
+/* These two return NULL, or why the profile cannot be read. */
 static const char *read_profile(struct loader *loader, const char *path, int file) {
     struct clock_pair now = running_now();
-    struct profile_bytes profile = read_bytes(path, file);
-    read_steadily(&profile, path, file);
-    bool is_running =
-        loader->is_running || (loader->recent_ns && running_writes(profile.header.pid, file));
-    if (is_running)
-        running_end_at(&profile.header, now);
-    const char *problem = loader->earlier ? since_subtract(&profile, loader->earlier) : NULL;
+    struct profile_bytes profile;
+    const char *problem = profile_file_read_steadily(&profile, file);
     if (!problem)
-        problem = profile_parse(loader->run, &profile.header, profile.bytes);
-    if (!problem && loader->earlier)
-        process_drop_idle_sites(loader->run->processes.items[loader->run->processes.count - 1]);
-    if (!problem && is_running) {
-        struct process *process = loader->run->processes.items[loader->run->processes.count - 1];
-        process->is_running = true;
-        process->wall_ns = now.monotonic_ns - profile.header.start.monotonic_ns;
-    }
+        problem = add_profile(loader, &profile, path, now,
+                              loader->is_running ||
+                                  (loader->recent_ns && running_writes(profile.header.pid, file)));
     free(profile.bytes);
     return problem;
 }
 
-static void load_file(struct loader *loader, const char *path) {
-    if (index_get(&loader->left_out, hash_text(0, path)))
-        return;
-    if (ends_with(path, PROFILE_LOST_SUFFIX)) {
+static const char *load_file(struct loader *loader, struct listed_profile listed,
+                             struct index *files_seen) {
+    if (ends_with(listed.path, PROFILE_LOST_SUFFIX)) {
         loader->run->lost_profiles++;
-        return;
+        return NULL;
     }
-    size_t earlier_count = loader->run->processes.count;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file = open(listed.path, O_RDONLY | O_CLOEXEC);
     struct stat status;
+    if (file < 0 && listed.is_named)
+        fail("%s: %s", listed.path, strerror(errno));
     if (file < 0 || fstat(file, &status) != 0)
-        fail("%s: %s", path, strerror(errno));
-    const char *problem = index_add(&loader->files_seen, hash_mix(status.st_dev, status.st_ino))
-                              ? read_profile(loader, path, file)
+        return strerror(errno);
+    const char *problem = index_add(files_seen, hash_mix(status.st_dev, status.st_ino))
+                              ? read_profile(loader, listed.path, file)
                               : NULL;
     close(file);
-    if (problem)
-        fail("%s: %s", path, problem);
-    if (loader->run->processes.count > earlier_count)
-        loader->run->processes.items[earlier_count]->path = path;
+    return problem;
 }
 
-static void note_profile(int folder, const char *name, void *names) {
-    (void)folder;
-    if (ends_with(name, PROFILE_SUFFIX) || ends_with(name, PROFILE_LOST_SUFFIX))
-        LIST_ADD(*(string_list *)names, arena_string(name));
-}
-
-static int alphabetically(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-string_list load_names_in(int folder) {
-    string_list names = {0};
-    folder_visit(folder, note_profile, &names);
-    LIST_SORT(names, alphabetically);
-    return names;
-}
-
-static void load_path(struct loader *loader, const char *path) {
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) {
-        load_file(loader, path);
-        return;
+/* One ring stays in memory. The model of several goes to a file, where each takes its turn. */
+static void spill_if_large(profile_listing listing) {
+    enum { SMALL_BYTES = 4 << 20, GROWTH = 64 };
+    size_t all_bytes = 0, most_bytes = 0;
+    FOR_EACH (listed, listing) {
+        struct stat status;
+        size_t bytes = stat(listed.path, &status) == 0 ? (size_t)status.st_size : 0;
+        all_bytes += bytes;
+        most_bytes = bytes > most_bytes ? bytes : most_bytes;
     }
-    string_list names = load_names_in(folder);
-    close(folder);
-    FOR_EACH (name, names) {
-        progress_show("reading profile", name_index + 1, names.count);
-        if (!loader->run_name || strstr(name, arena_format("-%08x-", runs_tag(loader->run_name))))
-            load_file(loader, arena_format("%s/%s", path, name));
-    }
+    if (all_bytes - most_bytes > SMALL_BYTES)
+        spill_begin(GROWTH * all_bytes);
 }
 
-static struct run *load_all(struct loader *loader, string_list paths) {
-    loader->run = NEW(struct run);
-    FOR_EACH (path, paths)
-        load_path(loader, path);
+/* A profile cannot be taken out of a run's totals again, so after one that is damaged the rest are
+ * read anew. */
+static struct run *load_listed(struct loader *loader, profile_listing listing) {
+    string_list unreadable = {0};
+    spill_if_large(listing);
+    do {
+        profile_listing readable = {0};
+        struct index files_seen = {0};
+        loader->run = NEW(struct run);
+        loader->is_spoilt = false;
+        FOR_EACH (listed, listing) {
+            progress_show("reading profile", listed_index + 1, listing.count);
+            const char *problem = load_file(loader, listed, &files_seen);
+            if (problem)
+                LIST_ADD(unreadable, arena_format("%s: %s", listed.path, problem));
+            else
+                LIST_ADD(readable, listed);
+        }
+        listing = readable;
+    } while (loader->is_spoilt);
+    loader->run->unreadable = unreadable;
     if (loader->recent_ns)
         recent_keep(loader->run, loader->recent_ns);
     run_complete(loader->run);
     return loader->run;
 }
 
-struct run *load_profiles(string_list paths) {
-    return load_profiles_recent(paths, 0);
+static struct run *unless_unreadable(struct run *run) {
+    if (run->unreadable.count && !run->processes.count)
+        fail("%s", run->unreadable.items[0]);
+    return run;
 }
 
-struct run *load_profiles_recent(string_list paths, uint64_t ns) {
+static void note_missing_ranks(struct run *run) {
+    struct index ranks = {0};
+    uint32_t rank_count = 0;
+    FOR_EACH (process, run->processes) {
+        if (process->rank >= 0)
+            index_add(&ranks, hash_mix(0, (uint64_t)process->rank));
+        rank_count = process->rank_count > rank_count ? process->rank_count : rank_count;
+    }
+    if (ranks.map.count < rank_count)
+        LIST_ADD(run->notices,
+                 arena_format("only %u of the job's %u ranks are in this report. Those on other "
+                              "hosts need a shared folder in CUDASPY_OUTPUT",
+                              ranks.map.count, rank_count));
+}
+
+struct run *load_profiles(string_list paths, uint64_t recent_ns) {
+    char latest[PATH_MAX] = "";
     if (!paths.count) {
-        char latest[PATH_MAX];
         if (!runs_find_latest(latest, runs_temporary_folder()))
             fail("no recent run in %s; name a profile or a folder of them", latest);
+        if (access(latest, F_OK) != 0)
+            fail("the latest run was in %s, which is gone; name a profile or a folder of them",
+                 latest);
         LIST_ADD(paths, arena_string(latest));
     }
-    return load_all(&(struct loader){.recent_ns = ns}, paths);
+    profile_listing all = listing_of(paths), kept = latest_among(all);
+    struct run *run =
+        unless_unreadable(load_listed(&(struct loader){.recent_ns = recent_ns}, kept));
+    run->superseded_profiles = all.count - kept.count;
+    if (*latest)
+        LIST_ADD(run->notices, arena_format("this is the latest run, in %s", latest));
+    if (kept.count && !kept.items[0].is_named)
+        note_missing_ranks(run);
+    return run;
 }
 
 struct run *load_running(const char *path, int file) {
@@ -178,29 +168,30 @@ struct run *load_running(const char *path, int file) {
     const char *problem = read_profile(&loader, path, file);
     if (problem)
         fail("%s: %s", path, problem);
-    loader.run->processes.items[0]->path = path;
     run_complete(loader.run);
     return loader.run;
 }
 
-struct run *load_profiles_except(string_list paths, struct index left_out) {
-    return load_all(&(struct loader){.left_out = left_out}, paths);
-}
-
 struct run *load_profiles_since(string_list paths, const char *snapshot) {
+    struct profile_bytes earlier;
     int file = open(snapshot, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        fail("%s: %s", snapshot, strerror(errno));
-    struct profile_bytes earlier = read_bytes(snapshot, file);
+    const char *problem = file < 0 ? strerror(errno) : profile_file_read(&earlier, file);
+    if (problem)
+        fail("%s: %s", snapshot, problem);
     close(file);
-    struct run *run = load_all(&(struct loader){.earlier = &earlier}, paths);
+    struct run *run = load_listed(&(struct loader){.earlier = &earlier}, listing_of(paths));
     free(earlier.bytes);
-    return run;
+    return unless_unreadable(run);
 }
 
 struct run *load_run(const char *folder, const char *run_name) {
-    string_list paths = {&folder, access(folder, F_OK) == 0};
-    struct run *run = load_all(&(struct loader){.run_name = run_name}, paths);
-    run->lost_profiles += !paths.count; /* The command removed the folder. */
+    bool is_gone = access(folder, F_OK) != 0; /* The command removed it. */
+    const char *tag = arena_format("-%08x-", runs_tag(run_name));
+    profile_listing all = listing_of((string_list){&folder, !is_gone}), own = {0};
+    FOR_EACH (listed, all)
+        if (strstr(listed.path + strlen(folder), tag))
+            LIST_ADD(own, listed);
+    struct run *run = load_listed(&(struct loader){0}, own);
+    run->lost_profiles += is_gone;
     return run;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/fail.h"
+#include "common/command_line.h"
 #include "load/parser.h"
 
 static void *parse_string(struct parser *parser, struct record_array text) {
@@ -85,10 +86,27 @@ static void add_cache_use(struct run *run, uint32_t attribute, uint64_t served) 
     LIST_ADD(run->cache, (struct cache_use){attribute, served});
 }
 
-static void add_process(struct parser *parser) {
+/* An older profile has the whole line, with spaces between its words. */
+static void set_command(struct parser *parser) {
     const struct profile_header *header = parser->header;
     struct process *process = parser->process;
     process->command = parser_text(parser, header->command);
+    if (header->features & FEATURE_SHORT_COMMAND) {
+        process->whole_command =
+            header->whole_command ? parser_text(parser, header->whole_command) : NULL;
+        return;
+    }
+    char *words = arena_string(process->whole_command = process->command), text[COMMAND_LINE_BYTES];
+    for (char *space = words; (space = strchr(space, ' '));)
+        *space++ = '\0';
+    command_line_shorten(text, words, strlen(process->whole_command));
+    process->command = arena_string(text);
+}
+
+static void add_process(struct parser *parser) {
+    const struct profile_header *header = parser->header;
+    struct process *process = parser->process;
+    set_command(parser);
     process->host = parser_text(parser, header->host);
     process->run_name = parser_text(parser, header->run);
     process->sampling_problem = header->sampling_problem;
@@ -111,14 +129,17 @@ const char *profile_parse(struct run *run, const struct profile_header *header, 
         return "the profile's header is damaged";
 
     struct parser parser = {run, header, bytes, NEW(struct process), .is_damaged = false};
-    *parser.process = (struct process){.pid = header->pid,
-                                       .rank = header->rank,
-                                       .flags = header->flags,
-                                       .features = header->features,
-                                       .start_unix_ns = header->start_unix_ns,
-                                       .wall_ns = end.monotonic_ns - start.monotonic_ns,
-                                       .slow_path_ns = header->slow_path_ns,
-                                       .dropped_calls = header->dropped_calls};
+    *parser.process = (struct process){
+        .pid = header->pid,
+        .rank = header->rank,
+        .rank_count = header->rank_count,
+        .flags =
+            header->flags | (header->flags & PROFILE_REGIONS_LAG ? PROFILE_LOST_REGION_ENTRIES : 0),
+        .features = header->features,
+        .start_unix_ns = header->start_unix_ns,
+        .wall_ns = end.monotonic_ns - start.monotonic_ns,
+        .slow_path_ns = header->slow_path_ns,
+        .dropped_calls = header->dropped_calls};
     parser.ns_per_tick = (double)parser.process->wall_ns / (double)(end.ticks - start.ticks);
     parser.parsed = calloc(header->used / RECORD_ALIGNMENT, sizeof *parser.parsed);
     if (!parser.parsed)

@@ -22,12 +22,50 @@ static const struct site *site_at(const struct parser *parser, record_ref ref) {
     return site && site->calls ? site : NULL;
 }
 
+/* Equal for a call and its edges, which may lie in another chunk. */
+static uint64_t edge_key(const struct call_entry *entry) {
+    return hash_mix(entry->start, entry->site);
+}
+
+enum { EDGE_MARKS = STREAM_AWAITS_EVENT | STREAM_RECORDS_EVENT };
+
+typedef LIST(struct edge) edge_list;
+
+static struct call_entry entry_at(const struct chunk *chunk, size_t index) {
+    struct call_entry entry;
+    memcpy(&entry, chunk->entries + index * chunk->record.entry_size, sizeof entry);
+    return entry;
+}
+
+static void collect_edges(struct index *by_call, const struct chunk *chunk) {
+    for (size_t i = 0; i < chunk->record.count; i++) {
+        struct call_entry entry = entry_at(chunk, i);
+        if (!(entry.stream & EDGE_MARKS))
+            continue;
+        edge_list *edges = index_get(by_call, edge_key(&entry));
+        edges = edges ? edges : index_put(by_call, edge_key(&entry), NEW(edge_list));
+        LIST_ADD(*edges, (struct edge){entry.subject, entry.stream % MAX_STREAMS, entry.flags,
+                                       .is_wait = entry.stream & STREAM_AWAITS_EVENT});
+    }
+}
+
+/* Returns the call's `first_edge`. */
+static uint32_t take_edges(struct process *process, edge_list *edges) {
+    if (!edges || !edges->count)
+        return 0;
+    uint32_t first = (uint32_t)process->edges.count + 1;
+    FOR_EACH (edge, *edges)
+        LIST_ADD(process->edges, edge);
+    process->edges.items[process->edges.count - 1].is_last = true;
+    edges->count = 0;
+    return first;
+}
+
 static void add_calls(struct parser *parser, const struct chunk *chunk, uint16_t thread,
-                      uint64_t lost_until) {
+                      uint64_t lost_until, const struct index *edges) {
     struct process *process = parser->process;
     for (size_t i = 0; i < chunk->record.count; i++) {
-        struct call_entry entry;
-        memcpy(&entry, chunk->entries + i * chunk->record.entry_size, sizeof entry);
+        struct call_entry entry = entry_at(chunk, i);
         const struct site *site = site_at(parser, entry.site);
         unsigned sync = entry.stream & STREAM_COUNTS_AS_SYNC ? 1U << COUNT_SYNC : 0;
         entry.stream &= (uint16_t)~STREAM_COUNTS_AS_SYNC;
@@ -44,7 +82,8 @@ static void add_calls(struct parser *parser, const struct chunk *chunk, uint16_t
                           entry.flags,
                           entry.flags & CALL_CAPTURED
                               ? 0
-                              : (uint8_t)(count_kinds_of(site->api, site->attribute) | sync)};
+                              : (uint8_t)(count_kinds_of(site->api, site->attribute) | sync),
+                          take_edges(process, index_get(edges, edge_key(&entry)))};
     }
 }
 
@@ -86,11 +125,13 @@ static uint16_t thread_number(struct index *numbers, record_ref table) {
 void parse_rings(struct parser *parser) {
     struct process *process = parser->process;
     uint64_t lost_until = 0, count = 0;
+    struct index edges = {0};
     FOR_EACH (chunk, parser->chunks) {
         if (chunk.record.head.tag == RECORD_CALLS) {
             lost_until =
                 chunk.record.lost_until > lost_until ? chunk.record.lost_until : lost_until;
             count += chunk.record.count;
+            collect_edges(&edges, &chunk);
         }
     }
     process->has_lost_calls = lost_until;
@@ -98,7 +139,8 @@ void parse_rings(struct parser *parser) {
     struct index threads = {0};
     FOR_EACH (chunk, parser->chunks) {
         if (chunk.record.head.tag == RECORD_CALLS)
-            add_calls(parser, &chunk, thread_number(&threads, chunk.record.table), lost_until);
+            add_calls(parser, &chunk, thread_number(&threads, chunk.record.table), lost_until,
+                      &edges);
         else
             add_samples(parser, &chunk);
     }

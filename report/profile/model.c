@@ -1,5 +1,6 @@
 #include "profile/model.h"
 
+#include "base/spill.h"
 #include "profile/infer.h"
 
 struct api_total *run_api_total(struct run *run, const struct api *api) {
@@ -59,6 +60,7 @@ void process_drop_idle_sites(struct process *process) {
 void run_complete(struct run *run) {
     LIST_SORT(run->processes, by_rank);
     FOR_EACH (process, run->processes) {
+        process_take_turn(process);
         infer_property_queries(run, process);
         FOR_EACH (site, process->sites) {
             distribution_settle(&site->latencies);
@@ -77,6 +79,17 @@ void run_complete(struct run *run) {
     }
     run->apis.count = kept;
     LIST_SORT(run->apis, costliest_first);
+}
+
+void run_show_arguments(struct run *run) {
+    bool has_all = true;
+    FOR_EACH (process, run->processes) {
+        process->command = process->whole_command ? process->whole_command : process->command;
+        has_all &= process->whole_command != NULL;
+    }
+    if (!has_all)
+        LIST_ADD(run->notices, "the arguments were not recorded; that takes `cudaspy run "
+                               "--show-arguments` or CUDASPY_SHOW_ARGUMENTS=1");
 }
 
 struct run *run_of_process(struct process *process) {
@@ -127,6 +140,29 @@ uint64_t processes_span_ns(process_list processes) {
         }
     }
     return span_ns;
+}
+
+void process_take_turn(const struct process *process) {
+    enum { WORTH_PAGING_OUT = 20000 };
+    static const struct process *previous;
+    static size_t items_in_memory;
+    if (process == previous)
+        return;
+    previous = process;
+    if (items_in_memory >= WORTH_PAGING_OUT) {
+        spill_page_out();
+        items_in_memory = 0;
+    }
+    items_in_memory += process->calls.count + process->sites.count;
+}
+
+bool process_has_unknown_python(const struct process *process) {
+    FOR_EACH (site, process->sites)
+        FOR_EACH (frame, site->stack->frames)
+            if (frame.binary && frame.binary->flags & MODULE_UNKNOWN_PYTHON &&
+                !site->stack->has_python)
+                return true;
+    return false;
 }
 
 uint64_t process_work_calls(const struct process *process) {

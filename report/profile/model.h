@@ -51,14 +51,24 @@ struct graph_contents {
     bool is_inexact; /* as in struct graph_record */
 };
 
+/* A stream that waits for an event before a call's work, or records one after it. */
+struct edge {
+    uint32_t event; /* as in a call's `subject` */
+    uint16_t stream;
+    uint8_t flags; /* only the stream's kind, as in a call's */
+    bool is_wait;
+    bool is_last; /* of its call */
+};
+
 /* One call, from the ring. Times count from the start of its process. */
 struct call {
     const struct site *site;
     uint64_t start_ns, duration_ns;
     uint32_t subject; /* as in struct call_entry */
     uint16_t thread, stream;
-    uint8_t flags; /* enum call_flag */
-    uint8_t kinds; /* a bit for each enum count_kind */
+    uint8_t flags;       /* enum call_flag */
+    uint8_t kinds;       /* a bit for each enum count_kind */
+    uint32_t first_edge; /* among its process's, from 1; 0 if it has none */
 };
 
 static inline uint64_t call_end_ns(const struct call *call) {
@@ -97,10 +107,13 @@ struct region {
 };
 
 struct process {
-    const char *path, *command, *host, *run_name;
+    const char *path, *host, *run_name;
+    const char *command;       /* to be shown */
+    const char *whole_command; /* NULL unless the profile has it; it may hold secrets */
     int pid, rank;
-    uint32_t flags;    /* enum profile_flag */
-    uint32_t features; /* enum profile_feature */
+    uint32_t rank_count; /* 0 if unknown */
+    uint32_t flags;      /* enum profile_flag */
+    uint32_t features;   /* enum profile_feature */
     uint64_t start_unix_ns, wall_ns, dropped_calls;
     uint64_t slow_path_ns, sampled_calls, sampled_ns; /* the shim's own time */
     uint64_t skipped_ns; /* what `--last` has cut off its start, by which that start has moved */
@@ -112,6 +125,7 @@ struct process {
     /* By their starts. No call that belongs in the ring is missing between the first and the last.
      */
     LIST(struct call) calls;
+    LIST(struct edge) edges;
     bool has_lost_calls;                 /* Earlier ones have left the ring. */
     LIST(struct gpu_sample) gpu_samples; /* Their times do not move with `skipped_ns`. */
     enum sampling_problem sampling_problem;
@@ -206,13 +220,18 @@ struct run {
     bool is_still_running; /* known only to `cudaspy run` */
     struct recent_past recent;
     size_t lost_profiles, superseded_profiles, skipped_records;
-    struct index known; /* strings, APIs, binaries, stacks, kernels and totals */
+    string_list unreadable; /* each profile that was left out for that, with the cause */
+    string_list notices;    /* on how it was loaded */
+    struct index known;     /* strings, APIs, binaries, stacks, kernels and totals */
 };
 
 struct api_total *run_api_total(struct run *run, const struct api *api);
 
 /* For a process that has been cut: removes the sites that are left without a call. */
 void process_drop_idle_sites(struct process *process);
+
+/* Has the whole command lines be shown, where the profiles hold them. */
+void run_show_arguments(struct run *run);
 
 /* Call once, after the last profile has been added. */
 void run_complete(struct run *run);
@@ -229,6 +248,14 @@ process_list processes_by_start(process_list processes);
 
 /* The time during which at least one of these processes ran. */
 uint64_t processes_span_ns(process_list processes);
+
+/* Call this before going through its ring. In a large run, it lets those of the others leave
+ * memory.
+ */
+void process_take_turn(const struct process *process);
+
+/* Whether its calls come from an interpreter whose frames could not be read. */
+bool process_has_unknown_python(const struct process *process);
 
 /* How many of its calls gave a GPU work. */
 uint64_t process_work_calls(const struct process *process);

@@ -81,6 +81,7 @@ static const struct process *copy_of(const struct process *process) {
 }
 
 static void cut_process(struct run *run, struct process *process, uint64_t from_ns) {
+    process_take_turn(process);
     process->uncut = copy_of(process);
     recent_keep_samples(process, from_ns);
     recount_sites(process, from_ns);

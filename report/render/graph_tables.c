@@ -45,7 +45,8 @@ static void put_rows(struct output *out, const struct graph_total *graph, size_t
         const struct graph_work *work = graph->work.items[i];
         terminal_row(out, STYLE_PLAIN, widths,
                      (const char *[]){
-                         short_name(work, (size_t)widths[0]), text_count(work->runs),
+                         short_name(work, terminal_first_width(out, widths)),
+                         text_count(work->runs),
                          text_fitted_place(trace_location(work->trace), (size_t)widths[2] - 1)});
     }
 }

@@ -131,6 +131,7 @@ void render_perfetto(struct output *out, const struct report *report) {
     size_t calls = 0;
     FOR_EACH (process, processes) {
         progress_show("writing process", process_index + 1, processes.count);
+        process_take_turn(process);
         struct writer writer = {.labeller = &labeller,
                                 .process = process,
                                 .sequence = {.file = out->file, .id = (uint32_t)process_index + 1},

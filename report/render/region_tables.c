@@ -39,7 +39,7 @@ void text_put_regions(struct output *out, region_total_list regions, size_t limi
     terminal_row(out, STYLE_DIM, widths, cells);
     for (size_t i = 0; i < regions.count && i < limit; i++) {
         const struct region_total *region = regions.items[i];
-        cells[0] = text_shorten(text_printable(region->name), (size_t)widths[0]);
+        cells[0] = text_shorten(text_printable(region->name), terminal_first_width(out, widths));
         cells[1] = text_count(region->entries);
         cells[2] = text_duration(region->total_ns);
         for (size_t kind = 0; kind < COUNT_KINDS; kind++)

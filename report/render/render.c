@@ -11,7 +11,7 @@ static const struct {
     renderer *render;
     const char *file_names; /* a pattern for those that suggest it */
 } formats[] = {
-    {"text", render_text, ""},
+    {"text", render_text, "*.@(txt|log)"},
     {"markdown", render_markdown, "*.@(md|markdown)"},
     {"sarif", render_sarif, "*.sarif?(.json)"},
     {"junit", render_junit, "*.xml"},
@@ -36,10 +36,21 @@ renderer *renderer_named(const char *format) {
     fail("unknown format '%s'; the formats are %s", format, renderer_names());
 }
 
+static bool suggests(const char *path, size_t format) {
+    return fnmatch(formats[format].file_names, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+bool renderer_suits_name(const char *path) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (suggests(path, i))
+            return true;
+    return false;
+}
+
 void renderer_hint_at_format(const char *path, renderer *only) {
     for (size_t i = 0; path && i < COUNT_OF(formats); i++) {
-        if ((!only || formats[i].render == only) &&
-            fnmatch(formats[i].file_names, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0) {
+        if ((only ? formats[i].render == only : formats[i].render != render_text) &&
+            suggests(path, i)) {
             complain("%s holds plain text; did you mean to add --format %s?", path,
                      formats[i].name);
             return;

@@ -11,6 +11,9 @@ renderer render_text, render_markdown, render_sarif, render_junit, render_github
 
 const char *renderer_names(void);
 
+/* Whether the name ends as the files of some format do. */
+bool renderer_suits_name(const char *path);
+
 /* NULL means text. Ends the command if there is no such format. */
 renderer *renderer_named(const char *format);
 

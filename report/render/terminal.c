@@ -2,48 +2,103 @@
 
 #include <string.h>
 
+#include "base/amounts.h"
 #include "base/arena.h"
 #include "base/text.h"
 
-void terminal_put(struct output *out, enum style style, const char *text) {
+static void put_styled(struct output *out, enum style style, const char *text) {
     static const char *const codes[] = {"0", "1", "2", "1;31", "1;33", "1;36", "1;32"};
-    if (out->has_colour && style != STYLE_PLAIN)
-        fprintf(out->file, "\033[%sm%s\033[0m", codes[style], text_printable(text));
-    else
-        fputs(text_printable(text), out->file);
+    if (out->file && out->has_colour && style != STYLE_PLAIN && *text)
+        fprintf(out->file, "\033[%sm%s\033[0m", codes[style], text);
+    else if (out->file)
+        fputs(text, out->file);
+    out->column += text_width(text);
+}
+
+static void begin_line(struct output *out, size_t indent) {
+    if (out->file)
+        fprintf(out->file, "\n%*s", (int)indent, "");
+    out->lines++;
+    out->column = indent;
+}
+
+/* Breaks at a space where it can. A word that is too long for any line is cut up only where the
+ * terminal would do so otherwise. */
+static void put_wrapped(struct output *out, enum style style, const char *text, size_t width) {
+    while (width && out->column + text_width(text) > width) {
+        size_t size = text_fitting_size(text, width > out->column ? width - out->column : 0);
+        const char *space = memrchr(text, ' ', size + 1);
+        size_t blank = strspn(text, " ");
+        if (space && space >= text + blank)
+            size = (size_t)(space - text);
+        else if (out->column > out->indent && out->indent + strcspn(text + blank, " ") <= width)
+            size = 0;
+        else if (!out->columns && !text[size = blank + strcspn(text + blank, " ")])
+            break;
+        put_styled(out, style, arena_copy(text, size));
+        text += size + strspn(text + size, " ");
+        begin_line(out, out->indent);
+    }
+    put_styled(out, style, text);
+}
+
+void terminal_put(struct output *out, enum style style, const char *text) {
+    enum { HANG = 4 };
+    size_t indent = strspn(text, " ") + HANG;
+    if (!out->column)
+        out->indent = indent < out->columns / 2 ? indent : out->columns / 2;
+    put_wrapped(out, style, text_printable(text), out->columns);
 }
 
 void terminal_line(struct output *out, enum style style, const char *text) {
     terminal_put(out, style, text);
-    fputc('\n', out->file);
+    begin_line(out, 0);
+}
+
+void terminal_blank_line(struct output *out) {
+    begin_line(out, 0);
 }
 
 void terminal_paragraph(struct output *out, enum style label_style, const char *label,
                         const char *text) {
     terminal_put(out, label_style, label);
-    size_t indent = text_width(label), column = indent;
-    for (text = text_printable(text); *text; text += *text == ' ') {
-        const char *word = arena_copy(text, strcspn(text, " "));
-        if (column > indent && column + 1 + text_width(word) > TERMINAL_WIDTH) {
-            fprintf(out->file, "\n%*s", (int)indent, "");
-            column = indent;
-        }
-        fprintf(out->file, "%s%s", column > indent ? " " : "", word);
-        column += (column > indent) + text_width(word);
-        text += strlen(word);
-    }
-    fputc('\n', out->file);
+    out->indent = out->column <= 2 * terminal_width(out) / 3 ? out->column : out->indent;
+    put_wrapped(out, STYLE_PLAIN, text_printable(text), terminal_width(out));
+    begin_line(out, 0);
+}
+
+enum { MARGIN = 2 };
+
+/* Returns how many columns fit, and gives the width of the first. */
+static size_t fit_columns(const struct output *out, const int widths[], size_t *first_width) {
+    enum { NARROWEST_FIRST = 22 };
+    size_t count = 1, others = MARGIN;
+    size_t least = widths[0] < NARROWEST_FIRST ? (size_t)widths[0] : NARROWEST_FIRST;
+    for (; widths[count] &&
+           (!out->columns || least + others + 1 + (size_t)widths[count] <= out->columns);
+         count++)
+        others += 1 + (size_t)widths[count];
+    *first_width = out->columns && (size_t)widths[0] + others > out->columns ? out->columns - others
+                                                                             : (size_t)widths[0];
+    return count;
+}
+
+size_t terminal_first_width(const struct output *out, const int widths[]) {
+    size_t width;
+    fit_columns(out, widths, &width);
+    return width;
 }
 
 void terminal_row(struct output *out, enum style style, const int widths[],
                   const char *const cells[]) {
-    const char *row = "  ";
-    for (size_t i = 0; widths[i]; i++) {
+    size_t first_width, count = fit_columns(out, widths, &first_width);
+    const char *row = text_printable(cells[0]);
+    row = out->columns ? text_shorten(row, first_width) : row;
+    row = arena_format("%*s%s%*s", MARGIN, "", row, (int)less(first_width, text_width(row)), "");
+    for (size_t i = 1; i < count; i++) {
         const char *cell = text_printable(cells[i]);
-        int padding = widths[i] - (int)text_width(cell);
-        padding = padding > 0 ? padding : 0;
-        row = i ? arena_format("%s %*s%s", row, padding, "", cell)
-                : arena_format("%s%s%*s", row, cell, padding, "");
+        row =
+            arena_format("%s %*s%s", row, (int)less((size_t)widths[i], text_width(cell)), "", cell);
     }
     terminal_line(out, style, row);
 }

@@ -128,7 +128,7 @@ static void put_inspection(struct output *out, const struct report *report) {
     put_overview(out, report, &limits);
     text_put_findings(out, report, out->shows_all ? &everything : &limits);
     if (report->findings.count)
-        fputc('\n', out->file);
+        terminal_blank_line(out);
     put_notices(out, report);
 }
 
@@ -146,17 +146,17 @@ static void put_report(struct output *out, const struct report *report,
     }
     put_overview(out, report, limits);
     if (report->ranks.list.count && limits != &clean_run)
-        fputc('\n', out->file);
+        terminal_blank_line(out);
     text_put_ranks(out, &report->ranks, out->shows_all ? SIZE_MAX : SHOWN_RANKS);
     text_put_findings(out, report, limits);
     if (limits != &clean_run)
-        fputc('\n', out->file);
+        terminal_blank_line(out);
     string_list failures = phrase_failures(report->failures, phrase_line, limits->failures);
     FOR_EACH (line, failures)
         terminal_paragraph(out, STYLE_YELLOW, "failed: ", line);
     text_put_tables(out, report, limits);
     if (limits != &clean_run)
-        fputc('\n', out->file);
+        terminal_blank_line(out);
     terminal_paragraph(out, STYLE_DIM, "observed: ", phrase_observed(report));
     if (out->shows_all)
         put_details(out, report);
@@ -166,17 +166,9 @@ static void put_report(struct output *out, const struct report *report,
 static bool fits_screen(struct output trial, const struct report *report,
                         const struct text_limits *limits) {
     enum { SCREEN_LINES = 56 };
-    char *text = NULL;
-    size_t size = 0, lines = 0;
-    trial.file = open_memstream(&text, &size);
-    if (!trial.file)
-        return true;
+    trial.file = NULL;
     put_report(&trial, report, limits);
-    fclose(trial.file);
-    for (size_t i = 0; i < size; i++)
-        lines += text[i] == '\n';
-    free(text);
-    return lines <= SCREEN_LINES;
+    return trial.lines <= SCREEN_LINES;
 }
 
 void render_text(struct output *out, const struct report *report) {

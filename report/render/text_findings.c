@@ -19,7 +19,7 @@ static void put_source(struct output *out, const struct frame *frame,
     if (!line)
         return;
     terminal_put(out, STYLE_DIM, arena_format("  %5u | ", frame->line));
-    terminal_line(out, STYLE_PLAIN, text_shorten(text_printable(line), TERMINAL_WIDTH - 10));
+    terminal_line(out, STYLE_PLAIN, text_shorten(text_printable(line), terminal_width(out) - 10));
 }
 
 /* Nothing is written without a caption. */
@@ -52,7 +52,7 @@ static void put_place(struct output *out, const struct finding *finding) {
 }
 
 static void put_finding(struct output *out, const struct finding *finding, size_t max_callers) {
-    fputc('\n', out->file);
+    terminal_blank_line(out);
     put_title(out, finding);
     terminal_line(out, STYLE_BOLD, arena_format(": %s", finding->headline));
     terminal_paragraph(out, STYLE_PLAIN, "  ", phrase_cost(finding));
@@ -97,7 +97,7 @@ void text_put_findings(struct output *out, const struct report *report,
         } else if (is_note ? notes < limits->notes
                            : finding->fails_gate || brief < limits->brief_findings) {
             if (full && !brief && !notes)
-                fputc('\n', out->file);
+                terminal_blank_line(out);
             put_title(out, finding);
             terminal_line(out, STYLE_PLAIN,
                           arena_format(": %s, %s", phrase_frame(finding_location(finding)),

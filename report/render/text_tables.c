@@ -25,11 +25,11 @@ static void put_lines(struct output *out, costly_line_list lines, size_t limit) 
                  (const char *[]){"line (most time in CUDA calls)", "calls", "total", "mostly in"});
     for (size_t i = 0; i < lines.count && i < limit; i++) {
         const struct costly_line *line = lines.items[i];
-        terminal_row(
-            out, STYLE_PLAIN, widths,
-            (const char *[]){text_fitted_place(trace_location(line->trace), (size_t)widths[0]),
-                             text_count(line->calls), text_duration(line->total_ns),
-                             text_shorten(line->api->name, (size_t)widths[3])});
+        terminal_row(out, STYLE_PLAIN, widths,
+                     (const char *[]){text_fitted_place(trace_location(line->trace),
+                                                        terminal_first_width(out, widths)),
+                                      text_count(line->calls), text_duration(line->total_ns),
+                                      text_shorten(line->api->name, (size_t)widths[3])});
     }
 }
 
@@ -79,7 +79,7 @@ static void put_launches(struct output *out, struct symbolizer *symbolizer, stru
     for (size_t i = 0; i < count && i < limit; i++) {
         const struct kernel_total *row = work.rows.items[i];
         terminal_row(out, STYLE_PLAIN, widths,
-                     (const char *[]){fitted_name(row, (size_t)widths[0]),
+                     (const char *[]){fitted_name(row, terminal_first_width(out, widths)),
                                       text_count(row->launches), work_row_grid(row),
                                       work_row_block(row)});
         put_origin(out, symbolizer, row);
@@ -97,7 +97,7 @@ static void put_gpu_work(struct output *out, struct symbolizer *symbolizer, stru
     for (size_t i = 0; i < count && i < limit; i++) {
         const struct kernel_total *row = work.rows.items[i];
         terminal_row(out, STYLE_PLAIN, widths,
-                     (const char *[]){fitted_name(row, (size_t)widths[0]),
+                     (const char *[]){fitted_name(row, terminal_first_width(out, widths)),
                                       text_count(row->launches), work_row_gpu_time(row),
                                       work_row_grid(row), work_row_block(row)});
         put_origin(out, symbolizer, row);

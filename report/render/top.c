@@ -11,14 +11,17 @@ enum { NAME_WIDTH = 76 };
 
 static void put_row(struct output *out, enum style style, const char *first, const char *second,
                     const char *name) {
-    terminal_line(out, style,
-                  arena_format("%*s%s %*s%s  %s", 10 - (int)text_width(first), "", first,
-                               10 - (int)text_width(second), "", second, name));
+    const char *label = arena_format("%*s%s %*s%s  ", 10 - (int)text_width(first), "", first,
+                                     10 - (int)text_width(second), "", second);
+    if (out->columns && style == STYLE_PLAIN)
+        terminal_paragraph(out, style, label, name);
+    else
+        terminal_line(out, style, arena_format("%s%s", label, name));
 }
 
 static void put_heading(struct output *out, const char *first, const char *second,
                         const char *name) {
-    fputc('\n', out->file);
+    terminal_blank_line(out);
     put_row(out, STYLE_DIM, first, second, name);
 }
 

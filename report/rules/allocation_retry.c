@@ -57,6 +57,7 @@ static struct retries retries_of(const struct analysed_run *run, const struct pr
     const struct timeline *timeline =
         run->ignores_time ? NULL : timelines_get(run->timelines, process);
     struct retries retries = {0};
+    process_take_turn(process);
     for (size_t i = timeline ? timeline->first_call : 0; i < process->calls.count; i++) {
         const struct call *call = &process->calls.items[i];
         bool ran_out = call->flags & CALL_FAILED && is_about_memory(call->site, CLASS_CREATE) &&

@@ -48,6 +48,7 @@ static site_list witnesses_for(const struct analysed_run *run, const struct site
             progress_at(site, since_ns) < 1 &&
             site_line_hash(run, site) != site_line_hash(run, compiling))
             LIST_ADD(others, site);
+    process_take_turn(process);
     for (size_t i = process->calls.count; i-- && final.count < FINAL_CALLS;) {
         const struct site *site = process->calls.items[i].site;
         if (api_queues_work(site->api) && site->calls >= MIN_WITNESS_CALLS)

@@ -23,6 +23,7 @@ static void close_stretch(struct stretch *stretch, struct index *separations) {
 
 static void count_separations(const struct process *process, struct index *separations) {
     struct stretch stretches[MAX_MODEL_DEVICES] = {0};
+    process_take_turn(process);
     FOR_EACH (call, process->calls) {
         struct stretch *stretch = &stretches[call_device(&call)];
         if (!(call.flags & CALL_QUEUES_WORK)) {

@@ -38,6 +38,7 @@ static bool is_bulk(const struct site *site) {
 }
 
 static bool has_kernels_in_window(const struct timeline *timeline) {
+    process_take_turn(timeline->schedule.process);
     for (size_t i = timeline->first_call; i < timeline->end_call; i++) {
         enum api_class class = timeline->schedule.process->calls.items[i].site->api->class;
         if (class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH)

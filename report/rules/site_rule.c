@@ -158,19 +158,43 @@ static site_list without_exempt(const struct search *search, site_list sites) {
     return kept;
 }
 
-static void search_sites(struct search *search, site_list sites) {
+/* Returns the sites that repeat, but too little to be flagged. */
+static site_list search_sites(struct search *search, site_list sites) {
     sites = without_exempt(search, with_timing(search, sites));
     if (!sites.count)
-        return;
+        return sites;
     struct group_cost all = group_cost_of(search->how, sites);
     uint64_t repeats =
         search->run->pools_processes ? pooled_repeats(search->how, sites, all) : all.repeats;
     if (repeats < MIN_COSTLY_REPEATS)
-        return; /* before any symbols are read */
+        return (site_list){0}; /* before any symbols are read */
     sites = flag_groups(search, sites, BY_STACK);
     sites = flag_groups(search, sites, BY_CAUSE);
-    if (search->how->spreads)
-        flag_groups(search, sites, BY_API);
+    return search->how->spreads ? flag_groups(search, sites, BY_API) : sites;
+}
+
+/* Ranks each do the same, whereas the workers of a pool share out its tasks. */
+static uint64_t pool_and_stack_hash(const struct site *site, const void *search) {
+    return hash_mix(hash_text((uint32_t)site->process->rank, site->process->run_name),
+                    stack_hash(site, search));
+}
+
+/* A stack that repeats in each worker is at fault, however few tasks each of them got. Start-up
+ * code may well come round twice, and so one repeat does not count. */
+static void flag_across_workers(struct search *search, site_list sites) {
+    site_groups stacks = sites_group(sites, pool_and_stack_hash, search);
+    FOR_EACH (stack, stacks) {
+        site_groups workers = sites_by_process(*stack);
+        uint64_t repeats = 0;
+        FOR_EACH (own, workers) {
+            uint64_t own_repeats = group_cost_of(search->how, *own).repeats;
+            repeats += own_repeats >= MIN_COSTLY_REPEATS ? own_repeats : 0;
+        }
+        if (workers.count > 1 && repeats >= MIN_SCATTERED_REPEATS &&
+            repeats >= search->how->min_repeats)
+            FOR_EACH (site, *stack)
+                flag(search, site, cause_hash(site, search));
+    }
 }
 
 /* A suppression that matches one caller leaves the others in the finding. */
@@ -200,8 +224,14 @@ finding_list site_rule_apply(const struct site_rule *how, const struct analysed_
         LIST_ADD(parts, &selected);
     else
         parts = sites_by_process(selected);
-    FOR_EACH (sites, parts)
-        search_sites(&search, *sites);
+    site_list unflagged = {0};
+    FOR_EACH (sites, parts) {
+        site_list rest = search_sites(&search, *sites);
+        FOR_EACH (site, rest)
+            LIST_ADD(unflagged, site);
+    }
+    if (!run->ignores_time && parts.count > 1)
+        flag_across_workers(&search, unflagged);
     finding_list findings = {0};
     FOR_EACH (sites, search.causes)
         LIST_ADD(findings, finding_for(&search, *sites));

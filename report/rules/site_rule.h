@@ -4,7 +4,7 @@
  * Each stack is tested by itself first, so that a helper's one wasteful caller does not take the
  * harmless ones with it. What is left is tested again by the line that it passes through, which
  * catches recursion and unrolled code, and last as a whole, which catches one mistake made in many
- * places.
+ * places. Then each stack is tested across the workers of a pool.
  */
 #pragma once
 

@@ -82,7 +82,9 @@ marker_list markers_of(const struct process *process) {
         marker->rounds = (uint64_t)((double)marker->calls_in_run * (double)marker->calls.count /
                                         (double)marker->all_calls +
                                     0.5);
+        struct arena_mark mark = arena_mark();
         marker->cuts_evenly = cuts_evenly(marker, work, work[process->calls.count]);
+        arena_release(mark);
         LIST_ADD(markers, marker);
     }
     LIST_SORT(markers, rarest_first);

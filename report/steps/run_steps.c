@@ -13,14 +13,18 @@ static struct measure_summary summarise(const struct run_steps *all, size_t meas
     distribution values = {0};
     double sum = 0;
     FOR_EACH (steps, all->of_loop) {
+        process_take_turn(steps->process);
         for (size_t i = steps->first_steady; i < steps->recent.count; i++) {
             const struct step *step = &steps->recent.items[i];
             uint64_t value = measure < MEASURES ? step->counts[measure] : step->ns;
-            LIST_ADD(values, (struct bin){value, 1});
+            if (values.count && values.items[values.count - 1].ns == value)
+                values.items[values.count - 1].count++;
+            else
+                LIST_ADD(values, (struct bin){value, 1});
             sum += (double)value;
         }
+        distribution_settle(&values);
     }
-    distribution_settle(&values);
     return (struct measure_summary){distribution_quantile(values, 0.5), values.items[0].ns,
                                     values.items[values.count - 1].ns,
                                     sum / (double)all->steady_count};
@@ -53,6 +57,7 @@ struct run_steps run_steps_of(const struct run *run, struct symbolizer *symboliz
     LIST_SORT(processes, busiest_first);
     FOR_EACH (process, processes) {
         progress_show("finding the steps of process", process_index + 1, processes.count);
+        process_take_turn(process);
         const struct steps *steps = steps_of(process, symbolizer, wish);
         if (!steps)
             continue;

@@ -45,10 +45,12 @@ static void add_step(struct tallies *tallies, const struct process *process,
 step_line_list run_steps_lines(const struct run_steps *all, struct symbolizer *symbolizer) {
     enum { FEWEST_STEPS = 4 };
     struct tallies tallies = {.symbolizer = symbolizer};
-    FOR_EACH (steps, all->of_loop)
+    FOR_EACH (steps, all->of_loop) {
+        process_take_turn(steps->process);
         for (size_t i = steps->first_steady; i < steps->recent.count; i++)
             add_step(&tallies, steps->process, &steps->recent.items[i],
                      2 * i >= steps->first_steady + steps->recent.count);
+    }
     step_line_list lines = {0};
     FOR_EACH (tally, tallies.list) {
         bool keeps_coming = 2 * tally->steps > all->steady_count ||
@@ -64,6 +66,7 @@ step_line_list run_steps_lines(const struct run_steps *all, struct symbolizer *s
 struct index run_steps_site_calls(const struct run_steps *all) {
     struct index by_site = {0};
     FOR_EACH (steps, all->of_loop) {
+        process_take_turn(steps->process);
         size_t end = steps->recent.items[steps->recent.count - 1].end_call;
         for (size_t i = steps->recent.items[steps->first_steady].first_call; i < end; i++)
             ++*index_number(&by_site, hash_mix(0, (uintptr_t)steps->process->calls.items[i].site));

@@ -95,6 +95,7 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
     const struct process *process = steps->process;
     const struct call *calls = process->calls.items;
     const size_t *marks = marker->calls.items, last = marker->calls.count - 1;
+    steps->recent.items = NEW_ARRAY(struct step, marker->calls.count + 1);
     struct edges edges = {.steps = steps, .symbolizer = symbolizer};
     for (size_t i = marks[0]; i <= marks[last]; i++)
         index_add(&edges.in_steps, hash_mix(0, (uintptr_t)calls[i].site->stack));
@@ -105,7 +106,7 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
         struct step step = step_between(process, start, end);
         step.start_ns = calls[start].start_ns;
         step.ns = calls[end].start_ns - calls[start].start_ns;
-        LIST_ADD(steps->recent, step);
+        steps->recent.items[steps->recent.count++] = step;
         start = end;
     }
     steps->unmarked = twin != NULL;
@@ -120,7 +121,7 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
         step.start_ns = calls[start].start_ns;
         step.ns =
             (i < last ? calls[end].start_ns : call_end_ns(&calls[end - 1])) - calls[start].start_ns;
-        LIST_ADD(steps->recent, step);
+        steps->recent.items[steps->recent.count++] = step;
         start = end;
     }
     const struct site *site = steps->marker = marker->site;
@@ -212,7 +213,7 @@ const struct steps *steps_of(const struct process *process, struct symbolizer *s
         wish.region || !has_wish ? process_region(process, has_wish ? wish.region : "step") : NULL;
     if (region) {
         cut_at_entries(steps, region);
-    } else if (!wish.region || !wish.is_binding) {
+    } else if ((!wish.region || !wish.is_binding) && !process_has_unknown_python(process)) {
         struct step_choice choice = process->uncut ? step_choose_as_uncut(process, symbolizer, wish)
                                                    : step_choose(process, symbolizer, wish);
         steps->loop = choice.loop;

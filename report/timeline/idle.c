@@ -1,5 +1,8 @@
 #include "timeline/idle.h"
 
+#include "base/fail.h"
+#include <stdlib.h>
+
 struct explainer {
     struct timeline *timeline;
     const struct call *calls;
@@ -173,10 +176,7 @@ static uint64_t explain_device(struct explainer *explainer, piece_list pieces) {
 }
 
 bool call_occupies_gpu(const struct call *call) {
-    const struct api *api = call->site->api;
-    return call->flags & CALL_QUEUES_WORK &&
-           (api->class != CLASS_WORK ||
-            !(strstr(api->name, "HostFunc") || strstr(api->name, "Callback")));
+    return call->flags & CALL_QUEUES_WORK && call->site->api->effect != EFFECT_HOLD_STREAM;
 }
 
 /* Returns `stretches`, with those of the window added that reach into `wanted`. */
@@ -188,22 +188,31 @@ static idle_stretch_list explain_window(struct timeline *timeline, struct span w
                                   .placed = schedule->placed,
                                   .wanted = wanted,
                                   .stretches = stretches};
-    piece_list by_device[MAX_MODEL_DEVICES] = {0};
     bool has_work[MAX_MODEL_DEVICES] = {0};
-    FOR_EACH (call, schedule->process->calls) {
-        struct span gpu = schedule->placed[call_index].gpu;
-        if (!call_occupies_gpu(&call) || gpu.end_ns < timeline->window.start_ns)
-            continue;
-        LIST_ADD(by_device[call_device(&call)], (struct piece){gpu, call_index});
-        has_work[call_device(&call)] |=
-            call_index >= timeline->first_call && call_index < timeline->end_call;
-    }
+    for (size_t i = timeline->first_call; i < timeline->end_call; i++)
+        has_work[call_device(&explainer.calls[i])] |=
+            call_occupies_gpu(&explainer.calls[i]) &&
+            schedule->placed[i].gpu.end_ns >= timeline->window.start_ns;
+    /* These are as large as the ring, and the arena would keep them. */
+    piece_list pieces = {.items =
+                             malloc((schedule->process->calls.count + 1) * sizeof *pieces.items)};
+    if (!pieces.items)
+        fail("out of memory");
     for (int device = 0; device < MAX_MODEL_DEVICES; device++) {
+        if (!has_work[device])
+            continue;
         explainer.device = device;
-        if (has_work[device])
-            LIST_ADD(timeline->devices,
-                     (struct device_use){device, explain_device(&explainer, by_device[device])});
+        pieces.count = 0;
+        FOR_EACH (call, schedule->process->calls) {
+            struct span gpu = schedule->placed[call_index].gpu;
+            if (call_device(&call) == (size_t)device && call_occupies_gpu(&call) &&
+                gpu.end_ns >= timeline->window.start_ns)
+                pieces.items[pieces.count++] = (struct piece){gpu, call_index};
+        }
+        LIST_ADD(timeline->devices,
+                 (struct device_use){device, explain_device(&explainer, pieces)});
     }
+    free(pieces.items);
     return explainer.stretches;
 }
 

@@ -72,6 +72,7 @@ static uint64_t make_call(struct replay *replay, size_t index, uint64_t start_ns
     uint64_t own_ns = edit & EDIT_NO_HOST_TIME ? 0 : placed->own_ns;
     if (edit & EDIT_UPLOADED && own_ns > GRAPH_LAUNCH_NS)
         own_ns = GRAPH_LAUNCH_NS;
+    stream_model_await_events(&replay->model, call);
     if (call->flags & CALL_QUEUES_WORK && !(edit & EDIT_NO_WORK)) {
         if (!(edit & EDIT_FUSED))
             start_ns = later(start_ns, stream_model_room_ns(&replay->model, call));
@@ -85,13 +86,14 @@ static uint64_t make_call(struct replay *replay, size_t index, uint64_t start_ns
                 .has_no_barrier = edit & EDIT_NO_BARRIER,
                 .shares_room = replay->shares_room && index >= replay->timeline->first_call});
     }
-    stream_model_follow_event(&replay->model, call);
+    stream_model_record_events(&replay->model, call);
     if (call_waits(call) && !(edit & EDIT_NO_WAIT))
         start_ns = later(start_ns, stream_model_awaited(&replay->model, call).until_ns + WAKE_NS);
     return start_ns + own_ns;
 }
 
 uint64_t replay_window_ns(const struct timeline *timeline, const struct edits *edits) {
+    process_take_turn(timeline->schedule.process);
     struct arena_mark mark = arena_mark();
     struct replay *replay = NEW(struct replay);
     replay->timeline = timeline;

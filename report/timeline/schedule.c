@@ -115,9 +115,10 @@ static struct comparison place_calls(struct schedule *schedule) {
         struct placed_call *placed = &schedule->placed[i];
         placed->mark_ns = call->start_ns > model->done_ns ? call->start_ns : model->done_ns;
         placed->own_ns = call->duration_ns;
+        stream_model_await_events(model, call);
         if (call->flags & CALL_QUEUES_WORK)
             place_work(schedule, model, call, placed);
-        stream_model_follow_event(model, call);
+        stream_model_record_events(model, call);
         if (call_waits(call))
             place_wait(model, call, placed, &comparison);
         last_end_ns = call_end_ns(call) > last_end_ns ? call_end_ns(call) : last_end_ns;

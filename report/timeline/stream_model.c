@@ -74,13 +74,45 @@ static struct backlog *event_of(struct stream_model *model, const struct call *c
     return event ? event : index_put(&model->events, key, NEW(struct backlog));
 }
 
-void stream_model_follow_event(struct stream_model *model, const struct call *call) {
-    if (call->flags & (CALL_CAPTURED | CALL_FAILED))
-        return;
-    if (call->site->api->effect == EFFECT_RECORD_EVENT)
-        *event_of(model, call) = stream_backlog(model, call);
-    else if (call->site->api->effect == EFFECT_AWAIT_EVENT)
+enum edge_pass { AWAIT_EVENTS, CLEAR_EVENTS, RECORD_EVENTS };
+
+static void follow_edges(struct stream_model *model, const struct call *call, enum edge_pass pass) {
+    for (const struct edge *edge = call->site->process->edges.items + call->first_edge - 1;;
+         edge++) {
+        struct call like = {.site = call->site,
+                            .subject = edge->event,
+                            .stream = edge->stream,
+                            .flags = edge->flags};
+        if (edge->is_wait && pass == AWAIT_EVENTS)
+            extend_stream(model, &like, *event_of(model, &like));
+        else if (!edge->is_wait && pass == CLEAR_EVENTS)
+            *event_of(model, &like) = (struct backlog){0};
+        else if (!edge->is_wait && pass == RECORD_EVENTS)
+            extend(event_of(model, &like), stream_backlog(model, &like));
+        if (edge->is_last)
+            return;
+    }
+}
+
+void stream_model_await_events(struct stream_model *model, const struct call *call) {
+    const struct api *api = call->site->api;
+    if (call->first_edge)
+        follow_edges(model, call, AWAIT_EVENTS);
+    else if (api->effect == EFFECT_AWAIT_EVENT && api->stream &&
+             !(call->flags & (CALL_CAPTURED | CALL_FAILED)))
         extend_stream(model, call, *event_of(model, call));
+}
+
+void stream_model_record_events(struct stream_model *model, const struct call *call) {
+    const struct api *api = call->site->api;
+    if (call->first_edge) {
+        follow_edges(model, call, CLEAR_EVENTS);
+        follow_edges(model, call, RECORD_EVENTS);
+    } else if (api->effect == EFFECT_RECORD_EVENT &&
+               !(call->flags & (CALL_CAPTURED | CALL_FAILED))) {
+        /* A context that has no edge had no work. */
+        *event_of(model, call) = api->stream ? stream_backlog(model, call) : (struct backlog){0};
+    }
 }
 
 struct backlog stream_model_awaited(struct stream_model *model, const struct call *call) {

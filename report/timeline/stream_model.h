@@ -82,8 +82,9 @@ static inline size_t call_device(const struct call *call) {
 struct span stream_model_queue(struct stream_model *model, const struct call *call,
                                struct work work);
 
-/* For a call that records an event, or makes a stream wait for one. Any other is ignored. */
-void stream_model_follow_event(struct stream_model *model, const struct call *call);
+/* For every call: the first before its work is queued, and the second after that. */
+void stream_model_await_events(struct stream_model *model, const struct call *call);
+void stream_model_record_events(struct stream_model *model, const struct call *call);
 
 /* What the call would have to wait for. For a copy, that is the work before it. */
 struct backlog stream_model_awaited(struct stream_model *model, const struct call *call);

@@ -5,7 +5,7 @@
 /* A turn on an H100 lasts up to 2.4 ms, and several processes may come first. */
 enum { SHORTEST_TURN_NS = 300 * 1000, LONGEST_TURNS_NS = 10 * 1000 * 1000, ENOUGH_SAMPLES = 8 };
 
-/* One kernel with one number of blocks. */
+/* One site with one number of blocks. Other lines may give the same kernel far more to do. */
 struct launch {
     double least_ns;
     size_t samples, delayed;
@@ -24,7 +24,7 @@ void time_slices_remove(timed_samples samples) {
         /* NCCL's kernels are delayed by other ranks, and that is time on the GPU. */
         if (!timed.sample->site->kernel || site_launches_nccl(timed.sample->site))
             continue;
-        uint64_t key = hash_mix((uintptr_t)timed.sample->site->kernel, timed.sample->subject);
+        uint64_t key = hash_mix((uintptr_t)timed.sample->site, timed.sample->subject);
         struct launch *launch = index_get(&by_key, key);
         if (!launch)
             LIST_ADD(launches, launch = index_put(&by_key, key, NEW(struct launch)));

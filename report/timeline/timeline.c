@@ -82,6 +82,7 @@ struct timelines timelines_of(const struct run *run, const struct run_steps *ste
     struct timelines timelines = {0};
     FOR_EACH (process, run->processes) {
         progress_show("modelling process", process_index + 1, run->processes.count);
+        process_take_turn(process);
         struct timeline *timeline = timeline_of(process, run_steps_get(steps, process));
         if (timeline)
             LIST_ADD(timelines.list,

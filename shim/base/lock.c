@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "base/bus_guard.h"
 #include "common/nanoseconds.h"
 
 THREAD_LOCAL int lock_depth;
@@ -16,6 +17,7 @@ void lock_acquire(void) {
     if (lock_depth++)
         return;
     int saved_errno = errno;
+    bus_guard_cover_thread();
     pthread_mutex_lock(&mutex);
     holder_errno = saved_errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);

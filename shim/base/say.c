@@ -1,12 +1,12 @@
 #include "base/say.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/signals.h"
 
 static struct stat first_stderr;
 
@@ -24,14 +24,11 @@ bool say_is_safe(void) {
 
 /* A closed pipe raises SIGPIPE and a file at its size limit SIGXFSZ; either would kill the host. */
 static void write_without_signals(const char *text, size_t length) {
-    sigset_t risky, previous;
-    sigemptyset(&risky);
-    sigaddset(&risky, SIGPIPE);
-    sigaddset(&risky, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, &risky, &previous);
+    kernel_sigset risky = signal_bit(SIGPIPE) | signal_bit(SIGXFSZ);
+    kernel_sigset previous = signals_mask(SIG_BLOCK, risky);
     if (syscall(SYS_write, STDERR_FILENO, text, length) < 0 && (errno == EPIPE || errno == EFBIG))
-        sigtimedwait(&risky, NULL, &(struct timespec){0});
-    sigprocmask(SIG_SETMASK, &previous, NULL);
+        syscall(SYS_rt_sigtimedwait, &risky, NULL, &(struct timespec){0}, sizeof risky);
+    signals_mask(SIG_SETMASK, previous);
 }
 
 void say(const char *format, ...) {

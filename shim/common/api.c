@@ -32,7 +32,7 @@ static bool is_versioned_jit_link(const char *name) {
     return !*prefix;
 }
 
-enum { SYMBOL_SLOTS = 2048 };
+enum { SYMBOL_SLOTS = 4096 };
 
 _Static_assert(SYMBOL_COUNT < SYMBOL_SLOTS / 2, "a search must soon meet a free slot");
 
@@ -86,7 +86,10 @@ const struct api *api_by_symbol(const char *name) {
 }
 
 struct api_variant api_variant_of_symbol(const char *name) {
-    struct api_variant variant = {0};
+    const struct api *api = api_by_symbol(name);
+    bool has_two_forms =
+        api && api->layer == LAYER_RUNTIME && (api->old_stream || api->graph == GRAPH_ADD_ANY);
+    struct api_variant variant = {.version = has_two_forms ? VERSION_UNKNOWN : 0};
     for (; *name; name++) {
         if (name[0] == '_' && name[1] == 'v' && name[2])
             variant.version = (uint8_t)(name[2] - '0');
@@ -98,7 +101,8 @@ struct api_variant api_variant_of_symbol(const char *name) {
 struct api_variant api_variant_of_request(const struct api *api, int cuda_version, uint64_t flags) {
     enum { PER_THREAD_DEFAULT_STREAM = 2, CREATE_V3_SINCE = 11040, CREATE_V4_SINCE = 12050 };
     struct api_variant variant = {.is_per_thread = flags & PER_THREAD_DEFAULT_STREAM};
-    /* No other API's version matters to the shim. */
+    if (api->v2_since && cuda_version >= api->v2_since)
+        variant.version = 2;
     if (api->effect == EFFECT_CREATE_CONTEXT)
         variant.version = cuda_version >= CREATE_V4_SINCE   ? 4
                           : cuda_version >= CREATE_V3_SINCE ? 3

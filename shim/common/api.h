@@ -59,8 +59,21 @@ enum api_object {
 /* The three that involve the device have the numbers of cudaMemcpyKind. */
 enum api_direction { UNKNOWN_DIRECTION, TO_DEVICE, TO_HOST, ON_DEVICE, ON_HOST };
 
-/* Where a copy's first argument points to a struct with all the others. */
-enum api_parameters { COPY_BY_ARGUMENTS, COPY_RUNTIME_3D, COPY_DRIVER_2D, COPY_DRIVER_3D };
+/* Where the ends and the size of a copy or a fill are, if its arguments are not these themselves.
+ */
+enum api_parameters {
+    COPY_BY_ARGUMENTS,
+    /* The first argument points to a struct. */
+    COPY_RUNTIME_3D,
+    COPY_RUNTIME_PEER,
+    COPY_DRIVER_2D,
+    COPY_DRIVER_3D,
+    COPY_OPERANDS_3D,
+    COPY_BATCH,        /* destinations, sources, sizes, count */
+    COPY_BATCH_3D,     /* count, structs as for COPY_OPERANDS_3D */
+    COPY_FABRIC_BATCH, /* count, structs */
+    FILL_3D,           /* a pitched pointer and an extent, by value */
+};
 
 enum api_memory {
     MEMORY_DEVICE,
@@ -80,7 +93,8 @@ enum api_wait { WAITS_FOR_NOTHING, WAITS_FOR_STREAM, WAITS_FOR_EVENT, WAITS_FOR_
 enum api_effect {
     NO_EFFECT,
     EFFECT_FILL,
-    EFFECT_OTHER_WORK, /* A host function or a prefetch holds up its stream too. */
+    EFFECT_OTHER_WORK,  /* such as a prefetch */
+    EFFECT_HOLD_STREAM, /* The GPU idles meanwhile, as during a host function. */
     EFFECT_RECORD_EVENT,
     EFFECT_AWAIT_EVENT, /* The stream waits, and not the host. */
     EFFECT_BEGIN_CAPTURE,
@@ -92,6 +106,11 @@ enum api_effect {
     EFFECT_RETAIN_CONTEXT,
     EFFECT_CREATE_CONTEXT,
     EFFECT_DESTROY_CONTEXT,
+    EFFECT_CREATE_GREEN,      /* new green context */
+    EFFECT_CONVERT_GREEN,     /* its other handle, green context */
+    EFFECT_GET_WHOLE_CONTEXT, /* a handle for all of a device */
+    EFFECT_CREATE_ARRAY,      /* new array, its format */
+    EFFECT_GET_ARRAY_LEVEL,   /* that level, mipmapped array */
     EFFECT_GET_POOL,
     EFFECT_MAP,
     EFFECT_UNMAP,
@@ -100,15 +119,20 @@ enum api_effect {
 /* What a call does to a graph. The comments give the arguments that matter. */
 enum api_graph {
     NO_GRAPH,
-    GRAPH_BEGIN_CAPTURE, /* stream */
-    GRAPH_CAPTURE_INTO,  /* stream, graph */
-    GRAPH_END_CAPTURE,   /* stream, new graph */
-    GRAPH_CREATE,        /* new graph */
-    GRAPH_CLONE,         /* new graph, original */
-    GRAPH_DESTROY,       /* graph */
-    GRAPH_ADD_KERNEL,    /* -, graph, -, -, parameters */
-    GRAPH_ADD_CHILD,     /* -, graph, -, -, child */
-    GRAPH_ADD_ANY,       /* -, graph */
+    GRAPH_BEGIN_CAPTURE,  /* stream */
+    GRAPH_CAPTURE_INTO,   /* stream, graph */
+    GRAPH_RECAPTURE,      /* stream, -, graph */
+    GRAPH_END_CAPTURE,    /* stream, new graph */
+    GRAPH_CREATE,         /* new graph */
+    GRAPH_CLONE,          /* new graph, original */
+    GRAPH_DESTROY,        /* graph */
+    GRAPH_ADD_KERNEL,     /* -, graph, -, -, parameters */
+    GRAPH_ADD_CHILD,      /* -, graph, -, -, child */
+    GRAPH_ADD_ANY,        /* new node, graph, and last its parameters */
+    GRAPH_ADD_RECORD,     /* new node, graph */
+    GRAPH_ADD_WAIT,       /* likewise */
+    GRAPH_SET_EVENT,      /* node */
+    GRAPH_SET_EXEC_EVENT, /* executable, node */
     GRAPH_REMOVE_NODE,
     GRAPH_INSTANTIATE,  /* new executable, graph */
     GRAPH_UPDATE,       /* executable, graph */
@@ -116,13 +140,16 @@ enum api_graph {
     GRAPH_DESTROY_EXEC, /* executable */
 };
 
-/* Besides an argument's number. The place varies between versions that have one name. */
-enum { DEFAULT_STREAM = 0, STREAM_IN_CONFIG = 254, STREAM_VARIES = 255 };
+/* Besides an argument's number. */
+enum { DEFAULT_STREAM = 0, STREAM_IN_STRUCT = 255 };
 
 enum api_shape {
     SHAPE_DIM3,    /* kernel, dim3, dim3 */
     SHAPE_NUMBERS, /* kernel, six integers */
     SHAPE_CONFIG,  /* pointer to six integers, kernel */
+    SHAPE_LIST,    /* pointer to a kernel and six integers, which are those of the first device */
+    SHAPE_GRID,    /* kernel, two integers; an earlier call has set the block */
+    SHAPE_NONE,    /* kernel, for one block */
 };
 
 struct api {
@@ -145,7 +172,18 @@ struct api {
     uint8_t to, from, kind;
     uint8_t handle, out; /* the object itself, or a pointer to it */
     uint8_t stream, event;
+    uint8_t context; /* that it acts on, instead of the current one; with `v2_since`, only in _v2 */
+    uint8_t flags;   /* of a new stream, or of the use of an event */
+    uint8_t old_stream; /* before _v2, which in CUDA 13's runtime has the plain name */
+
+    uint8_t stream_at; /* for STREAM_IN_STRUCT: the offset in what the first argument points to */
+    uint8_t unit_bits; /* `bytes` counts units of 2^unit_bits bytes. */
+    uint16_t
+        v2_since; /* the version of CUDA from which cuGetProcAddress gives _v2, if that matters */
 };
+
+/* A runtime's function whose name may stand for either form, until its module says which. */
+enum { VERSION_UNKNOWN = 255 };
 
 /* How the names of one API differ in what they do. */
 struct api_variant {
@@ -184,6 +222,14 @@ const struct api *api_by_symbol(const char *name);
 
 struct api_variant api_variant_of_symbol(const char *name);
 
+/* Only a runtime from before CUDA 13 has this. */
+#define OLD_RUNTIME_SYMBOL "cudaThreadSynchronize"
+
+static inline struct api_variant api_variant_in_runtime(struct api_variant variant, bool is_old) {
+    variant.version = variant.version != VERSION_UNKNOWN ? variant.version : is_old ? 0 : 2;
+    return variant;
+}
+
 /* For the function that cuGetProcAddress hands out, given these two of its arguments. */
 struct api_variant api_variant_of_request(const struct api *api, int cuda_version, uint64_t flags);
 
@@ -206,6 +252,10 @@ static inline uint32_t api_failure(const struct api *api, uint64_t status) {
     return is_answer ? 0 : code;
 }
 
+static inline bool api_names_context(const struct api *api, struct api_variant variant) {
+    return api->context && (!api->v2_since || variant.version);
+}
+
 static inline bool api_copies(enum api_class class) {
     return class == CLASS_COPY || class == CLASS_ASYNC_COPY;
 }
@@ -213,7 +263,8 @@ static inline bool api_copies(enum api_class class) {
 /* Whether the call gives the GPU something to do. */
 static inline bool api_queues_work(const struct api *api) {
     return api->class == CLASS_LAUNCH || api->class == CLASS_GRAPH_LAUNCH ||
-           api_copies(api->class) || api->effect == EFFECT_FILL || api->effect == EFFECT_OTHER_WORK;
+           api_copies(api->class) || api->effect == EFFECT_FILL ||
+           api->effect == EFFECT_OTHER_WORK || api->effect == EFFECT_HOLD_STREAM;
 }
 
 /* Up to this size, the driver stages a copy from pageable memory and returns at once. */

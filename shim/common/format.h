@@ -45,6 +45,8 @@ enum profile_flag {
     PROFILE_LOST_REGION_NAMES = 1 << 5,
     /* Too many entries were open at once, so any region may lack some. */
     PROFILE_LOST_REGION_ENTRIES = 1 << 6,
+    /* So many are open that the older ones get their calls in batches, and lack the latest. */
+    PROFILE_REGIONS_LAG = 1 << 7,
 };
 
 /* What the writer records, so that a reader can tell "none happened" from "not recorded". */
@@ -54,9 +56,10 @@ enum profile_feature {
     FEATURE_TIMELINE = 1 << 2, /* the ring of recent calls, and samples of GPU time */
     FEATURE_COUNTS = 1 << 3,   /* the counts by kind, for steps and regions */
     FEATURE_REGIONS = 1 << 4,
+    FEATURE_SHORT_COMMAND = 1 << 5,
 
-    KNOWN_FEATURES =
-        FEATURE_SITES | FEATURE_QUEUES | FEATURE_TIMELINE | FEATURE_COUNTS | FEATURE_REGIONS,
+    KNOWN_FEATURES = FEATURE_SITES | FEATURE_QUEUES | FEATURE_TIMELINE | FEATURE_COUNTS |
+                     FEATURE_REGIONS | FEATURE_SHORT_COMMAND,
 };
 
 /* Why GPU time could not be sampled. */
@@ -66,6 +69,9 @@ enum sampling_problem {
     SAMPLING_NO_DRIVER, /* or one that lacks a function */
     SAMPLING_REFUSED,   /* The driver would not make or record an event. */
 };
+
+/* What the gate of a bare preload has said of its own process. */
+enum own_verdict { VERDICT_NONE, VERDICT_PENDING, VERDICT_GIVEN /* plus the exit status */ };
 
 enum { CACHED_ATTRIBUTE_COUNT = 5 };
 
@@ -93,6 +99,13 @@ struct profile_header {
     /* The features without which the rest would be misread. A reader that lacks one refuses. */
     uint32_t required_features;
     uint32_t sampling_problem;
+
+    uint32_t verdict;    /* enum own_verdict */
+    uint32_t rank_count; /* of the whole job, as its launcher gave it */
+    /* With FEATURE_SHORT_COMMAND, `command` is only the program and its script. The whole line is
+     * kept only if the user asks for that. The digest is command_line_digest(). */
+    record_ref whole_command;
+    uint32_t command_digest;
 };
 
 enum record_tag {
@@ -134,6 +147,7 @@ enum module_flag {
     MODULE_UNREADABLE = 1 << 6,
     MODULE_FOUND_LATE = 1 << 7,
     MODULE_UNKNOWN_PYTHON = 1 << 8,
+    MODULE_UNSEEN_IMPORTS = 1 << 13,
     /* What it is. */
     MODULE_RUNTIME = 1 << 9,
     MODULE_DRIVER = 1 << 10,
@@ -315,7 +329,15 @@ enum stream_kind {
     STREAM_LEGACY,
 };
 
-enum { MAX_STREAMS = 2048, STREAM_COUNTS_AS_SYNC = 1 << 15 };
+enum {
+    MAX_STREAMS = 2048,
+    STREAM_COUNTS_AS_SYNC = 1 << 15,
+    /* An entry with one of these is no call, but an edge between an event and a stream. It belongs
+     * to the next call of its thread, and has the same start and site. The stream waits before that
+     * call's work, and the event is recorded after it, on all such streams together. */
+    STREAM_AWAITS_EVENT = 1 << 14,
+    STREAM_RECORDS_EVENT = 1 << 13,
+};
 
 /* Each kind of entry begins with its start, in ticks since the profile's. */
 struct call_entry {

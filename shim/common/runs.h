@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "common/hash.h"
+#include "common/job.h"
 
 enum { RUNS_KEPT = 20, RUN_NAME_BYTES = 128 };
 
@@ -20,17 +21,29 @@ static inline uint32_t runs_tag(const char *name) {
     return (uint32_t)hash_text(0, name);
 }
 
-/* Creates a run's folder, and removes the oldest finished runs. Fails, with errno set, unless the
- * home is a real folder that only this user can enter. */
-bool runs_create(char *path, const char *temporary, const char *name);
+struct run_identity {
+    char name[RUN_NAME_BYTES];
+    struct job_place place; /* of its leader */
+};
 
-/* Where a run's folder would be. Fails if there is no home. */
-bool runs_find(char *path, const char *temporary, const char *name);
+/* Creates a run's folder. The ranks of a job, which each lead a run, share one; a rank that comes a
+ * second time begins the next. Fails, with errno set, unless the home is a real folder that only
+ * this user can enter. */
+bool runs_create(char *path, const char *temporary, const struct run_identity *run);
 
-/* The folder of the run that started last. */
+/* The folder that the run has been given, if any. */
+bool runs_find(char *path, const char *temporary, const struct run_identity *run);
+
+/* Removes the oldest finished runs, and those that left no profile. The latter do not count. */
+void runs_tidy(const char *temporary);
+
+/* For a folder anywhere that has just got a profile: makes it the latest. */
+void runs_note_profile(const char *temporary, const char *folder);
+
+/* The folder that got a profile last. On failure, `path` is the home. */
 bool runs_find_latest(char *path, const char *temporary);
 
-void runs_host_name(char *name, size_t size);
+/* Also of one that was lost. */
+bool runs_is_profile_name(const char *name);
 
-/* This process's rank in a parallel job, or -1. */
-int runs_rank(void);
+void runs_host_name(char *name, size_t size);

@@ -1,6 +1,5 @@
 #include "dispatch/long_path.h"
 
-#include "base/say.h"
 #include "dispatch/shortcut_key.h"
 #include "intercept/imports.h"
 #include "intercept/lookup.h"
@@ -9,16 +8,6 @@
 #include "record/gpu_time.h"
 #include "record/graphs.h"
 #include "record/objects.h"
-
-enum { STATUS_UNKNOWN = 999 };
-
-/* Without the shim, the loader would have ended the program for this. */
-static uint64_t refuse_undefined(const struct api *api) {
-    static atomic_flag warned = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&warned))
-        say("cudaspy: the program called %s, but no loaded library defines it", api->name);
-    return STATUS_UNKNOWN;
-}
 
 /* For a call from a signal handler that interrupted the shim, or when memory is short. With no
  * stack to go by, a mark keeps the calls beneath it from being counted too. A longjmp would leave
@@ -54,12 +43,11 @@ static bool is_nested(const struct thread *thread, const struct call_frame *call
 
 /* entry.S then lets the call pass by itself, so this is not for those that need attention. */
 static void remember_as_nested(struct thread *thread, const struct call_frame *call,
-                               const struct hook *stub, uint32_t caller_offsets) {
-    const struct api *api = stub->api;
-    if (stub->target && api->layer == LAYER_DRIVER && !kernels_may_unload(api) &&
-        !query_cache_serves(api))
-        nesting_remember((struct nested_call *)((char *)thread + stub->nesting_slot),
-                         call_nesting_key(call, thread->outer, stub), call, caller_offsets);
+                               const struct hook *hook, uint32_t caller_offsets) {
+    const struct api *api = hook->api;
+    if (api->layer == LAYER_DRIVER && !kernels_may_unload(api) && !query_cache_serves(api))
+        nesting_remember((struct nested_call *)((char *)thread + hook->nesting_slot),
+                         call_nesting_key(call, thread->outer, hook), call, caller_offsets);
 }
 
 static uint64_t forward_nested(struct thread *thread, const struct call_frame *call,
@@ -93,16 +81,15 @@ uint64_t context_path(const struct call_frame *call, const struct hook *hook,
 }
 
 static uint64_t forward_timed(struct thread *thread, const struct call_frame *call,
-                              const struct hook *hook, const struct hook *stub,
-                              struct stack stack) {
+                              const struct hook *hook, struct stack stack) {
     const struct api *api = hook->api;
     /* A signal may have come while the interpreter was halfway through linking a frame. */
     bool is_in_handler = stack.end == STACK_AT_SIGNAL;
     uint64_t python_frames = is_in_handler ? 0 : python_fingerprint(&thread->python);
     struct site_key key = site_key_before_call(thread, api, call, api->class);
     key.stack = python_extend(&thread->python, call, stack.record, python_frames);
-    bool has_short_path = stub->path != PATH_LONG && !query_cache_serves(api) && !is_in_handler;
-    uint64_t shortcut = has_short_path ? shortcut_key(thread, call, stub, api->class) : 0;
+    bool has_short_path = hook->path != PATH_LONG && !query_cache_serves(api) && !is_in_handler;
+    uint64_t shortcut = has_short_path ? shortcut_key(thread, call, hook, api->class) : 0;
     struct destroyed destroyed = {0};
     if (api->class == CLASS_DESTROY) { /* before another thread can reuse the handle */
         destroyed = objects_destroy(api, call);
@@ -144,31 +131,31 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
     return status;
 }
 
-uint64_t long_path(const struct call_frame *call, const struct hook *stub) {
-    size_t number = (size_t)(stub - hooks);
-    struct hook hook =
-        number < THUNK_COUNT ? *stub : imports_resolve(number - THUNK_COUNT, call->return_address);
-    if (!hook.target)
-        return refuse_undefined(hook.api);
-    if (hook.api->class == CLASS_LOOKUP)
-        return lookup_proc_address(call, &hook);
-
+static uint64_t record_and_forward(const struct call_frame *call, const struct hook *hook) {
     struct thread *thread = current_thread ? current_thread : profile_start_thread();
     if (!thread || lock_depth || !thread_enter(thread))
-        return forward_unrecorded(call, &hook);
+        return forward_unrecorded(call, hook);
     struct stack stack = find_stack(thread, call);
     if (stack.end == STACK_NESTED)
-        remember_as_nested(thread, call, stub, stack.caller_offsets);
+        remember_as_nested(thread, call, hook, stack.caller_offsets);
     if (is_nested(thread, call, stack))
-        return forward_nested(thread, call, &hook);
+        return forward_nested(thread, call, hook);
 
     const struct call_frame *interrupted = stack.end == STACK_AT_SIGNAL ? thread->outer : NULL;
     thread->outer = call;
-    thread->counts->apis[api_id(hook.api)].calls++;
-    uint64_t status = hook.api->class == CLASS_GETTER
-                          ? forward_getter(thread, call, &hook)
-                          : forward_timed(thread, call, &hook, stub, stack);
+    thread->counts->apis[api_id(hook->api)].calls++;
+    uint64_t status = hook->api->class == CLASS_GETTER ? forward_getter(thread, call, hook)
+                                                       : forward_timed(thread, call, hook, stack);
     thread->outer = interrupted;
+    return status;
+}
+
+uint64_t long_path(const struct call_frame *call, const struct hook *hook) {
+    void **slot = hooks_unbound_slot(hook);
+    uint64_t status = hook->api->class == CLASS_LOOKUP ? lookup_proc_address(call, hook)
+                                                       : record_and_forward(call, hook);
+    if (slot && !lock_depth)
+        imports_settle(slot);
     return status;
 }
 

@@ -5,8 +5,7 @@
 #include "intercept/hooks.h"
 #include "record/thread.h"
 
-/* `stub` is the entry of hooks[] that the call came through; that of an export is empty. */
-uint64_t long_path(const struct call_frame *call, const struct hook *stub);
+uint64_t long_path(const struct call_frame *call, const struct hook *hook);
 
 /* For an outermost call that only changes the current context. It needs no stack and no clock. */
 uint64_t context_path(const struct call_frame *call, const struct hook *hook,

@@ -14,5 +14,8 @@ ALWAYS_INLINE uint64_t shortcut_key(const struct thread *thread, const struct ca
     if (class == CLASS_LAUNCH)
         subject = hash_mix((uintptr_t)kernels_handle(hook->api, call),
                            subject | (uint64_t)kernel_unloadings << 32);
+    else if ((class == CLASS_SYNC || class == CLASS_WORK) &&
+             api_names_context(hook->api, hook->variant))
+        subject = hash_mix(call_argument(call, hook->api->context), subject);
     return hash_sum((uintptr_t)call, call->return_address, kind, subject);
 }

@@ -12,7 +12,7 @@
 
 struct config config;
 
-static bool is_report_misspelt, is_cache_misspelt, is_gpu_time_misspelt;
+static bool is_report_misspelt, is_cache_misspelt, is_gpu_time_misspelt, is_show_misspelt;
 
 static const char *variable(const char *name) {
     const char *value = secure_getenv(name);
@@ -38,6 +38,9 @@ void config_read(void) {
     const char *gpu_time = variable("CUDASPY_GPU_TIME");
     config.gpu_time = strcmp(gpu_time, "0") != 0;
     is_gpu_time_misspelt = *gpu_time && !is_either(gpu_time, "0", "1");
+    const char *show = variable("CUDASPY_SHOW_ARGUMENTS");
+    config.shows_arguments = strcmp(show, "1") == 0;
+    is_show_misspelt = *show && !is_either(show, "0", "1");
     snprintf(config.run, sizeof config.run, "%s", variable("CUDASPY_RUN"));
     Dl_info self;
     if (libc_functions()->dladdr(&config, &self))
@@ -61,4 +64,6 @@ void config_complain(void) {
         say("cudaspy: CUDASPY_CACHE must be 0 or 1; the cache stays off");
     if (is_gpu_time_misspelt)
         say("cudaspy: CUDASPY_GPU_TIME must be 0 or 1; GPU time stays on");
+    if (is_show_misspelt)
+        say("cudaspy: CUDASPY_SHOW_ARGUMENTS must be 0 or 1; the arguments stay out");
 }

@@ -9,7 +9,7 @@ struct config {
     bool cache;
     bool gpu_time;     /* Without it, the shim makes no CUDA call of its own. */
     bool is_sanitized; /* compute-sanitizer reports each CUDA call that fails, even the shim's. */
-    bool report;
+    bool report, shows_arguments;
     char fail_on[32], baseline[PATH_MAX], suppressions[PATH_MAX]; /* empty if unset */
     char limits[PATH_MAX], step[PATH_MAX];                        /* likewise */
     char run[128];                                                /* set by `cudaspy run` */

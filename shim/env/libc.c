@@ -13,6 +13,8 @@ const struct libc_functions *libc_functions(void) {
         next.dlsym = (dlsym_function *)next.libc_dlsym(RTLD_NEXT, "dlsym");
         next.dlclose = (int (*)(void *))next.libc_dlsym(RTLD_NEXT, "dlclose");
         next.dladdr = (int (*)(const void *, Dl_info *))next.libc_dlsym(RTLD_NEXT, "dladdr");
+        next.dl_iterate_phdr =
+            (__typeof__(next.dl_iterate_phdr))next.libc_dlsym(RTLD_NEXT, "dl_iterate_phdr");
         next.exit = (void (*)(int))next.libc_dlsym(RTLD_NEXT, "exit");
         next.quick_exit = (void (*)(int))next.libc_dlsym(RTLD_NEXT, "quick_exit");
         next.exit_now = (void (*)(int))next.libc_dlsym(RTLD_NEXT, "_exit");

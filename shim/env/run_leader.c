@@ -4,21 +4,42 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/lock.h"
 #include "base/memory.h"
 #include "common/files.h"
 #include "common/process_status.h"
 #include "env/config.h"
 
-static bool was_started_with_shim(pid_t pid) {
-    enum { ENVIRONMENT_BYTES = 1 << 20 };
-    char path[32], *environment = memory_map(ENVIRONMENT_BYTES);
+enum { ENVIRONMENT_BYTES = 1 << 20 };
+
+/* That of another process, as it started. */
+static THREAD_LOCAL struct {
+    char *text;
+    size_t size;
+} environment;
+
+static void read_environment(pid_t pid) {
+    char path[32];
     snprintf(path, sizeof path, "/proc/%d/environ", pid);
-    size_t size = environment ? file_read_start(path, environment, ENVIRONMENT_BYTES) : 0;
-    bool found = false;
-    for (size_t at = 0; at < size && !found; at += strlen(environment + at) + 1)
-        found = strncmp(environment + at, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 &&
-                strstr(environment + at, "cudaspy");
-    memory_unmap(environment, ENVIRONMENT_BYTES);
+    environment.text = memory_map(ENVIRONMENT_BYTES);
+    environment.size =
+        environment.text ? file_read_start(path, environment.text, ENVIRONMENT_BYTES) : 0;
+}
+
+static char *variable(const char *name) {
+    size_t length = strlen(name);
+    for (size_t at = 0; at < environment.size; at += strlen(environment.text + at) + 1)
+        if (strncmp(environment.text + at, name, length) == 0 &&
+            environment.text[at + length] == '=')
+            return environment.text + at + length + 1;
+    return NULL;
+}
+
+static bool was_started_with_shim(pid_t pid) {
+    read_environment(pid);
+    const char *preload = variable("LD_PRELOAD");
+    bool found = preload && strstr(preload, "cudaspy");
+    memory_unmap(environment.text, ENVIRONMENT_BYTES);
     return found;
 }
 
@@ -35,13 +56,18 @@ bool run_is_led_here(void) {
     return !can_lead(getppid());
 }
 
-void run_name(char name[RUN_NAME_BYTES]) {
+struct run_identity run_identify(void) {
+    struct run_identity run = {.place.rank = -1};
     if (*config.run) {
-        snprintf(name, RUN_NAME_BYTES, "%s", config.run);
-        return;
+        snprintf(run.name, sizeof run.name, "%s", config.run);
+        return run;
     }
     pid_t leader = getpid();
     for (pid_t pid = getppid(); can_lead(pid); pid = process_status_of(pid).parent)
         leader = pid;
-    runs_name(name, leader);
+    runs_name(run.name, leader);
+    read_environment(leader);
+    run.place = job_place_of(variable);
+    memory_unmap(environment.text, ENVIRONMENT_BYTES);
+    return run;
 }

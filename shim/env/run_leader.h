@@ -7,5 +7,5 @@
  * the process itself. */
 bool run_is_led_here(void);
 
-/* The name that `cudaspy run` gave this process's run, or else one made from its leader. */
-void run_name(char name[RUN_NAME_BYTES]);
+/* The name is the one that `cudaspy run` gave this process's run, or else made from its leader. */
+struct run_identity run_identify(void);

@@ -10,8 +10,11 @@ static const char EXECUTE[] =
 
 void *autograd_execute;
 
+/* PyTorch 2.16 has one more bool at the end. */
 bool autograd_is_execute(const char *name) {
-    return strcmp(name, EXECUTE) == 0;
+    size_t length = sizeof EXECUTE - 1;
+    return strncmp(name, EXECUTE, length) == 0 &&
+           (!name[length] || strcmp(name + length, "b") == 0);
 }
 
 bool autograd_attach(void *execute) {

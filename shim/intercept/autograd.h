@@ -4,9 +4,9 @@
 
 #include "modules/modules.h"
 
-/* The real Engine::execute, and the words that its arguments take. */
+/* The real Engine::execute, and the most words that its arguments take. */
 extern void *autograd_execute;
-enum { AUTOGRAD_EXECUTE_WORDS = 8 };
+enum { AUTOGRAD_EXECUTE_WORDS = 9 };
 
 /* The name spells out the parameters, so a PyTorch that has others is left alone. */
 bool autograd_is_execute(const char *name);

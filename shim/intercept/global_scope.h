@@ -6,6 +6,6 @@
 
 void global_scope_prepare(void);
 
-/* The first definition other than the shim's, or NULL. It clears dlerror(). A caller that holds the
+/* The first definition, or NULL. It clears dlerror(). A caller that holds the
  * lock must hold the loader's too. */
 void *global_scope_search(struct reference reference);

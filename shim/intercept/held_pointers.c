@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "base/memory_scan.h"
+#include "env/libc.h"
 #include "intercept/blind_spots.h"
 #include "intercept/entry_points.h"
 #include "intercept/hooks.h"
@@ -57,6 +58,6 @@ static int sweep(struct dl_phdr_info *info, size_t size, void *context) {
 
 void held_pointers_sweep(void) {
     lock_acquire();
-    dl_iterate_phdr(sweep, NULL);
+    libc_functions()->dl_iterate_phdr(sweep, NULL);
     lock_release();
 }

@@ -1,13 +1,14 @@
 #include "intercept/hooks.h"
 
+#include "modules/modules.h"
 #include "record/kernels.h"
 #include "store/store.h"
 
-struct hook hooks[THUNK_COUNT + SYMBOL_COUNT];
+struct hook hooks[THUNK_COUNT];
 
+static void **unbound_slots[THUNK_COUNT];
 static size_t high_water;
 
-/* The exports follow the thunks. */
 static size_t stub_number(const void *address) {
     return ((uintptr_t)address - (uintptr_t)hook_thunks) / THUNK_BYTES;
 }
@@ -50,11 +51,7 @@ static struct hook make_hook(size_t number, const struct api *api, struct api_va
     };
 }
 
-struct hook hooks_describe(const struct api *api, struct api_variant variant, void *target) {
-    return make_hook(0, api, variant, target);
-}
-
-void *hooks_wrap(const struct api *api, struct api_variant variant, void *target) {
+static void *thunk_for(const struct api *api, struct api_variant variant, void *target) {
     if (stub_number(target) < THUNK_COUNT)
         return target;
     size_t vacant = high_water;
@@ -70,6 +67,7 @@ void *hooks_wrap(const struct api *api, struct api_variant variant, void *target
         return target;
     }
     hooks[vacant] = make_hook(vacant, api, variant, target);
+    unbound_slots[vacant] = NULL;
     high_water += vacant == high_water;
     return (void *)hook_thunks[vacant];
 }
@@ -79,8 +77,27 @@ const void *hooks_unwrap(const void *address) {
     return number < THUNK_COUNT && hooks[number].target ? hooks[number].target : address;
 }
 
-bool hooks_is_export(const void *address) {
-    return stub_number(address) - THUNK_COUNT < SYMBOL_COUNT;
+void *hooks_wrap(const struct api *api, struct api_variant variant, void *target) {
+    const struct module *owner =
+        variant.version == VERSION_UNKNOWN ? module_at((uintptr_t)target) : NULL;
+    if (owner)
+        variant = api_variant_in_runtime(variant,
+                                         dynamic_symbol(&owner->dynamic, OLD_RUNTIME_SYMBOL, NULL));
+    return thunk_for(api, variant, target);
+}
+
+void *hooks_wrap_unbound(const struct api *api, struct api_variant variant, void **slot) {
+    void *thunk = thunk_for(api, variant, *slot);
+    size_t number = stub_number(thunk);
+    if (number < THUNK_COUNT) {
+        hooks[number].path = PATH_LONG;
+        unbound_slots[number] = slot;
+    }
+    return thunk;
+}
+
+void **hooks_unbound_slot(const struct hook *hook) {
+    return unbound_slots[hook - hooks];
 }
 
 void hooks_release(uintptr_t start, uintptr_t end) {

@@ -35,11 +35,7 @@ static inline struct api_count *hook_count(const struct hook *hook, struct count
     return (struct api_count *)((char *)counts + hook->count);
 }
 
-/* By stub number. Those of the exports, which follow the thunks, stay empty. */
-extern struct hook hooks[THUNK_COUNT + SYMBOL_COUNT];
-
-/* A hook that is in no pool, for one call that arrived at an export. */
-struct hook hooks_describe(const struct api *api, struct api_variant variant, void *target);
+extern struct hook hooks[THUNK_COUNT];
 
 /* A function that records a call and forwards it to `target`; always the same one for one target.
  * When the pool is empty, `target` itself. Needs the lock. */
@@ -48,8 +44,12 @@ void *hooks_wrap(const struct api *api, struct api_variant variant, void *target
 /* The target behind a thunk; any other address as it is. */
 const void *hooks_unwrap(const void *address);
 
-/* Whether the address is one of the shim's exported CUDA symbols. */
-bool hooks_is_export(const void *address);
+/* For an import that the loader has yet to bind: a thunk for what `slot` holds now. Needs the lock.
+ */
+void *hooks_wrap_unbound(const struct api *api, struct api_variant variant, void **slot);
+
+/* That slot, for such a thunk's hook; NULL for any other. */
+void **hooks_unbound_slot(const struct hook *hook);
 
 /* Frees the thunks whose targets lay in code that is gone. Needs the lock. */
 void hooks_release(uintptr_t start, uintptr_t end);

@@ -3,12 +3,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "arch_detour.h"
 #include "arch_elf.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "env/libc.h"
 #include "intercept/autograd.h"
 #include "intercept/blind_spots.h"
+#include "intercept/finalisation.h"
 #include "intercept/global_scope.h"
 #include "intercept/lookup.h"
 #include "modules/scope.h"
@@ -17,7 +19,7 @@ struct import {
     struct module *module;
     struct reference reference;
     void **slot;
-    bool is_call, is_weak;
+    bool is_call;
 };
 
 typedef void import_visitor(const struct import *import, void *context);
@@ -33,13 +35,13 @@ static void visit_table(struct module *module, struct relocations table, import_
             continue;
         const Elf64_Sym *symbol = &dynamic->symbols[index];
         const char *name = dynamic->strings + symbol->st_name;
-        if (!api_by_symbol(name) && !lookup_replacement(name) && !autograd_is_execute(name))
+        if (!api_by_symbol(name) && !lookup_replacement(name) && !autograd_is_execute(name) &&
+            !finalisation_watches(module, name))
             continue;
         visit(&(struct import){.module = module,
                                .reference = {name, dynamic_version(dynamic, index)},
                                .slot = (void **)(module->bias + entry->r_offset),
-                               .is_call = type == ARCH_RELOCATION_CALL,
-                               .is_weak = ELF64_ST_BIND(symbol->st_info) == STB_WEAK},
+                               .is_call = type == ARCH_RELOCATION_CALL},
               context);
     }
 }
@@ -51,12 +53,13 @@ static void visit_imports(struct module *module, import_visitor *visit, void *co
 
 static void note_unseen(const struct import *import) {
     const char *name = import->reference.name;
+    if (api_by_symbol(name))
+        module_mark(import->module, MODULE_UNSEEN_IMPORTS);
     if (shim_is_late && (api_by_symbol(name) || strcmp(name, "dlsym") == 0))
         blind_spots_add(api_by_symbol(name), "%s calls %s in a way that cannot be followed",
                         import->module->path, name);
 }
 
-/* A slot that cannot be written keeps leading to the export, which is slower but right. */
 static void write_slot(const struct import *import, void *value) {
     const struct module *module = import->module;
     uintptr_t address = (uintptr_t)import->slot;
@@ -85,16 +88,17 @@ static void wrap_slot(const struct import *import, void *target) {
 }
 
 static bool is_definition(const void *address, struct reference reference) {
-    const struct module *owner = module_at((uintptr_t)address);
+    const struct module *owner = module_find((uintptr_t)address);
     return owner && dynamic_address(&owner->dynamic, reference.name, reference.version) == address;
 }
 
 /* Only the loader knows which libraries were opened with RTLD_GLOBAL. Asking it here does not
  * disturb dlerror(), since the dlopen in progress will set that anew. */
 static void *search_global(struct reference reference) {
-    if (shim_is_late)
-        return global_scope_search(reference);
-    void *found = libc_functions()->libc_dlsym(RTLD_NEXT, reference.name);
+    void *found = scope_search_range(0, scope_initial_count(), reference);
+    if (found || shim_is_late)
+        return found ? found : global_scope_search(reference);
+    found = libc_functions()->libc_dlsym(RTLD_NEXT, reference.name);
     if (found && reference.version && !is_definition(found, reference))
         found = dlvsym(RTLD_NEXT, reference.name, reference.version);
     if (!found)
@@ -110,8 +114,9 @@ static bool is_defined_before_shim(struct reference reference) {
 }
 
 static bool is_unbound(const struct import *import) {
-    return import->is_call && module_at((uintptr_t)*import->slot) == import->module &&
-           !is_definition(*import->slot, import->reference);
+    void *bound = *import->slot;
+    return import->is_call && module_at((uintptr_t)bound) == import->module &&
+           !is_definition(bound, import->reference);
 }
 
 static void rebind_loader_function(const struct import *import, void *replacement) {
@@ -128,100 +133,85 @@ static void rebind_loader_function(const struct import *import, void *replacemen
     write_slot(import, replacement);
 }
 
-static void rebind_autograd(const struct import *import, struct module *root) {
+/* Where a slot leads or will lead. NULL if only the loader can tell: a library may yet come that
+ * defines the name, and an unbound slot does not show whether RTLD_DEEPBIND applies. `root` is NULL
+ * where the loader cannot be asked. */
+static void *target_of(const struct import *import, struct module *root) {
     struct reference reference = import->reference;
-    void *target = *import->slot;
-    if (is_unbound(import)) {
-        void *global = search_global(reference);
-        target = scope_search_local(root, reference);
-        if (global ? global != target : is_defined_before_shim(reference))
-            return; /* Only the loader knows which of two definitions applies. */
-    }
-    if (is_definition(target, reference) && autograd_attach(target))
-        write_slot(import, hook_backward);
-}
-
-static void rebind(const struct import *import, void *root) {
-    struct reference reference = import->reference;
-    if (autograd_is_execute(reference.name)) {
-        rebind_autograd(import, root);
-        return;
-    }
-    void *replacement = lookup_replacement(reference.name);
-    if (replacement) {
-        rebind_loader_function(import, replacement);
-        return;
-    }
-
-    void *bound = *import->slot;
-    bool reaches_shim = hooks_is_export(bound);
-    if (!reaches_shim && !is_unbound(import)) {
-        if (is_definition(bound, reference) && module_at((uintptr_t)bound) != import->module)
-            wrap_slot(import, bound);
-        return;
-    }
-    if (!reaches_shim && !shim_is_late && is_defined_before_shim(reference))
-        return;
-
+    if (!is_unbound(import))
+        return is_definition(*import->slot, reference) ? *import->slot : NULL;
+    if (!root)
+        return NULL;
     void *global = search_global(reference);
     void *local =
         global && import->module->is_initial ? global : scope_search_local(root, reference);
-    /* An unbound slot does not show whether RTLD_DEEPBIND applies, so the loader must decide. */
-    if (!reaches_shim && global && local && global != local) {
+    return !global ? local : !local || local == global ? global : NULL;
+}
+
+/* The first call then goes through the loader, which ends the program if nothing defines the name.
+ */
+static void leave_to_loader(const struct import *import) {
+    const char *name = import->reference.name;
+    if (detour_is_lazy_binding(*import->slot))
+        write_slot(import, hooks_wrap_unbound(api_by_symbol(name), api_variant_of_symbol(name),
+                                              import->slot));
+    else
         note_unseen(import);
+}
+
+static void rebind_api(const struct import *import, void *root) {
+    if (!api_by_symbol(import->reference.name))
         return;
+    void *target = target_of(import, root);
+    if (target)
+        wrap_slot(import, target);
+    else if (is_unbound(import))
+        leave_to_loader(import);
+}
+
+static void rebind(const struct import *import, void *root) {
+    const char *name = import->reference.name;
+    if (api_by_symbol(name)) {
+        rebind_api(import, root);
+    } else if (lookup_replacement(name)) {
+        rebind_loader_function(import, lookup_replacement(name));
+    } else if (autograd_is_execute(name)) {
+        if (autograd_attach(target_of(import, root)))
+            write_slot(import, hook_backward);
+    } else if (finalisation_attach(target_of(import, root))) {
+        write_slot(import, (void *)finalisation_free);
     }
-    if (global || local)
-        wrap_slot(import, global ? global : local);
-    else if (import->is_weak && !import->is_call)
-        write_slot(import, NULL); /* The host tests this address to learn whether CUDA is there. */
 }
 
 void imports_rebind(struct module *module, struct module *root) {
     visit_imports(module, rebind, root);
 }
 
-static void note_if_unseen(const struct import *import, void *found) {
-    const char *name = import->reference.name;
-    if (api_by_symbol(name) ? !hooks_is_export(*import->slot) : strcmp(name, "dlsym") == 0)
-        *(bool *)found = true;
+void imports_rebind_loaded(struct module *module) {
+    visit_imports(module, rebind_api, NULL);
 }
 
-bool imports_may_pass_shim(struct module *module) {
-    bool found = false;
-    visit_imports(module, note_if_unseen, &found);
-    return found;
+static void rebind_if_same(const struct import *import, void *slot) {
+    if (import->slot == slot)
+        rebind_api(import, NULL);
 }
 
-/* For modules whose loading went unnoticed. Asking the loader now would erase a message that the
- * host has yet to fetch from dlerror(). */
-static void *search_late(struct module *caller, struct reference reference) {
-    size_t after_shim = shim_is_late ? 0 : module_index(module_with_flag(MODULE_SHIM)) + 1;
-    void *found = scope_search_range(after_shim, scope_initial_count(), reference);
-    if (!found && caller && !caller->is_initial)
-        found = scope_search_local(caller, reference);
-    return found ? found : scope_search_range(after_shim, module_count, reference);
-}
-
-static void rebind_late(const struct import *import, void *context) {
-    struct reference *called = context;
-    if (strcmp(import->reference.name, called->name) != 0)
-        return;
-    called->version = import->reference.version;
-    void *target = search_late(import->module, import->reference);
-    if (target && hooks_is_export(*import->slot))
-        wrap_slot(import, target);
-}
-
-struct hook imports_resolve(enum api_symbol_id symbol, uintptr_t caller) {
-    struct reference reference = {api_symbols[symbol].name, NULL};
+void imports_settle(void **slot) {
     lock_acquire();
-    modules_sync();
-    struct module *module = module_at(caller);
+    struct module *module = module_at((uintptr_t)slot);
     if (module)
-        visit_imports(module, rebind_late, &reference);
-    void *target = search_late(module, reference);
+        visit_imports(module, rebind_if_same, (void *)slot);
     lock_release();
-    return hooks_describe(&api_table[api_symbols[symbol].api],
-                          api_variant_of_symbol(reference.name), target);
+}
+
+static void note_if_passing(const struct import *import, void *found) {
+    void *bound = *import->slot;
+    *(bool *)found |=
+        api_by_symbol(import->reference.name) && bound && hooks_unwrap(bound) == bound;
+}
+
+bool imports_pass_shim(struct module *module) {
+    bool found = false;
+    visit_imports(module, note_if_passing, &found);
+    return found;
 }

@@ -76,17 +76,36 @@ void instrument_starting_module(uintptr_t address) {
     lock_release();
 }
 
+static void rebind_unnoticed(struct module *module) {
+    if (!module->is_instrumented && !module->is_rebound)
+        imports_rebind_loaded(module);
+    module->is_rebound = true;
+}
+
+void instrument_opened_module(uintptr_t address) {
+    if (lock_depth)
+        return;
+    lock_acquire();
+    struct module *module = module_count ? module_find(address) : NULL;
+    if (module && !module->is_instrumented && !module->is_rebound)
+        scope_visit_local(module, rebind_unnoticed);
+    lock_release();
+}
+
 void instrument_flag_missed(void) {
     if (module_count && !modules[0]->is_started) /* Under -pg, no module's start is heard of. */
         modules_sync();
     for (size_t i = 0; i < module_count; i++)
-        if (!modules[i]->is_instrumented && patch_suspects_runtime(modules[i]))
-            module_mark(modules[i], MODULE_FOUND_LATE);
+        if (!modules[i]->is_instrumented)
+            module_mark(modules[i],
+                        (patch_suspects_runtime(modules[i]) ? MODULE_FOUND_LATE : 0) |
+                            (imports_pass_shim(modules[i]) ? MODULE_UNSEEN_IMPORTS : 0));
 }
 
 static struct module *find_missed(void) {
     for (size_t i = 0; i < module_count; i++)
-        if (!modules[i]->is_instrumented && imports_may_pass_shim(modules[i]))
+        if (!modules[i]->is_instrumented &&
+            (imports_pass_shim(modules[i]) || dynamic_imports(&modules[i]->dynamic, "dlsym")))
             return modules[i];
     return NULL;
 }

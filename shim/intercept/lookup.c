@@ -1,9 +1,10 @@
 #include "intercept/lookup.h"
 
+#include <link.h>
 #include <string.h>
 
 #include "base/lock.h"
-#include "intercept/global_scope.h"
+#include "intercept/instrument.h"
 #include "intercept/nvtx_variable.h"
 #include "modules/scope.h"
 
@@ -37,20 +38,14 @@ static void *search_callers_scope(uintptr_t caller, const char *name, void *glob
 static void *dlsym_for_cuda(void *handle, const char *name) {
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
     const struct libc_functions *next = libc_functions();
-    void *found = handle == RTLD_NEXT ? NULL : next->dlsym(handle, name);
-    /* The shim's exports must not make an absent function look present. */
-    if (handle == RTLD_NEXT || hooks_is_export(found)) {
-        found = shim_is_late ? global_scope_search((struct reference){name, NULL}) : NULL;
-        if (!found) /* A failure here gives dlerror() its message. */
-            found = next->libc_dlsym(RTLD_NEXT, name);
-    }
+    void *found = (handle == RTLD_NEXT ? next->libc_dlsym : next->dlsym)(handle, name);
     if (handle == RTLD_DEFAULT)
         found = search_callers_scope(caller, name, found);
     return found ? hand_out(api_by_symbol(name), api_variant_of_symbol(name), found, caller) : NULL;
 }
 
-/* Whether a search that starts after the caller would end at the shim's export. */
-static bool is_next_the_shim(uintptr_t caller, const char *name) {
+/* Whether a search that starts after the caller finds what one after the shim does. */
+static bool is_next_past_shim(uintptr_t caller, const char *name) {
     lock_acquire();
     size_t after_caller = module_index(module_find(caller)) + 1;
     size_t shim = module_index(module_with_flag(MODULE_SHIM));
@@ -61,7 +56,9 @@ static bool is_next_the_shim(uintptr_t caller, const char *name) {
 }
 
 dlsym_function *lookup_route(void *handle, const char *name, uintptr_t caller) {
-    if (name && api_by_symbol(name) && (handle != RTLD_NEXT || is_next_the_shim(caller, name)))
+    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
+        instrument_opened_module((uintptr_t)((const struct link_map *)handle)->l_ld);
+    if (name && api_by_symbol(name) && (handle != RTLD_NEXT || is_next_past_shim(caller, name)))
         return dlsym_for_cuda;
     return libc_functions()->dlsym;
 }

@@ -6,8 +6,9 @@
 #include "base/lock.h"
 #include "env/libc.h"
 #include "intercept/nvtx_calls.h"
+#include "intercept/nvtx_names.h"
 #include "intercept/nvtx_variable.h"
-#include "record/regions.h"
+#include "record/ranges.h"
 
 struct entry_point {
     const char *name, *preloaded_name, *pointer_name;
@@ -89,14 +90,46 @@ static int start_core(nvtx_table_getter *get_table) {
     return status;
 }
 
-/* Extensions, such as payloads and counters, are left to the other tool. A failure here would
- * switch off all domains. */
+typedef int payload_function(const void *domain, const void *payloads, size_t count);
+
+static payload_function *tool_push, *tool_pop;
+
+/* Such a range has no name, but it shares its stack with those that do. */
+static int push_payload(const void *domain, const void *payloads, size_t count) {
+    int level = tool_push ? tool_push(domain, payloads, count) : NVTX_UNTRACKED_LEVEL;
+    range_push(domain, NULL, nvtx_scope(domain));
+    return level;
+}
+
+static int pop_payload(const void *domain, const void *payloads, size_t count) {
+    range_pop(domain);
+    return tool_pop ? tool_pop(domain, payloads, count) : NVTX_UNTRACKED_LEVEL;
+}
+
+static void attach_to_payloads(const struct nvtx_extension *extension) {
+    if (extension->module != NVTX_PAYLOAD_MODULE || !extension->segment_count ||
+        extension->segments->slot_count <= NVTX_POP_PAYLOAD)
+        return;
+    nvtx_function *slots = extension->segments->slots;
+    if (slots[NVTX_PUSH_PAYLOAD] == (nvtx_function)push_payload)
+        return;
+    tool_push = (payload_function *)slots[NVTX_PUSH_PAYLOAD];
+    tool_pop = (payload_function *)slots[NVTX_POP_PAYLOAD];
+    slots[NVTX_PUSH_PAYLOAD] = (nvtx_function)push_payload;
+    slots[NVTX_POP_PAYLOAD] = (nvtx_function)pop_payload;
+}
+
+/* The rest of each extension is left to the other tool. A failure here would switch off all
+ * domains. */
 static int start_extension(void *module) {
     int saved_errno = errno;
     void *tool =
         find_tool(ENTRY_POINT("InitializeInjectionNvtxExtension", (void *)start_extension));
+    int status = tool ? ((int (*)(void *))tool)(module) : 1;
+    if (status)
+        attach_to_payloads(module);
     errno = saved_errno;
-    return tool ? ((int (*)(void *))tool)(module) : 1;
+    return status;
 }
 
 EXPORTED int InitializeInjectionNvtx2(nvtx_table_getter *get_table)

@@ -24,6 +24,18 @@ struct nvtx_callbacks {
     int (*get_slots)(int module, nvtx_function ***slots, unsigned *count);
 };
 
+/* What an extension shows instead. The slots that a tool leaves at 0 are switched off. */
+struct nvtx_extension {
+    uint16_t version, size, module, compatibility;
+    size_t segment_count;
+    const struct {
+        size_t id, slot_count;
+        nvtx_function *slots;
+    } * segments;
+};
+
+enum { NVTX_PAYLOAD_MODULE = 2, NVTX_PUSH_PAYLOAD = 3, NVTX_POP_PAYLOAD = 4 };
+
 typedef const void *nvtx_table_getter(uint32_t table);
 
 /* The functions that regions need: a name, the module, and the number within it. */

@@ -13,7 +13,7 @@ static const char variable[] = "NVTX_INJECTION64_PATH", entry_point[] = "Initial
 static char *(*_Atomic next_getenv)(const char *name);
 
 void nvtx_variable_prepare(void) {
-    next_getenv = (char *(*)(const char *))libc_functions()->libc_dlsym(RTLD_NEXT, "getenv");
+    next_getenv = (char *(*)(const char *))libc_next("getenv");
 }
 
 /* An allocator may ask as it starts, when the loader cannot be called. */
@@ -68,7 +68,7 @@ static bool is_switched_off(void) {
 char *nvtx_getenv(const char *name) {
     Dl_info shim;
     if (strcmp(name, variable) == 0 && !is_switched_off() &&
-        dl_iterate_phdr(find_asker, (void *)name) == ASKED_BY_NVTX &&
+        libc_functions()->dl_iterate_phdr(find_asker, (void *)name) == ASKED_BY_NVTX &&
         libc_functions()->dladdr(variable, &shim))
         return (char *)shim.dli_fname;
     return real_getenv(name);

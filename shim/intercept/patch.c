@@ -144,10 +144,15 @@ static bool divert_entries(struct module *module) {
         return false;
     module->detours = detours;
     module->detour_bytes = bytes;
+    bool is_old = false;
+    for (size_t i = 0; i < entry_count; i++)
+        is_old |= entries[i].api == api_by_symbol(OLD_RUNTIME_SYMBOL);
     for (size_t i = 0; i < entry_count; i++) {
         uint8_t *detour = detours + i * DETOUR_BYTES;
         void *original = detour_move_prologue(detour, entries[i].code, entries[i].prologue_size);
-        detour_aim(detour, hooks_wrap(entries[i].api, entries[i].variant, original));
+        detour_aim(detour,
+                   hooks_wrap(entries[i].api, api_variant_in_runtime(entries[i].variant, is_old),
+                              original));
     }
     if (mprotect(detours, bytes, PROT_READ | PROT_EXEC) != 0)
         return false;

@@ -118,30 +118,6 @@ void *dynamic_address(const struct dynamic *dynamic, const char *name, const cha
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
 }
 
-static size_t symbol_count(const struct dynamic *dynamic) {
-    const uint32_t *table = dynamic->gnu_hash;
-    if (!table)
-        return dynamic->sysv_hash ? dynamic->sysv_hash[1] : 0;
-    const uint32_t *buckets = table + 4 + 2 * (size_t)table[2], *chain = buckets + table[0];
-    size_t last = 0;
-    for (size_t i = 0; i < table[0]; i++)
-        last = buckets[i] > last ? buckets[i] : last;
-    while (last && !(chain[last - table[1]] & 1))
-        last++;
-    return last + 1;
-}
-
-const char *dynamic_any_function(const struct dynamic *dynamic, bool (*accepts)(const char *name)) {
-    for (size_t i = 0, count = symbol_count(dynamic); i < count; i++) {
-        const Elf64_Sym *symbol = &dynamic->symbols[i];
-        if (symbol->st_shndx != SHN_UNDEF &&
-            symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) &&
-            accepts(dynamic->strings + symbol->st_name))
-            return dynamic->strings + symbol->st_name;
-    }
-    return NULL;
-}
-
 static bool table_imports(const struct dynamic *dynamic, struct relocations table,
                           const char *name) {
     for (size_t i = 0; i < table.count; i++) {

@@ -31,9 +31,6 @@ const Elf64_Sym *dynamic_symbol(const struct dynamic *dynamic, const char *name,
                                 const char *version);
 void *dynamic_address(const struct dynamic *dynamic, const char *name, const char *version);
 
-/* The name of some function that the module defines and `accepts` takes, or NULL. */
-const char *dynamic_any_function(const struct dynamic *dynamic, bool (*accepts)(const char *name));
-
 /* The version that goes with a symbol, defined or not; NULL if it has none. */
 const char *dynamic_version(const struct dynamic *dynamic, size_t symbol_index);
 

@@ -168,7 +168,7 @@ static int sync_module(struct dl_phdr_info *info, size_t size, void *context) {
 
 void modules_sync(void) {
     struct sync sync = {0};
-    if (dl_iterate_phdr(sync_module, &sync))
+    if (libc_functions()->dl_iterate_phdr(sync_module, &sync))
         return;
     if (!loads_and_unloads && module_count) /* libc follows a preloaded library. */
         shim_is_late = modules[module_count - 1]->flags & MODULE_SHIM;
@@ -189,7 +189,7 @@ static int compare_totals(struct dl_phdr_info *info, size_t size, void *is_same)
 
 bool modules_are_current(void) {
     bool is_same = false;
-    dl_iterate_phdr(compare_totals, &is_same);
+    libc_functions()->dl_iterate_phdr(compare_totals, &is_same);
     return is_same;
 }
 

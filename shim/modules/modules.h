@@ -20,6 +20,7 @@ struct module {
     bool is_executable;
     bool is_initial;      /* loaded with the program: global, and never unloaded */
     bool is_instrumented; /* patched and rebound */
+    bool is_rebound;      /* only that, since its loading went unnoticed */
     bool is_started;      /* its _init has run */
     bool is_deep_bound;   /* prefers its own dependencies, as under RTLD_DEEPBIND */
     bool precedes_shim;   /* It ran before a late shim came. */

@@ -53,6 +53,11 @@ void *scope_search_local(struct module *root, struct reference reference) {
     return found;
 }
 
+void scope_visit_local(struct module *root, void (*visit)(struct module *)) {
+    for (size_t i = 0, count = collect_closure(root); i < count; i++)
+        visit(closure[i]);
+}
+
 struct module *scope_root(struct module *module, size_t from) {
     for (size_t i = from; i < module_count && modules[i] != module; i++) {
         collect_closure(modules[i]);

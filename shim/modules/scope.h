@@ -15,6 +15,9 @@ void *scope_search_range(size_t from, size_t to, struct reference reference);
 /* The first definition in `root` and its dependencies, breadth first: a dlopen's local scope. */
 void *scope_search_local(struct module *root, struct reference reference);
 
+/* For each module of that scope. `visit` must not search. */
+void scope_visit_local(struct module *root, void (*visit)(struct module *));
+
 /* The earliest module, from number `from` on, that is or depends on `module`. That is the one
  * whose dlopen brought it in. */
 struct module *scope_root(struct module *module, size_t from);

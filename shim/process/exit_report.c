@@ -13,8 +13,11 @@
 #include "process/plain_totals.h"
 #include "process/profile.h"
 #include "process/spawn.h"
-#include "process/unjudged.h"
+#include "process/standstill.h"
+#include "process/workers.h"
 #include "store/store.h"
+
+enum { GATE_FAILED = 1, BAD_INPUT = 2, CANNOT_JUDGE = 3 };
 
 static bool try_reporter(char *path, const char *folder, size_t length, const char *name) {
     return path_format(path, "%.*s/%s", (int)length, folder, name) && access(path, X_OK) == 0;
@@ -56,11 +59,10 @@ static int copy_to_descriptor(void) {
 }
 
 /* Returns its exit status, or -1. */
-static int run_reporter(bool has_profile, const struct unjudged *others) {
-    enum { OWN_ARGUMENTS = 16 };
-    static char reporter[PATH_MAX];
+static int run_reporter(const char *reporter, bool has_profile, const struct workers *workers) {
+    enum { OWN_ARGUMENTS = 20 };
     static const char *arguments[OWN_ARGUMENTS + UNJUDGED_MAX_COUNT];
-    if (!find_reporter(reporter) || (others && others->is_incomplete))
+    if (!reporter || workers->is_incomplete)
         return -1;
     const char **next = arguments;
     *next++ = reporter;
@@ -74,8 +76,8 @@ static int run_reporter(bool has_profile, const struct unjudged *others) {
     } else {
         *next++ = "--allow-empty"; /* A worker may be killed before its first call is counted. */
     }
-    for (size_t i = 0; others && i < others->count; i++)
-        *next++ = others->paths[i];
+    for (size_t i = 0; i < workers->unjudged_count; i++)
+        *next++ = workers->unjudged[i];
     const char *flags[][2] = {{"--fail-on", config.fail_on},
                               {"--baseline", config.baseline},
                               {"--limit", config.limits},
@@ -87,27 +89,51 @@ static int run_reporter(bool has_profile, const struct unjudged *others) {
             *next++ = flags[i][1];
         }
     }
+    if (config.shows_arguments)
+        *next++ = "--show-arguments";
     *next = config.report ? NULL : "--quiet";
     return spawn_and_wait(arguments, copy, say_is_safe());
 }
 
-int exit_report(void) {
-    enum { BAD_INPUT = 2, CANNOT_JUDGE = 3 };
-    int saved_errno = errno;
-    bool gates = config_has_gate(), has_profile = profile_is_own();
-    const struct unjudged *others = gates ? unjudged_profiles() : NULL;
-    bool reports = others || (has_profile && (gates || (config.report && say_is_safe())));
-    /* The run's leader takes a finished profile as judged, so no signal may come in between. */
-    if (reports)
-        spawn_shield_host();
-    if (has_profile)
-        profile_finish();
-    int status = reports ? run_reporter(has_profile, others) : 0;
+/* Returns the reporter's status, or CANNOT_JUDGE. */
+static int report(const char *reporter, bool has_profile, const struct workers *workers) {
+    int status = run_reporter(reporter, has_profile, workers);
     bool has_failed = status < 0 || status > CANNOT_JUDGE;
     if (has_profile && config.report && (has_failed || status == BAD_INPUT))
         plain_totals_print();
-    if (gates && has_failed)
+    if (config_has_gate() && has_failed)
         say("cudaspy: the gate cannot judge, because the reporter is missing or failed");
+    return has_failed ? CANNOT_JUDGE : status;
+}
+
+int exit_report(int status) {
+    static char path[PATH_MAX];
+    int saved_errno = errno, verdict = 0;
+    bool gates = config_has_gate(), is_lost = store_is_own() && store_is_lost();
+    bool has_profile = store_is_own() && !is_lost;
+    const struct workers *workers = workers_of_run();
+    bool reports = workers->unjudged_count || workers->is_incomplete ||
+                   (has_profile && (gates || (config.report && say_is_safe())));
+    const char *reporter = reports && find_reporter(path) ? path : NULL;
+    if (reports)
+        standstill_begin(status || !gates ? status : CANNOT_JUDGE);
+    if (has_profile) {
+        store_header->verdict = gates ? VERDICT_PENDING : VERDICT_NONE;
+        profile_finish();
+    }
+    if (reports)
+        verdict = report(reporter, has_profile, workers);
+    if (has_profile && gates)
+        store_header->verdict = VERDICT_GIVEN + (uint32_t)verdict;
+    if (is_lost && (gates || config.report))
+        say("cudaspy: the profile was truncated while the program ran, so %s",
+            gates ? "the gate cannot judge" : "there is no report");
+    if (workers->status)
+        say("cudaspy: gate: %s in %zu of this run's other processes",
+            workers->status == GATE_FAILED ? "failed" : "no pass", workers->unpassed_count);
     errno = saved_errno;
-    return !gates ? 0 : has_failed ? CANNOT_JUDGE : status;
+    return !gates                      ? 0
+           : is_lost                   ? CANNOT_JUDGE
+           : verdict > workers->status ? verdict
+                                       : workers->status;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 /* Finishes this process's profile and runs the reporter on it, or prints plain totals where that
- * fails. With a gate, the leader of a run adds the profiles that nobody has judged. Returns the
- * gate's exit status: 0 if it passed or is off. */
-int exit_report(void);
+ * fails. With a gate, the leader of a run adds the profiles that nobody has judged, and answers for
+ * the verdicts of the others. `status` is the host's. Returns the gate's: 0 if it passed or is off.
+ */
+int exit_report(int status);

@@ -10,8 +10,10 @@
 #include "env/config.h"
 #include "env/libc.h"
 #include "intercept/instrument.h"
+#include "modules/modules.h"
 #include "process/exit_report.h"
-#include "process/profile.h"
+#include "process/standstill.h"
+#include "record/entries.h"
 #include "store/store.h"
 
 /* What at_quick_exit calls. glibc gives the handler the status as its second argument. */
@@ -32,7 +34,7 @@ static THREAD_LOCAL bool is_admitted, is_finisher;
 
 /* False for a child of vfork, which shares its parent's memory and must leave it alone. */
 static bool may_report(void) {
-    return !shim_is_late && (profile_is_own() || (gated_pid && gated_pid == getpid()));
+    return !shim_is_late && (store_is_own() || (gated_pid && gated_pid == getpid()));
 }
 
 /* Without the shim the process would be gone by now, so the first exit keeps its status. If that
@@ -47,7 +49,11 @@ static _Noreturn void wait_for_the_end(void) {
     }
 }
 
-/* Returns in one thread only: with the gate's status if that must replace `status`, or else 0. */
+/* A sanitizer's last checks come after the shim's handlers, and need the locks of every thread. */
+__attribute__((weak, visibility("default"))) void __sanitizer_set_report_path(const char *path);
+
+/* Returns in one thread at most: with the gate's status if that must replace `status`, or else 0.
+ */
 static int finish(int status) {
     if (is_finisher || !may_report())
         return 0;
@@ -57,9 +63,14 @@ static int finish(int status) {
         wait_for_the_end();
     }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-    int verdict = exit_report();
-    final_status = status & 0xff ? status & 0xff : verdict;
-    return status & 0xff ? 0 : verdict;
+    entries_catch_up();
+    status &= 0xff;
+    int verdict = exit_report(status);
+    final_status = status ? status : verdict;
+    if (standstill_has_begun() && !__sanitizer_set_report_path)
+        libc_functions()->exit_now(final_status);
+    standstill_end();
+    return status ? 0 : verdict;
 }
 
 /* Workers of Python's multiprocessing end this way, and so do some signal handlers. */
@@ -76,11 +87,10 @@ static void complete_output(void) {
         instrument_flag_missed();
         lock_release();
     }
-    /* exit() is about to flush this anyway; doing it now puts the host's output first. */
-    if (config.report && ftrylockfile(stdout) == 0) {
-        fflush(stdout);
-        funlockfile(stdout);
-    }
+    /* This is all that exit() has left to do, and it cannot be done once the other threads stand
+     * still. It also puts the host's output first. */
+    if (config.report || config_has_gate())
+        fcloseall();
 }
 
 static void after_destructors(int status, void *unused) {
@@ -88,12 +98,10 @@ static void after_destructors(int status, void *unused) {
     if (!has_finisher && may_report())
         complete_output();
     int verdict = finish(status);
-    if (verdict) {
-        /* This is all that exit() has left to do. To call it again would use up the handlers that
-         * keep other threads from ending the process with their own status. */
-        fcloseall();
+    /* To call exit() again would use up the handlers that keep other threads from ending the
+     * process with their own status. */
+    if (verdict)
         exit_now(verdict);
-    }
 }
 
 static void after_quick_handlers(void *unused, int status) {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/bus_guard.h"
 #include "base/clock.h"
 #include "base/say.h"
 #include "env/config.h"
@@ -12,6 +13,7 @@
 #include "intercept/query_cache.h"
 #include "modules/modules.h"
 #include "process/exits.h"
+#include "process/signal_exports.h"
 #include "record/entries.h"
 #include "record/gpu_time.h"
 #include "record/graphs.h"
@@ -28,6 +30,7 @@ int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)
 static void after_fork_in_child(void) {
     thread_abandon_all();
     store_abandon();
+    bus_guard_abandon();
     objects_abandon_all();
     timeline_abandon();
     gpu_time_abandon();
@@ -56,6 +59,7 @@ void lifetime_start(void) {
     thread_prepare();
     ranges_prepare();
     nvtx_variable_prepare();
+    signal_exports_prepare();
     /* With no owning library, these are not dropped when the shim's destructors run. */
     __register_atfork(lock_acquire, lock_release, after_fork_in_child, NULL);
     if (!shim_is_late) /* A late one neither reports nor gates. */
@@ -76,10 +80,4 @@ void __gmon_start__(void) {
 __attribute__((constructor)) static void start_without_notice(void) {
     lifetime_start();
     instrument_starting_module((uintptr_t)start_without_notice);
-}
-
-/* GCC's AddressSanitizer otherwise refuses to run behind any preloaded library. */
-EXPORTED const char *__asan_default_options(void);
-const char *__asan_default_options(void) {
-    return "verify_asan_link_order=0";
 }

@@ -11,6 +11,7 @@
 #include "intercept/instrument.h"
 #include "modules/modules.h"
 #include "process/profile.h"
+#include "record/entries.h"
 #include "record/gpu_time.h"
 #include "store/store.h"
 
@@ -41,6 +42,8 @@ EXPORTED const char *cudaspy_blind_spot(unsigned kinds);
 const char *cudaspy_blind_spot(unsigned kinds) {
     if (!has_profile())
         return "there is no memory for a profile";
+    if (store_header->flags & PROFILE_FULL && store_is_lost())
+        return "the profile was truncated";
     if (store_header->flags & PROFILE_FULL)
         return "the profile is full";
     if (store_header->flags & PROFILE_OUT_OF_HOOKS)
@@ -75,11 +78,16 @@ EXPORTED int cudaspy_write_snapshot(int file);
 int cudaspy_write_snapshot(int file) {
     if (!has_profile())
         return ENOMEM;
+    if (store_is_lost())
+        return ESTALE;
     gpu_time_collect();
+    entries_catch_up();
     lock_acquire();
     clock_calibrate(store_header);
     struct profile_header header = *store_header;
     lock_release();
+    if (header.used < sizeof header)
+        return ESTALE;
     header.flags |= PROFILE_FINISHED;
     return write_all(file, (const char *)&header, sizeof header) &&
                    write_all(file, store_at(sizeof header), header.used - sizeof header)

@@ -21,7 +21,7 @@ static void add_up(void) {
             total->max_ticks =
                 site->max_ticks > total->max_ticks ? site->max_ticks : total->max_ticks;
         }
-        ref += record->size;
+        ref += record->size ? record->size : RECORD_ALIGNMENT; /* 0 in a lost profile */
     }
 }
 

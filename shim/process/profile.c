@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "common/command_line.h"
 #include "common/files.h"
 #include "common/runs.h"
 #include "env/config.h"
@@ -14,39 +15,43 @@
 #include "record/regions.h"
 #include "store/store.h"
 
-static char run[RUN_NAME_BYTES], host[HOST_NAME_MAX + 1];
+static struct run_identity run;
+static char host[HOST_NAME_MAX + 1], folder[PATH_MAX];
 
 /* Makes the folder, and a name that no other process image on any host has. */
 static bool choose_path(char *path) {
-    static char folder[PATH_MAX];
     bool has_folder = *config.output
                           ? path_format(folder, "%s", config.output) && folder_create(folder)
-                          : runs_create(folder, config.temporary, run);
+                          : runs_create(folder, config.temporary, &run);
     if (!has_folder) {
         memcpy(path, folder, PATH_MAX);
         return false;
     }
     /* exec keeps the pid, and containers repeat both pid and host name. */
     return path_format(path, "%s/%s-%d-%08x-%llx" PROFILE_SUFFIX, folder, host, getpid(),
-                       runs_tag(run), (unsigned long long)clock_ns(CLOCK_REALTIME));
+                       runs_tag(run.name), (unsigned long long)clock_ns(CLOCK_REALTIME));
 }
 
-static record_ref record_command(void) {
-    static char command[4096];
-    size_t length = file_read_start("/proc/self/cmdline", command, sizeof command);
+static void record_command(struct profile_header *header) {
+    static char line[COMMAND_LINE_BYTES], shortened[COMMAND_LINE_BYTES];
+    size_t length = file_read_start("/proc/self/cmdline", line, sizeof line);
+    command_line_shorten(shortened, line, length);
+    header->command = store_string(shortened);
     for (size_t i = 0; i + 1 < length; i++)
-        if (!command[i])
-            command[i] = ' ';
-    return store_string(command);
+        if (!line[i])
+            line[i] = ' ';
+    header->whole_command = config.shows_arguments ? store_string(line) : 0;
+    header->command_digest = *folder ? command_line_digest(line, folder) : 0;
 }
 
 static void describe(struct profile_header *header) {
     clock_describe(header);
-    header->pid = getpid();
-    header->rank = runs_rank();
-    header->command = record_command();
+    struct job_place place = job_place_of(getenv);
+    header->rank = place.rank;
+    header->rank_count = place.rank_count;
+    record_command(header);
     header->host = store_string(host);
-    header->run = store_string(run);
+    header->run = store_string(run.name);
     header->api_names = store_string(
 #define API(name, ...) #name " "
 #include "common/api/table.def"
@@ -64,9 +69,13 @@ static void describe(struct profile_header *header) {
 static bool open_profile(void) {
     static char path[PATH_MAX];
     runs_host_name(host, sizeof host);
-    run_name(run);
-    return shim_is_late ? store_open(NULL, false, describe)
-                        : store_open(path, choose_path(path), describe);
+    run = run_identify();
+    if (shim_is_late)
+        return store_open(NULL, false, describe);
+    bool has_folder = choose_path(path), is_open = store_open(path, has_folder, describe);
+    if (has_folder)
+        runs_note_profile(config.temporary, folder);
+    return is_open;
 }
 
 struct thread *profile_start_thread(void) {
@@ -78,10 +87,6 @@ struct thread *profile_start_thread(void) {
     struct thread *thread = is_open ? thread_start() : NULL;
     lock_release();
     return thread;
-}
-
-bool profile_is_own(void) {
-    return store_header && store_header->pid == getpid();
 }
 
 void profile_finish(void) {

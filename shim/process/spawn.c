@@ -10,25 +10,20 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/signals.h"
+#include "process/standstill.h"
 
 enum { STACK_BYTES = 64 << 10, MAX_VARIABLES = 4096, TIME_LIMIT_S = 300, EXEC_FAILED = 127 };
 
-/* The children share the host's memory, so that a large host is not copied. They make raw system
- * calls only: a sanitizer that intercepts libc does not know of them. */
+/* The child shares the host's memory, so that a large host is not copied. It makes raw system calls
+ * only: a sanitizer that intercepts libc does not know of it. */
 struct job {
-    _Alignas(ARCH_STACK_ALIGNMENT) char waiter_stack[STACK_BYTES];
-    _Alignas(ARCH_STACK_ALIGNMENT) char program_stack[STACK_BYTES];
+    _Alignas(ARCH_STACK_ALIGNMENT) char stack[STACK_BYTES];
     const char *const *arguments;
     char *environment[MAX_VARIABLES];
-    sigset_t blocked;
     int input;
     bool may_print;
 };
-
-static void set_default_action(int signal_number) {
-    static const struct kernel_sigaction default_action;
-    syscall(SYS_rt_sigaction, signal_number, &default_action, NULL, sizeof(kernel_sigset));
-}
 
 static int wait_for(int pid) {
     int status = 0;
@@ -47,40 +42,14 @@ static int become_program(void *context) {
     if (!job->may_print)
         syscall(SYS_dup3, syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY), STDERR_FILENO, 0);
     syscall(SYS_dup3, STDERR_FILENO, STDOUT_FILENO, 0);
-    for (int signal_number = 1; signal_number < NSIG; signal_number++)
-        set_default_action(signal_number);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &job->blocked, NULL, sizeof(kernel_sigset));
+    /* The rest stay ignored, so a write that fails does not end the program. */
+    for (int number = 1; number < NSIG; number++)
+        if (number == SIGALRM || signals_action(number).handler != (void *)SIG_IGN)
+            signals_handle(number, (void *)SIG_DFL, 0, 0);
+    signals_mask(SIG_SETMASK, 0);
     syscall(SYS_alarm, TIME_LIMIT_S);
     syscall(SYS_execve, job->arguments[0], job->arguments, job->environment);
     return EXEC_FAILED;
-}
-
-/* A program that has been through exec sends SIGCHLD, and any wait() can reap it. This process
- * in between does neither. */
-static int become_waiter(void *context) {
-    struct job *job = context;
-    set_default_action(SIGCHLD);
-    int pid = clone(become_program, job->program_stack + STACK_BYTES,
-                    CLONE_VM | CLONE_VFORK | SIGCHLD, job);
-    return pid < 0 ? EXEC_FAILED : wait_for(pid);
-}
-
-static void park(int signal_number) {
-    (void)signal_number;
-    for (;;)
-        pause();
-}
-
-void spawn_shield_host(void) {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    for (int signal_number = 1; signal_number < NSIG; signal_number++)
-        if (signal_number != SIGCHLD) /* To ignore that would take the host's children from it. */
-            sigaction(signal_number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
-    for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
-        sigaction(crashes[i], &(struct sigaction){.sa_handler = park}, NULL);
 }
 
 int spawn_and_wait(const char *const arguments[], int input, bool may_print) {
@@ -95,13 +64,13 @@ int spawn_and_wait(const char *const arguments[], int input, bool may_print) {
         if (strncmp(*variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
             job->environment[count++] = *variable;
 
-    /* A write that fails must not end the program, and the host would not stop along with it. */
-    static const int blocked[] = {SIGPIPE, SIGXFSZ, SIGTSTP, SIGTTOU};
-    sigemptyset(&job->blocked);
-    for (size_t i = 0; i < sizeof blocked / sizeof *blocked; i++)
-        sigaddset(&job->blocked, blocked[i]);
-    int pid = clone(become_waiter, job->waiter_stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, job);
+    kernel_sigset mask = signals_mask(SIG_SETMASK, ALL_SIGNALS);
+    int pid =
+        clone(become_program, job->stack + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, job);
+    standstill_child = pid;
+    signals_mask(SIG_SETMASK, mask);
     int status = pid < 0 ? EXEC_FAILED : wait_for(pid);
+    standstill_child = 0;
     memory_unmap(job, sizeof *job);
     return status == EXEC_FAILED ? -1 : status;
 }

@@ -13,7 +13,9 @@ struct python_array {
     size_t length, width;
 };
 
-static inline struct python_array python_bytes(const char *object) {
+static inline struct python_array python_bytes(const struct python_layout *layout,
+                                               const char *object) {
+    object += layout->longer_header;
     struct python_array bytes = {.data = object + PYTHON_BYTES_DATA, .width = 1};
     memcpy(&bytes.length, object + PYTHON_OBJECT_LENGTH, sizeof bytes.length);
     return bytes;
@@ -22,14 +24,17 @@ static inline struct python_array python_bytes(const char *object) {
 static inline struct python_array python_string(const struct python_layout *layout,
                                                 const char *object) {
     enum { KIND_SHIFT = 2, KIND_MASK = 7, IS_COMPACT = 1 << 5, IS_ASCII = 1 << 6 };
-    uint8_t state = (uint8_t)object[PYTHON_STRING_STATE];
+    uint16_t state;
+    memcpy(&state, object + layout->longer_header + PYTHON_STRING_STATE, sizeof state);
+    state >>= layout->string_state_shift;
     struct python_array points = {
         .data = object + (state & IS_ASCII ? layout->ascii_text : layout->compact_text),
         .width = state >> KIND_SHIFT & KIND_MASK};
     if (!(state & IS_COMPACT)) /* a subclass of str */
         memcpy(&points.data, object + layout->compact_text, sizeof points.data);
     if (points.data && points.width <= sizeof(uint32_t))
-        memcpy(&points.length, object + PYTHON_OBJECT_LENGTH, sizeof points.length);
+        memcpy(&points.length, object + layout->longer_header + PYTHON_OBJECT_LENGTH,
+               sizeof points.length);
     return points;
 }
 

@@ -18,20 +18,20 @@ ALWAYS_INLINE uint64_t hash_ends(struct python_array array) {
 
 /* An address does not identify code: a loop around exec() gets the same ones again and again. */
 ALWAYS_INLINE uint64_t hash_contents(const struct python_layout *layout, const char *code) {
-    if (!is_code(code))
+    if (!is_code(layout, code))
         return 0;
     const char *file = pointer_at(code, layout->code_file);
     const char *name = pointer_at(code, layout->code_name);
     const char *lines = pointer_at(code, layout->code_lines);
     return hash_sum((uintptr_t)file + hash_ends(python_string(layout, file)),
                     (uintptr_t)name + hash_ends(python_string(layout, name)),
-                    (uintptr_t)lines + hash_ends(python_bytes(lines)),
+                    (uintptr_t)lines + hash_ends(python_bytes(layout, lines)),
                     (uint32_t)int_at(code, layout->code_first_line));
 }
 
 /* A closer look, which only the innermost and the outermost frame get. */
 static uint64_t hash_closely(const struct python_layout *layout, const char *code) {
-    if (!is_code(code))
+    if (!is_code(layout, code))
         return 0;
     struct python_array file = python_string(layout, pointer_at(code, layout->code_file));
     return hash_bytes(hash_contents(layout, code), file.data, file.length * file.width);

@@ -4,7 +4,6 @@
 
 #include "common/files.h"
 #include "python/python.h"
-#include "python/versions.h"
 
 atomic_bool python_is_attached;
 struct interpreter interpreter;
@@ -13,16 +12,18 @@ void python_attach(struct module *module) {
     const struct dynamic *dynamic = &module->dynamic;
     const char *(*version)(void) = dynamic_address(dynamic, "Py_GetVersion", NULL);
     int minor = version ? python_known_version(version()) : 0;
-    /* Free-threaded and reference-tracing builds have larger object headers. */
-    bool is_unusual = dynamic_symbol(dynamic, "_Py_DecRefShared", NULL) ||
-                      dynamic_symbol(dynamic, "PyModule_Create2TraceRefs", NULL);
+    bool is_free_threaded = dynamic_symbol(dynamic, "_Py_DecRefShared", NULL);
+    /* Before 3.13, a build that traces references has longer object headers. */
+    const struct python_layout *layout = dynamic_symbol(dynamic, "PyModule_Create2TraceRefs", NULL)
+                                             ? NULL
+                                             : python_layout_of(minor, is_free_threaded);
     if (python_is_attached) {
-        module_mark(module, minor == interpreter.minor && !is_unusual ? 0 : MODULE_UNKNOWN_PYTHON);
+        module_mark(module, layout == interpreter.layout ? 0 : MODULE_UNKNOWN_PYTHON);
         return;
     }
     interpreter.module = module;
-    interpreter.minor = minor;
-    interpreter.layout = &python_versions[minor];
+    interpreter.minor = is_free_threaded ? -minor : minor;
+    interpreter.layout = layout;
     interpreter.thread_state = dynamic_address(dynamic, "PyGILState_GetThisThreadState", NULL);
     interpreter.is_finalizing = dynamic_address(dynamic, "Py_IsFinalizing", NULL);
     if (!interpreter.is_finalizing)
@@ -35,7 +36,7 @@ void python_attach(struct module *module) {
     bool is_alone = strstr(name, "python") == name || strstr(name, "libpython") == name;
     interpreter.own_start = module->start;
     interpreter.own_size = is_alone ? module->end - module->start : 0;
-    python_is_attached = minor && !is_unusual && evaluation && interpreter.thread_state &&
+    python_is_attached = layout && evaluation && interpreter.thread_state &&
                          interpreter.is_finalizing && interpreter.code_type;
     if (!python_is_attached)
         module_mark(module, MODULE_UNKNOWN_PYTHON);

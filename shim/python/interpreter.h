@@ -5,7 +5,7 @@
 #include "python/layout.h"
 
 struct interpreter {
-    int minor; /* the 12 of 3.12 */
+    int minor; /* the 12 of 3.12, and negative for a free-threaded build */
     const struct python_layout *layout;
     const char *(*thread_state)(void); /* reads a thread-specific key */
     int (*is_finalizing)(void);        /* reads a flag */
@@ -55,6 +55,7 @@ ALWAYS_INLINE const char *frame_executable(const struct python_layout *layout, c
     return (const char *)((uintptr_t)pointer_at(frame, layout->frame_code) & ~(uintptr_t)TAG_BITS);
 }
 
-static inline bool is_code(const char *object) {
-    return object && pointer_at(object, PYTHON_OBJECT_TYPE) == interpreter.code_type;
+static inline bool is_code(const struct python_layout *layout, const char *object) {
+    return object &&
+           pointer_at(object, layout->longer_header + PYTHON_OBJECT_TYPE) == interpreter.code_type;
 }

@@ -15,3 +15,9 @@ int python_known_version(const char *version) {
         return 0;
     return minor >= PYTHON_OLDEST && minor <= PYTHON_NEWEST ? (int)minor : 0;
 }
+
+const struct python_layout *python_layout_of(int minor, bool is_free_threaded) {
+    const struct python_layout *layout =
+        &(is_free_threaded ? free_threaded_versions : python_versions)[minor];
+    return layout->code_file ? layout : NULL;
+}

@@ -30,9 +30,14 @@ struct python_layout {
     uint8_t code_serial;                             /* co_version; 0 before 3.12 */
     bool serial_is_unique;                           /* Since 3.13, each interpreter counts anew. */
     uint8_t ascii_text, compact_text;
+
+    /* Only in a free-threaded build. Each thread may run a copy of the code's instructions. */
+    uint8_t longer_header;      /* by which the fields below have moved */
+    uint8_t string_state_shift; /* in bits */
+    uint8_t frame_copy, code_copies;
 };
 
-/* The same in all versions. */
+/* The same in all versions, but for `longer_header`. */
 enum {
     PYTHON_OBJECT_TYPE = 8,
     PYTHON_OBJECT_LENGTH = 16,
@@ -40,6 +45,9 @@ enum {
     PYTHON_STRING_STATE = 32,
     PYTHON_FIRST_ENTRY_OWNER = 3, /* Owners from this one on mark the dummy frames. */
 };
+
+/* NULL for a build that does not exist. */
+const struct python_layout *python_layout_of(int minor, bool is_free_threaded);
 
 /* The minor number in a text that begins like sys.version; 0 for a version whose layout is not
  * known, and for a pre-release. */

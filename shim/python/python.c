@@ -14,13 +14,27 @@ enum { MAX_KNOWN_STACKS = 1 << 18 };
 /* NULL for a frame that runs no Python code. */
 static const char *code_of(const struct python_layout *layout, const char *frame) {
     const char *code = frame_is_dummy(layout, frame) ? NULL : frame_executable(layout, frame);
-    return is_code(code) ? code : NULL;
+    return is_code(layout, code) ? code : NULL;
+}
+
+/* Another thread may replace the list of copies at any time, and free the old one. */
+static const char *first_instruction(const struct python_layout *layout, const char *frame,
+                                     const char *code) {
+    int copy = layout->code_copies ? int_at(frame, layout->frame_copy) : 0;
+    const char *const *const *place = (const char *const *const *)(code + layout->code_copies);
+    while (copy) {
+        const char *const *list = __atomic_load_n(place, __ATOMIC_ACQUIRE);
+        const char *first = __atomic_load_n(&list[1 + copy], __ATOMIC_ACQUIRE); /* after its size */
+        if (list == __atomic_load_n(place, __ATOMIC_ACQUIRE))
+            return first;
+    }
+    return code + layout->code_instructions;
 }
 
 /* In bytes from the first instruction. */
 static long position_of(const struct python_layout *layout, const char *frame, const char *code) {
     if (layout->code_instructions)
-        return pointer_at(frame, layout->frame_position) - (code + layout->code_instructions);
+        return pointer_at(frame, layout->frame_position) - first_instruction(layout, frame, code);
     return int_at(frame, layout->frame_position) * (layout->lines == LINES_RANGES ? 2L : 1L);
 }
 
@@ -32,7 +46,7 @@ static record_ref record_text(const char *object) {
 
 static struct python_frame describe(const char *code, long position) {
     const struct python_layout *layout = interpreter.layout;
-    struct python_array table = python_bytes(pointer_at(code, layout->code_lines));
+    struct python_array table = python_bytes(layout, pointer_at(code, layout->code_lines));
     int line = python_decode_line(layout->lines, (const uint8_t *)table.data, table.length,
                                   int_at(code, layout->code_first_line), position);
     return (struct python_frame){.file = record_text(pointer_at(code, layout->code_file)),

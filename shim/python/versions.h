@@ -41,6 +41,26 @@ static const struct python_layout python_versions[] = {
      .code_instructions = 208, .code_first_traceable = 192, .code_serial = 92,
      .ascii_text = 40, .compact_text = 56},
 };
-/* clang-format on */
 
 enum { PYTHON_OLDEST = 9, PYTHON_NEWEST = sizeof python_versions / sizeof *python_versions - 1 };
+
+static const struct python_layout free_threaded_versions[PYTHON_NEWEST + 1] = {
+    [13] = {LINES_LOCATIONS, LINK_BY_ENTRY_FRAME, .thread_frame = 72,
+     .frame_previous = 8, .frame_code = 0, .frame_position = 56, .frame_entry_mark = 70,
+     .code_file = 128, .code_name = 136, .code_first_line = 84, .code_lines = 152,
+     .code_instructions = 216, .code_first_traceable = 200, .code_serial = 108,
+     .ascii_text = 56, .compact_text = 72, .longer_header = 16},
+    [14] = {LINES_LOCATIONS, LINK_BY_ENTRY_FRAME, .thread_frame = 72,
+     .frame_previous = 8, .frame_code = 0, .frame_position = 56, .frame_entry_mark = 78,
+     .code_file = 128, .code_name = 136, .code_first_line = 84, .code_lines = 152,
+     .code_instructions = 232, .code_first_traceable = 208, .code_serial = 108,
+     .ascii_text = 56, .compact_text = 72, .longer_header = 16, .string_state_shift = 6,
+     .frame_copy = 72, .code_copies = 224},
+    [15] = {LINES_LOCATIONS, LINK_BY_ENTRY_FRAME, .thread_frame = 72,
+     .frame_previous = 8, .frame_code = 0, .frame_position = 56, .frame_entry_mark = 78,
+     .code_file = 128, .code_name = 136, .code_first_line = 84, .code_lines = 152,
+     .code_instructions = 232, .code_first_traceable = 208, .code_serial = 108,
+     .ascii_text = 56, .compact_text = 72, .longer_header = 16, .string_state_shift = 6,
+     .frame_copy = 72, .code_copies = 224},
+};
+/* clang-format on */

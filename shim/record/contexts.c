@@ -1,7 +1,5 @@
 #include "record/contexts.h"
 
-#include <stdatomic.h>
-
 #include "base/lock.h"
 #include "record/driver.h"
 
@@ -14,6 +12,8 @@ static struct known_context {
 } known[MAX_CONTEXTS];
 static atomic_size_t known_count;
 static atomic_uint latest_serial;
+
+atomic_bool greens_exist;
 
 static struct known_context *find(uintptr_t handle) {
     for (size_t i = 0, count = known_count; i < count; i++)
@@ -68,6 +68,14 @@ static void forget(struct context_stack *stack, uintptr_t handle) {
     lock_release();
 }
 
+struct context contexts_of_call(const struct observation *seen, struct context current) {
+    const struct api *api = seen->api;
+    uintptr_t handle =
+        api_names_context(api, seen->variant) ? call_argument(seen->call, api->context) : 0;
+    const struct known_context *entry = handle ? find(handle) : NULL;
+    return entry ? entry->context : current;
+}
+
 int32_t contexts_device_argument(struct api_variant variant, const struct call_frame *call) {
     return (int32_t)call_argument(call, variant.version == 3 ? 5 : variant.version == 4 ? 4 : 3);
 }
@@ -88,6 +96,18 @@ void contexts_follow(struct context_stack *stack, const struct api *api, struct 
     case EFFECT_POP_CONTEXT:
         pop(stack);
         break;
+    case EFFECT_CREATE_GREEN:
+        greens_exist = true;
+        remember(*(uintptr_t *)first, (struct context){(int32_t)call_argument(call, api->device),
+                                                       ++latest_serial | GREEN_SERIAL});
+        break;
+    case EFFECT_CONVERT_GREEN: {
+        const struct known_context *green = find(call_argument(call, 2));
+        if (green)
+            remember(*(uintptr_t *)first, green->context);
+        break;
+    }
+    case EFFECT_GET_WHOLE_CONTEXT:
     case EFFECT_RETAIN_CONTEXT:
         remember(*(uintptr_t *)first, (struct context){(int32_t)call_argument(call, 2), 0});
         break;

@@ -1,6 +1,8 @@
 #include "record/effects.h"
 
+#include "record/arrays.h"
 #include "record/counts.h"
+#include "record/edges.h"
 #include "record/gpu_time.h"
 #include "record/graphs.h"
 #include "record/sites.h"
@@ -17,6 +19,23 @@ static enum api_wait wait_of(const struct site_record *site, const struct observ
     return api_wait_of(api, site->key.direction, host, site_bytes(api, seen->call, api->class));
 }
 
+/* Returns false if there is nothing more to follow. An event is the capture's own, and so no node,
+ * unless it is flagged as external. */
+static bool follow_captured(struct site_record *site, const struct observation *seen,
+                            struct queue_use *use) {
+    enum { EXTERNAL = 1 };
+    const struct api *api = seen->api;
+    site->captured++;
+    if (use->queues_work)
+        graphs_add_captured(use->stream->capture, site);
+    use->queues_work = false;
+    use->waits = WAITS_FOR_NOTHING;
+    if (!api->event || !api->flags || !(call_argument(seen->call, api->flags) & EXTERNAL))
+        return true;
+    graphs_add_captured_event(use->stream->capture, use->event, api->effect == EFFECT_AWAIT_EVENT);
+    return false;
+}
+
 static struct call_entry follow_queues(struct site_record *site, struct thread *thread,
                                        const struct observation *seen) {
     const struct api *api = seen->api;
@@ -27,24 +46,28 @@ static struct call_entry follow_queues(struct site_record *site, struct thread *
     struct queue_use use = {.event = api->event ? call_argument(seen->call, api->event) : 0,
                             .queues_work = api_queues_work(api),
                             .waits = wait_of(site, seen, host)};
-    struct call_entry entry = {.subject = api->event
+    uint64_t green_event = api->context ? edges_awaited_event(thread, seen) : 0;
+    if (green_event) {
+        use.event = green_event;
+        use.waits = WAITS_FOR_EVENT;
+        edges_follow(thread, site, seen, NULL);
+        queues_drain_context(contexts_of_call(seen, context), seen);
+    }
+    struct call_entry entry = {.subject = api->event || green_event
                                               ? timeline_handle_number(use.event)
                                               : timeline_work_subject(api, seen->call, api->class)};
+    bool reaches_queues = use.waits;
     if (use.queues_work || api->stream) {
         use.stream = streams_of_call(seen, context, thread->serial);
         entry.stream = (uint16_t)(use.stream - streams);
-        entry.flags = (uint8_t)(use.stream->kind << CALL_STREAM_SHIFT);
-        if (UNLIKELY(use.stream->capture)) {
-            if (use.queues_work)
-                graphs_add_captured(use.stream->capture, site);
-            use.queues_work = false;
-            use.waits = WAITS_FOR_NOTHING;
-            entry.flags |= CALL_CAPTURED;
-            site->captured++;
-        }
+        entry.flags = (uint8_t)(use.stream->kind << CALL_STREAM_SHIFT |
+                                (use.stream->capture ? CALL_CAPTURED : 0));
+        reaches_queues = LIKELY(!use.stream->capture) || follow_captured(site, seen, &use);
     }
-    if (use.stream || use.waits)
-        site->covered_waits += queues_follow(&thread->queues, seen, use, context.device);
+    if (reaches_queues)
+        site->covered_waits += queues_follow(&thread->queues, seen, use, site->key.device);
+    if (!green_event && !(entry.flags & CALL_CAPTURED))
+        edges_follow(thread, site, seen, use.stream);
     entry.flags |= use.waits | (use.queues_work ? CALL_QUEUES_WORK : 0) |
                    (host == MEMORY_PAGEABLE ? CALL_PAGEABLE : 0);
     return entry;
@@ -83,6 +106,8 @@ HOT_CODE void effects_follow(struct site_record *site, struct thread *thread,
     } else if (api->effect == EFFECT_MAP || api->effect == EFFECT_UNMAP ||
                api->effect == EFFECT_GET_POOL) {
         objects_follow(&seen);
+    } else if (api->effect == EFFECT_CREATE_ARRAY || api->effect == EFFECT_GET_ARRAY_LEVEL) {
+        arrays_note(&seen);
     } else if (api->class == CLASS_OTHER || api->object == CONTEXT) {
         contexts_follow(&thread->contexts, api, seen.variant, seen.call);
     } else if (api->class == CLASS_CREATE && api->object == STREAM) {

@@ -16,7 +16,8 @@ ALWAYS_INLINE bool effects_follow_plain_launch(const struct site_record *site,
     struct stream *stream = thread->queues.latest_stream;
     uintptr_t handle = streams_handle(seen->api, seen->variant, seen->call);
     if (UNLIKELY(seen->status || !stream || stream->capture ||
-                 stream->key != streams_key(handle, thread->contexts.current, thread->serial)))
+                 stream->key != streams_key(handle, thread->contexts.current, thread->serial) ||
+                 kernels_event(seen->api, seen->call)))
         return false;
     queues_add_work(&thread->queues, stream, seen);
     thread->copy_has_waited = false;

@@ -1,4 +1,5 @@
-/* The open entries of regions, and which calls belong to each. Nothing here waits. */
+/* The open entries of regions, and which calls belong to each. Only a crowd of open entries needs
+ * the lock. */
 #pragma once
 
 #include <stdatomic.h>
@@ -31,6 +32,9 @@ void entry_counts(entry_id id, uint64_t counts[COUNT_KINDS]);
 
 /* Adds a call of this thread's. `kinds` has a bit for each kind. */
 void entries_add(record_ref site, unsigned kinds);
+
+/* Adds the calls that some entries of a crowd still lack. */
+void entries_catch_up(void);
 
 /* In a forked child, those that the forking thread was in start again. The others are dropped. */
 void entries_restart(void);

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "base/pool.h"
 #include "modules/modules.h"
+#include "record/contexts.h"
 #include "record/driver.h"
 #include "store/store.h"
 
@@ -137,11 +138,21 @@ static bool make_events(struct event_pair *pair) {
     return true;
 }
 
+/* A green context takes the events of the primary context that it is a part of. */
+static bool is_green_within(void *stream, const void *context) {
+    int (*stream_contexts)(void *, void **, void **) =
+        greens_exist ? driver_function("cuStreamGetCtx_v2") : NULL;
+    void *primary = NULL, *green = NULL;
+    return stream_contexts && stream_contexts(stream, &primary, &green) == 0 && green &&
+           primary == context;
+}
+
 static bool may_record_on(void *stream, const void *context) {
     int is_capturing = 1;
     void *own_context = NULL;
     return driver.is_capturing(stream, &is_capturing) == 0 && !is_capturing &&
-           driver.stream_context(stream, &own_context) == 0 && own_context == context;
+           ((driver.stream_context(stream, &own_context) == 0 && own_context == context) ||
+            is_green_within(stream, context));
 }
 
 struct event_pair *event_pairs_begin(void *stream) {

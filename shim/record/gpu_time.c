@@ -47,12 +47,13 @@ struct event_pair *gpu_time_begin(struct site_record *site, const struct api *ap
                                   struct api_variant variant, const struct call_frame *call) {
     if (site && site->calls_until_sample <= 0)
         schedule_next(site);
-    if (!config.gpu_time || api->stream == STREAM_VARIES)
+    void *stream = (void *)streams_handle(api, variant, call);
+    if (!config.gpu_time || !stream)
         return NULL;
     int saved_errno = errno;
     if (event_pairs_pending >= thrift())
         gpu_time_collect();
-    struct event_pair *pair = event_pairs_begin((void *)streams_handle(api, variant, call));
+    struct event_pair *pair = event_pairs_begin(stream);
     errno = saved_errno;
     return pair;
 }

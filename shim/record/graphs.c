@@ -3,15 +3,18 @@
 #include "base/pool.h"
 #include "record/executables.h"
 #include "record/graph_draft.h"
+#include "record/graph_events.h"
 #include "record/kernels.h"
 #include "store/store.h"
 
 /* A graph, or a capture that is to become one. */
 struct graph {
     struct graph_draft draft;
+    struct event_node *events;
     uint64_t number;  /* in the order in which the shim heard of them */
     uintptr_t target; /* the graph that a capture adds to, if that exists already */
-    bool is_stray;    /* The shim has not seen it being made. */
+    bool replaces_target;
+    bool is_stray; /* The shim has not seen it being made. */
 };
 
 static struct pool pool = {.item_bytes = sizeof(struct graph)};
@@ -31,6 +34,7 @@ static void drop(struct map *map, uint64_t name) {
         return;
     map_put(map, hash_mix(0, name), 0);
     graph_draft_release(&graph->draft);
+    graph_events_release(&graph->events);
     pool_give(&pool, graph);
 }
 
@@ -62,8 +66,10 @@ static void append(struct graph *graph, const struct graph *part) {
     if (!graph)
         return;
     graph->draft.is_inexact |= is_inexact(part);
-    if (part && part != graph)
+    if (part && part != graph) {
         graph_draft_add(&graph->draft, part->draft.nodes, part->draft.count);
+        graph_events_append(&graph->events, part->events);
+    }
 }
 
 static void add_node(struct graph *graph, const struct site_record *site, record_ref kernel) {
@@ -82,7 +88,8 @@ static uintptr_t handle_at(const struct call_frame *call, unsigned argument) {
  * that had this handle is gone. */
 static struct graph *graph_of_capture(const struct graph *capture, uintptr_t handle) {
     if (capture && capture->target)
-        return find_or_add_stray(capture->target);
+        return capture->replaces_target ? renew(&graphs, capture->target)
+                                        : find_or_add_stray(capture->target);
     struct graph *graph = find(&graphs, handle);
     if (!capture || !graph || !graph->is_stray || graph->number < capture->number)
         return renew(&graphs, handle);
@@ -100,6 +107,10 @@ static void follow_capture(const struct observation *seen, uint16_t number) {
         struct graph *capture = renew(&captures, number);
         if (capture && seen->api->graph == GRAPH_CAPTURE_INTO)
             capture->target = call_argument(seen->call, 2);
+        if (capture && seen->api->graph == GRAPH_RECAPTURE) {
+            capture->target = call_argument(seen->call, 3);
+            capture->replaces_target = true;
+        }
     }
 }
 
@@ -113,7 +124,26 @@ static record_ref kernel_of_node(struct thread *thread, const struct observation
                             is_driver);
 }
 
+static void add_event_node(struct graph *graph, uintptr_t node, uint64_t event, bool is_wait) {
+    if (graph)
+        graph_events_add(&graph->events, node, event, is_wait);
+}
+
+/* The parameters are the last argument. They begin with the node's type. */
+static void add_any_node(struct graph *graph, const struct observation *seen) {
+    enum { TYPE_WAIT = 6, TYPE_RECORD = 7, EVENT_AT = 2 };
+    uint8_t version = seen->variant.version;
+    const uint64_t *parameters =
+        version == VERSION_UNKNOWN ? NULL : call_pointer(seen->call, version ? 6 : 5);
+    uint32_t type = parameters ? (uint32_t)*parameters : 0;
+    if (type == TYPE_WAIT || type == TYPE_RECORD)
+        add_event_node(graph, handle_at(seen->call, 1), parameters[EVENT_AT], type == TYPE_WAIT);
+    else
+        append(graph, NULL);
+}
+
 static void instantiate(uintptr_t executable, const struct graph *graph) {
+    graph_events_instantiate(executable, graph ? graph->events : NULL);
     executables_set(
         executable,
         graph ? graph_draft_store(graph->draft.nodes, graph->draft.count, is_inexact(graph)) : 0);
@@ -146,7 +176,18 @@ static void follow(const struct observation *seen, const struct site_record *sit
         append(find_or_add_stray(second), find(&graphs, call_argument(call, 5)));
         break;
     case GRAPH_ADD_ANY:
-        append(find_or_add_stray(second), NULL);
+        add_any_node(find_or_add_stray(second), seen);
+        break;
+    case GRAPH_ADD_RECORD:
+    case GRAPH_ADD_WAIT:
+        add_event_node(find_or_add_stray(second), handle_at(call, 1),
+                       call_argument(call, seen->api->event), seen->api->graph == GRAPH_ADD_WAIT);
+        break;
+    case GRAPH_SET_EVENT:
+        graph_events_replace(0, first, second);
+        break;
+    case GRAPH_SET_EXEC_EVENT:
+        graph_events_replace(first, second, call_argument(call, seen->api->event));
         break;
     case GRAPH_REMOVE_NODE:
         doubted_number = latest_number;
@@ -171,12 +212,18 @@ void graphs_add_captured(uint16_t capture, const struct site_record *site) {
     lock_release();
 }
 
+void graphs_add_captured_event(uint16_t capture, uint64_t event, bool is_wait) {
+    lock_acquire();
+    add_event_node(find(&captures, capture), 0, event, is_wait);
+    lock_release();
+}
+
 void graphs_before(const struct api *api, const struct call_frame *call) {
     lock_acquire();
     if (api->graph == GRAPH_DESTROY)
         drop(&graphs, call_argument(call, 1));
     else if (api->graph == GRAPH_DESTROY_EXEC)
-        executables_set(call_argument(call, 1), 0);
+        instantiate(call_argument(call, 1), NULL);
     lock_release();
 }
 
@@ -199,5 +246,6 @@ void graphs_abandon(void) {
     map_clear(&graphs);
     map_clear(&captures);
     graph_draft_abandon();
+    graph_events_abandon();
     executables_abandon();
 }

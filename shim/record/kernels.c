@@ -6,9 +6,28 @@
 #include "record/driver.h"
 #include "store/store.h"
 
-enum { ATTRIBUTE_MULTIPROCESSOR_COUNT = 16, MAX_DEVICES = 64 };
+enum { ATTRIBUTE_MULTIPROCESSOR_COUNT = 16 };
 
 atomic_uint kernel_unloadings;
+
+struct launch_shape kernels_shape(const struct api *api, const struct call_frame *call) {
+    struct launch_shape shape = {0};
+    const char *first = call_pointer(call, 1);
+    if (api->shape == SHAPE_DIM3)
+        return call_dim3_pair(call);
+    if (api->shape == SHAPE_NONE)
+        return (struct launch_shape){.grid = {1, 1, 1}};
+    if (api->shape == SHAPE_GRID)
+        return (struct launch_shape){
+            .grid = {(uint32_t)call_argument(call, 2), (uint32_t)call_argument(call, 3), 1}};
+    if (api->shape != SHAPE_NUMBERS && first)
+        memcpy(&shape, first + (api->shape == SHAPE_LIST ? sizeof(void *) : 0), sizeof shape);
+    for (unsigned axis = 0; api->shape == SHAPE_NUMBERS && axis < 3; axis++) {
+        shape.grid[axis] = (uint32_t)call_argument(call, 2 + axis);
+        shape.block[axis] = (uint32_t)call_argument(call, 5 + axis);
+    }
+    return shape;
+}
 
 void kernels_expect_launch(struct thread *thread) {
     thread->nested_launch.api = NULL;
@@ -67,15 +86,27 @@ record_ref kernels_identify(struct thread *thread, void *handle, bool launched) 
     return ref;
 }
 
-uint32_t kernels_multiprocessors(void) {
-    static atomic_uint known[MAX_DEVICES];
+static uint32_t green_multiprocessors(void *stream) {
+    enum { RESOURCE_SM = 1, SM_COUNT_AT = 96 / sizeof(uint32_t) };
+    int (*get_green)(void *, void **) = driver_function("cuStreamGetGreenCtx");
+    int (*get_resource)(void *, void *, int) = driver_function("cuGreenCtxGetDevResource");
+    _Alignas(uint64_t) uint32_t resource[128] = {0}; /* a CUdevResource, with room to grow */
+    void *green = NULL;
+    return get_green && get_resource && get_green(stream, &green) == 0 && green &&
+                   get_resource(green, resource, RESOURCE_SM) == 0
+               ? resource[SM_COUNT_AT]
+               : 0;
+}
+
+uint32_t kernels_multiprocessors(const struct observation *seen) {
     int (*get_attribute)(int *, int, int) = driver_function("cuDeviceGetAttribute");
-    int saved_errno = errno, device = driver_current_device(), count = 0;
-    if (get_attribute && (unsigned)device < MAX_DEVICES) {
-        if (!known[device] && get_attribute(&count, ATTRIBUTE_MULTIPROCESSOR_COUNT, device) == 0)
-            known[device] = (unsigned)count;
-        count = (int)known[device];
-    }
+    int saved_errno = errno, device = driver_current_device();
+    int count = greens_exist ? (int)green_multiprocessors(
+                                   (void *)streams_handle(seen->api, seen->variant, seen->call))
+                             : 0;
+    if (!count && get_attribute && device >= 0 &&
+        get_attribute(&count, ATTRIBUTE_MULTIPROCESSOR_COUNT, device) != 0)
+        count = 0;
     errno = saved_errno;
     return (uint32_t)count;
 }

@@ -10,7 +10,10 @@
 extern atomic_uint kernel_unloadings HOT_DATA;
 
 static inline void *kernels_handle(const struct api *api, const struct call_frame *call) {
-    return call_pointer(call, api->shape == SHAPE_CONFIG ? 2 : 1);
+    void *first = call_pointer(call, 1);
+    if (UNLIKELY(api->shape == SHAPE_LIST))
+        return first ? *(void **)first : NULL;
+    return api->shape == SHAPE_CONFIG ? call_pointer(call, 2) : first;
 }
 
 /* After an unloading, a known handle may come to mean another kernel. */
@@ -23,31 +26,38 @@ static inline void kernels_note_unloading(const struct api *api) {
         kernel_unloadings++;
 }
 
-static inline struct launch_shape kernels_shape(const struct api *api,
-                                                const struct call_frame *call) {
-    struct launch_shape shape = {0};
-    if (api->shape == SHAPE_DIM3)
-        return call_dim3_pair(call);
-    if (api->shape == SHAPE_CONFIG && call_pointer(call, 1))
-        memcpy(&shape, call_pointer(call, 1), sizeof shape);
-    for (unsigned axis = 0; api->shape == SHAPE_NUMBERS && axis < 3; axis++) {
-        shape.grid[axis] = (uint32_t)call_argument(call, 2 + axis);
-        shape.block[axis] = (uint32_t)call_argument(call, 5 + axis);
-    }
-    return shape;
-}
+struct launch_shape kernels_shape(const struct api *api, const struct call_frame *call);
 
 /* Every launch needs this, and few need the whole shape. */
 ALWAYS_INLINE uint64_t kernels_blocks(const struct api *api, const struct call_frame *call) {
-    if (api->shape == SHAPE_DIM3) {
-        struct launch_shape shape = call_dim3_pair(call);
-        return (uint64_t)shape.grid[0] * shape.grid[1] * shape.grid[2];
-    }
     if (api->shape == SHAPE_NUMBERS)
         return (uint64_t)(uint32_t)call_register(call, 2) * (uint32_t)call_register(call, 3) *
                (uint32_t)call_register(call, 4);
-    const uint32_t *grid = call_pointer(call, 1);
-    return grid ? (uint64_t)grid[0] * grid[1] * grid[2] : 0;
+    if (api->shape == SHAPE_CONFIG) {
+        const uint32_t *grid = call_pointer(call, 1);
+        return grid ? (uint64_t)grid[0] * grid[1] * grid[2] : 0;
+    }
+    struct launch_shape shape =
+        LIKELY(api->shape == SHAPE_DIM3) ? call_dim3_pair(call) : kernels_shape(api, call);
+    return (uint64_t)shape.grid[0] * shape.grid[1] * shape.grid[2];
+}
+
+/* The event that a launch records through one of its attributes, or 0. */
+ALWAYS_INLINE uint64_t kernels_event(const struct api *api, const struct call_frame *call) {
+    enum { PROGRAMMATIC_EVENT = 7, LAUNCH_COMPLETION_EVENT = 12 };
+    const struct launch_config {
+        uint64_t before[5];
+        const struct {
+            uint32_t id;
+            uint64_t value[8];
+        } * attributes;
+        uint32_t count;
+    } *config = api->shape == SHAPE_CONFIG ? call_pointer(call, 1) : NULL;
+    for (uint32_t i = 0; config && config->attributes && i < config->count; i++)
+        if (config->attributes[i].id == PROGRAMMATIC_EVENT ||
+            config->attributes[i].id == LAUNCH_COMPLETION_EVENT)
+            return config->attributes[i].value[0];
+    return 0;
 }
 
 /* Before a launch that is to be identified: the driver's launch beneath it must not pass unseen. */
@@ -56,5 +66,6 @@ void kernels_expect_launch(struct thread *thread);
 /* The kernel record for a launch that has just returned. */
 record_ref kernels_identify(struct thread *thread, void *handle, bool launched);
 
-/* Of the calling thread's device; 0 if unknown. */
-uint32_t kernels_multiprocessors(void);
+/* How many a launch can use: those of its stream's green context, or else of the current context,
+ * which under MPS may have only a share of the device. 0 if unknown. */
+uint32_t kernels_multiprocessors(const struct observation *seen);

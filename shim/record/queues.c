@@ -56,9 +56,15 @@ static uint64_t follow_wait(struct queue_use use, int32_t device, uint64_t time)
     return use.stream->latest_work;
 }
 
-/* Whoever waits for the stream now waits for the event's work too. An event from a capture draws
- * the stream into that. */
-static void await_event(struct stream *stream, uint64_t handle) {
+void queues_record_event(struct stream *stream, uint64_t handle) {
+    struct event *event = event_slot(handle);
+    event->handle = handle;
+    event->stream = stream;
+    event->capture = stream->capture;
+    event->latest_work = stream->latest_work;
+}
+
+void queues_await_event(struct stream *stream, uint64_t handle) {
     const struct event *event = event_slot(handle);
     uint64_t awaited = event->latest_work;
     uint16_t capture = event->capture;
@@ -68,6 +74,12 @@ static void await_event(struct stream *stream, uint64_t handle) {
         stream->latest_work = awaited;
     if (capture && streams[capture].capture == capture)
         stream->capture = capture;
+}
+
+void queues_drain_context(struct context context, const struct observation *seen) {
+    for (struct stream *stream = streams + 1; stream < streams + stream_count; stream++)
+        if (stream_is_in(stream, context))
+            drain(stream, queues_time(seen));
 }
 
 void queues_end_capture(struct stream *origin) {
@@ -83,13 +95,9 @@ bool queues_follow(struct queue_history *history, const struct observation *seen
     if (use.queues_work) {
         queues_add_work(history, use.stream, seen);
     } else if (seen->api->effect == EFFECT_RECORD_EVENT) {
-        struct event *event = event_slot(use.event);
-        event->handle = use.event;
-        event->stream = use.stream;
-        event->capture = use.stream->capture;
-        event->latest_work = use.stream->latest_work;
+        queues_record_event(use.stream, use.event);
     } else if (seen->api->effect == EFFECT_AWAIT_EVENT) {
-        await_event(use.stream, use.event);
+        queues_await_event(use.stream, use.event);
     } else if (seen->api->effect == EFFECT_BEGIN_CAPTURE) {
         use.stream->capture = (uint16_t)(use.stream - streams);
     } else if (seen->api->effect == EFFECT_END_CAPTURE) {

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/bus_guard.h"
 #include "base/lock.h"
 #include "base/pool.h"
 #include "common/hash.h"
@@ -103,6 +104,7 @@ static uint64_t add(uint64_t *counter, uint64_t amount) {
 
 /* Takes the lock unless the record is in the profile. False in a signal handler that cannot. */
 static bool hold(const struct region *region, bool *is_locked) {
+    bus_guard_cover_thread();
     *is_locked = !is_stored || (!region->record && !is_store_full);
     if (*is_locked && lock_depth) {
         regions_flag(PROFILE_LOST_REGION_ENTRIES);

@@ -39,7 +39,7 @@ static record_ref add_site(const struct thread *thread, struct site_key key,
         .last_work = thread->launches,
     };
     if (seen->api->class == CLASS_LAUNCH && !seen->status)
-        site.multiprocessors = kernels_multiprocessors();
+        site.multiprocessors = kernels_multiprocessors(seen);
     lock_acquire();
     site.is_awaited_outside = is_awaited_outside(key, seen);
     record_ref ref = store_append(RECORD_SITE, &site, sizeof site);
@@ -78,6 +78,8 @@ struct site_refs sites_record(struct thread *thread, struct site_key key, struct
         key.subject = kernels_identify(thread, kernels_handle(api, seen.call), !seen.status);
     else if (api->class == CLASS_BUILD)
         key.subject = objects_build(&seen);
+    else if (api->context)
+        key.device = contexts_of_call(&seen, thread->contexts.current).device;
     struct site_refs refs = find_site(thread, key, &seen);
     if (!refs.site) {
         thread->previous_site = NULL;

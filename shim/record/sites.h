@@ -1,6 +1,7 @@
 /* Finds the site that a call belongs to, and makes it on the first call. */
 #pragma once
 
+#include "record/copy_forms.h"
 #include "record/executables.h"
 #include "record/objects.h"
 #include "record/observation.h"
@@ -13,14 +14,18 @@
 struct site_refs sites_record(struct thread *thread, struct site_key key, struct observation seen);
 
 ALWAYS_INLINE bool site_has_bytes(const struct api *api, enum api_class class) {
-    return (api_copies(class) || class == CLASS_CREATE || class == CLASS_WORK) && api->bytes;
+    return (api_copies(class) || class == CLASS_CREATE || class == CLASS_WORK) &&
+           (api->bytes || api->parameters);
 }
 
 ALWAYS_INLINE uint64_t site_bytes(const struct api *api, const struct call_frame *call,
                                   enum api_class class) {
     if (!site_has_bytes(api, class))
         return 0;
-    return call_argument(call, api->bytes) * (api->rows ? call_argument(call, api->rows) : 1);
+    if (UNLIKELY(api->parameters))
+        return copy_of_call(api, call).bytes;
+    return call_argument(call, api->bytes) * (api->rows ? call_argument(call, api->rows) : 1)
+           << api->unit_bits;
 }
 
 /* The site of the thread's previous call, if that was a copy. */

@@ -19,7 +19,7 @@ static _Atomic uint16_t *probe(uint64_t key) {
     }
 }
 
-static struct stream *find_or_add(uint64_t key, int32_t device, enum stream_kind kind) {
+static struct stream *find_or_add(uint64_t key, struct context context, enum stream_kind kind) {
     struct stream *stream = &streams[*probe(key)];
     if (LIKELY(stream->key == key) || stream_count == MAX_STREAMS)
         return stream->key == key ? stream : streams;
@@ -28,7 +28,8 @@ static struct stream *find_or_add(uint64_t key, int32_t device, enum stream_kind
     if (!*number && stream_count < MAX_STREAMS) {
         stream = &streams[stream_count];
         stream->key = key;
-        stream->device = device;
+        stream->device = context.device;
+        stream->context = context.serial;
         stream->kind = (uint8_t)kind;
         *number = (uint16_t)stream_count++;
     }
@@ -39,22 +40,24 @@ static struct stream *find_or_add(uint64_t key, int32_t device, enum stream_kind
 
 struct stream *streams_of_call(const struct observation *seen, struct context context,
                                uint32_t thread) {
-    if (seen->api->stream == STREAM_VARIES)
-        return streams;
     uintptr_t handle = streams_handle(seen->api, seen->variant, seen->call);
-    return find_or_add(streams_key(handle, context, thread), context.device,
+    if (!handle)
+        return streams;
+    return find_or_add(streams_key(handle, context, thread), context,
                        handle == HANDLE_LEGACY       ? STREAM_LEGACY
                        : handle == HANDLE_PER_THREAD ? STREAM_BLOCKING
                                                      : STREAM_NON_BLOCKING);
 }
 
 void streams_note_new(const struct observation *seen, struct context context) {
-    uint64_t flags = seen->api->words > 1 ? call_argument(seen->call, 2) : 0;
+    context = contexts_of_call(seen, context);
+    uint64_t flags = seen->api->flags ? call_argument(seen->call, seen->api->flags) : 0;
     enum stream_kind kind = flags & FLAG_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING;
     uintptr_t handle = *(const uintptr_t *)call_pointer(seen->call, 1);
-    struct stream *stream = find_or_add(hash_mix(0, handle), context.device, kind);
+    struct stream *stream = find_or_add(hash_mix(0, handle), context, kind);
     if (stream != streams) {
         stream->device = context.device;
+        stream->context = context.serial;
         stream->kind = (uint8_t)kind;
         stream->capture = 0;
     }

@@ -10,6 +10,7 @@ struct stream {
     _Atomic uint64_t key;
     _Atomic uint64_t latest_work; /* when that was queued, in ticks */
     _Atomic int32_t device;
+    _Atomic uint32_t context; /* its serial */
     _Atomic uint16_t capture; /* the number of the stream that began it; 0 outside one */
     _Atomic uint8_t kind;
     atomic_bool may_be_busy;
@@ -21,16 +22,26 @@ extern atomic_uint stream_count;
 
 enum { HANDLE_LEGACY = 1, HANDLE_PER_THREAD = 2 };
 
-/* The handle that the driver takes for the call's stream. It is never null. */
+/* The handle that the driver takes for the call's stream. It is null only if that is unknown. */
 ALWAYS_INLINE uintptr_t streams_handle(const struct api *api, struct api_variant variant,
                                        const struct call_frame *call) {
-    enum { STREAM_IN_CONFIG_AT = 32 };
     uintptr_t handle = 0;
-    if (api->stream == STREAM_IN_CONFIG && call_pointer(call, 1))
-        memcpy(&handle, (char *)call_pointer(call, 1) + STREAM_IN_CONFIG_AT, sizeof handle);
-    else if (api->stream != DEFAULT_STREAM && api->stream < STREAM_IN_CONFIG)
-        handle = call_argument(call, api->stream);
+    if (UNLIKELY(api->old_stream) && variant.version == VERSION_UNKNOWN)
+        return 0;
+    if (api->stream == STREAM_IN_STRUCT && call_pointer(call, 1))
+        memcpy(&handle, (char *)call_pointer(call, 1) + api->stream_at, sizeof handle);
+    else if (api->stream != DEFAULT_STREAM && api->stream != STREAM_IN_STRUCT)
+        handle = call_argument(call,
+                               api->old_stream && !variant.version ? api->old_stream : api->stream);
     return handle ? handle : variant.is_per_thread ? HANDLE_PER_THREAD : HANDLE_LEGACY;
+}
+
+/* Whether a call that acts on the context acts on this stream. A green one is part of its device's
+ * primary context. */
+static inline bool stream_is_in(const struct stream *stream, struct context context) {
+    return stream->device == context.device &&
+           (stream->context == context.serial ||
+            (!context.serial && stream->context & GREEN_SERIAL));
 }
 
 /* The two default streams are another in each context. `thread` tells threads apart. */

@@ -16,10 +16,11 @@ void tally_host_memory(struct site_record *site, const struct api *api,
                        const struct call_frame *call) {
     if (site->key.direction == ON_DEVICE || site->key.direction == ON_HOST)
         return;
-    bool from_pageable = api->from && site->key.direction != TO_HOST &&
-                         host_memory_kind(call_argument(call, api->from)) == MEMORY_PAGEABLE;
-    bool to_pageable = api->to && site->key.direction != TO_DEVICE &&
-                       host_memory_kind(call_argument(call, api->to)) == MEMORY_PAGEABLE;
+    struct copy ends = copy_of_call(api, call);
+    bool from_pageable = ends.from && site->key.direction != TO_HOST &&
+                         host_memory_kind(ends.from) == MEMORY_PAGEABLE;
+    bool to_pageable =
+        ends.to && site->key.direction != TO_DEVICE && host_memory_kind(ends.to) == MEMORY_PAGEABLE;
     site->sampled++;
     site->pageable += from_pageable || to_pageable;
 }

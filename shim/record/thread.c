@@ -1,5 +1,9 @@
 #include "record/thread.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "base/memory.h"
 #include "store/store.h"
 
@@ -9,7 +13,7 @@
 
 THREAD_LOCAL struct thread *current_thread;
 
-static struct thread *idle;
+static struct thread *idle, *_Atomic made_last;
 static struct counts_record *shared_counts;
 static uint32_t threads_started;
 static pthread_key_t end_key;
@@ -45,8 +49,11 @@ static struct thread *take_tables(void) {
     }
     struct counts_record *counts = new_counts();
     thread = counts ? memory_map(sizeof *thread) : NULL;
-    if (thread)
+    if (thread) {
         thread->counts = counts;
+        thread->made_before = made_last;
+        made_last = thread;
+    }
     return thread;
 }
 
@@ -82,7 +89,25 @@ struct api_count *thread_count_dropped(const struct api *api) {
     return count;
 }
 
+/* Threads set `is_busy` without a fence, so each look comes after a pause. Unlike nanosleep(), the
+ * system call is no point of cancellation. */
+void thread_wait_for_others(void) {
+    enum { PAUSE_NS = 50 * 1000, PATIENCE_S = 5 };
+    int saved_errno = errno;
+    uint64_t until_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_S * UINT64_C(1000000000);
+    bool has_paused = false;
+    for (const struct thread *thread = made_last; thread; thread = thread->made_before) {
+        while (thread != current_thread && (!has_paused || thread->is_busy) &&
+               clock_ns(CLOCK_MONOTONIC) < until_ns) {
+            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+            has_paused = true;
+        }
+    }
+    errno = saved_errno;
+}
+
 void thread_abandon_all(void) {
+    made_last = NULL;
     current_thread = idle = NULL;
     shared_counts = NULL;
     queues_abandon_all();

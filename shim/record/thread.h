@@ -36,7 +36,7 @@ struct thread {
     uint32_t kernel_generation;
     struct nested_launch nested_launch;
     pthread_t holder;
-    struct thread *next_idle;
+    struct thread *next_idle, *made_before;
     struct nested_call known_nested[NESTING_SLOTS];
 };
 
@@ -56,6 +56,10 @@ struct thread *thread_start(void);
 
 /* Counts a call outside any thread's tables. NULL without a profile. */
 struct api_count *thread_count_dropped(const struct api *api);
+
+/* Returns once no other thread is still in the bookkeeping that it was in, or after a few seconds.
+ */
+void thread_wait_for_others(void);
 
 /* In a forked child. */
 void thread_abandon_all(void);

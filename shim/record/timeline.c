@@ -6,8 +6,8 @@ struct ring timeline_ring = {RECORD_CALLS, sizeof(struct call_entry),
 void timeline_add_poll(struct thread *thread, const struct site_record *site,
                        const struct observation *seen, struct call_entry entry) {
     struct chunk_record *chunk = thread->recent_calls;
-    struct call_entry *last =
-        chunk && chunk->count ? (struct call_entry *)chunk->entries + chunk->count - 1 : NULL;
+    uint32_t count = chunk ? __atomic_load_n(&chunk->count, __ATOMIC_RELAXED) : 0;
+    struct call_entry *last = count ? (struct call_entry *)chunk->entries + count - 1 : NULL;
     enum { LONGEST_PAUSE_TICKS = 1 << 20 }; /* After a longer one, the host has been at work. */
     if (last && last->site == store_ref(site) && !(last->flags & CALL_WAIT_MASK) &&
         seen->start - last->start - call_entry_ticks(last) < LONGEST_PAUSE_TICKS) {

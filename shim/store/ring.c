@@ -35,7 +35,8 @@ static struct chunk_record *reuse(struct ring *ring) {
         if (ring->is_held[chunk->number])
             continue;
         uint64_t last_start;
-        memcpy(&last_start, chunk->entries + (size_t)(chunk->count - 1) * ring->entry_size,
+        size_t count = __atomic_load_n(&chunk->count, __ATOMIC_RELAXED); /* 0 in a lost profile */
+        memcpy(&last_start, chunk->entries + (count ? count - 1 : 0) * ring->entry_size,
                sizeof last_start);
         note_loss(chunk, last_start);
         __atomic_store_n(&chunk->count, 0, __ATOMIC_RELEASE);

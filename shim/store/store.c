@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bus_guard.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/say.h"
@@ -25,6 +26,9 @@ static struct {
     char path[PATH_MAX]; /* empty while the profile lives in memory */
     struct stat created;
     size_t reserved_bytes, mapped_bytes;
+    uint32_t used; /* The header's copy turns to zero if the file is truncated. */
+    pid_t pid;
+    atomic_bool is_lost;
     struct map known;
     uint32_t lasting_flags; /* true of the process, and so of any profile that it opens */
 } store;
@@ -48,6 +52,23 @@ static bool is_own_file(const struct stat *status) {
     return status->st_dev == store.created.st_dev && status->st_ino == store.created.st_ino;
 }
 
+static bool replace_with_zeroes(void) {
+    return mmap(store_header, store.mapped_bytes, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+/* The threads go on with the records that they hold, so all code that reads one must bear zeroes.
+ */
+static void lose(void) {
+    store.is_lost = true;
+    if (replace_with_zeroes())
+        store_flag(PROFILE_FULL);
+}
+
+static bool is_truncated(const struct stat *status) {
+    return is_own_file(status) && (size_t)status->st_size < store.reserved_bytes;
+}
+
 static bool grow(size_t needed_bytes) {
     size_t bytes = page_ceiling(needed_bytes + needed_bytes / 4);
     if (bytes > store.mapped_bytes)
@@ -58,7 +79,10 @@ static bool grow(size_t needed_bytes) {
         return false;
     struct stat status;
     errno = ESTALE;
-    bool grown = fstat(file, &status) == 0 && is_own_file(&status) && reserve(file, bytes);
+    bool is_own = fstat(file, &status) == 0 && is_own_file(&status);
+    if (is_own && is_truncated(&status)) /* To grow it again would hide that. */
+        lose();
+    bool grown = is_own && !store.is_lost && reserve(file, bytes);
     close(file);
     return grown;
 }
@@ -67,20 +91,22 @@ static bool grow(size_t needed_bytes) {
 static struct record *allocate(enum record_tag tag, size_t size) {
     if (store_header->flags & PROFILE_FULL)
         return NULL;
-    size_t end = (size_t)store_header->used + record_size(size);
+    size_t end = (size_t)store.used + record_size(size);
     if (end > store.reserved_bytes && !grow(end)) {
-        say("cudaspy: the profile cannot grow (%s); calls from new places are only counted",
-            strerror(errno));
+        if (!store.is_lost)
+            say("cudaspy: the profile cannot grow (%s); calls from new places are only counted",
+                strerror(errno));
         store_flag(PROFILE_FULL);
         return NULL;
     }
-    struct record *record = store_at(store_header->used);
+    struct record *record = store_at(store.used);
     *record = (struct record){record_size(size), tag, record_fixed_size(tag)};
     return record;
 }
 
-static record_ref publish(const struct record *record) {
-    __atomic_store_n(&store_header->used, store_header->used + record->size, __ATOMIC_RELEASE);
+static record_ref publish(const struct record *record, size_t size) {
+    store.used += record_size(size);
+    __atomic_store_n(&store_header->used, store.used, __ATOMIC_RELEASE);
     return store_ref(record);
 }
 
@@ -88,14 +114,14 @@ record_ref store_append(enum record_tag tag, const void *content, size_t size) {
     struct record *record = allocate(tag, size);
     if (record && content)
         memcpy(record + 1, (const struct record *)content + 1, size - sizeof *record);
-    return record ? publish(record) : 0;
+    return record ? publish(record, size) : 0;
 }
 
 record_ref store_append_optional(enum record_tag tag, size_t size) {
     enum { SHARE_DIVISOR = 4 };
     size_t most =
         limit(RLIMIT_FSIZE) < store.mapped_bytes ? limit(RLIMIT_FSIZE) : store.mapped_bytes;
-    size_t end = (size_t)store_header->used + record_size(size);
+    size_t end = (size_t)store.used + record_size(size);
     if (end > most / SHARE_DIVISOR || (end > store.reserved_bytes && !grow(end)))
         return 0;
     return store_append(tag, NULL, size);
@@ -129,7 +155,7 @@ record_ref store_string(const char *text) {
     struct record *record = ref ? NULL : allocate(RECORD_STRING, sizeof *record + size);
     if (record) {
         memcpy(record + 1, text, size);
-        ref = publish(record);
+        ref = publish(record, sizeof *record + size);
         map_put(&store.known, key, ref);
     }
     return ref;
@@ -164,7 +190,8 @@ static void write_format(void) {
     store_header->size = sizeof *store_header;
     store_header->features = KNOWN_FEATURES;
     store_header->required_features = FEATURE_SITES;
-    store_header->used = record_size(sizeof *store_header);
+    store_header->pid = store.pid = getpid();
+    store_header->used = store.used = record_size(sizeof *store_header);
     store_header->flags = store.lasting_flags;
 }
 
@@ -191,6 +218,8 @@ bool store_open(char *final_path, bool has_folder, void (*describe)(struct profi
         return false;
     madvise(pages, store.mapped_bytes, MADV_DONTDUMP);
     store_header = pages;
+    if (store.path[0])
+        bus_guard_raise(pages, store.mapped_bytes, lose);
     write_format();
     describe(store_header);
     if (final_path && store.path[0] && rename(store.path, final_path) == 0)
@@ -203,10 +232,30 @@ const char *store_path(void) {
     return stat(store.path, &status) == 0 && is_own_file(&status) ? store.path : NULL;
 }
 
+bool store_is_own(void) {
+    return store_header && store.pid == getpid();
+}
+
+bool store_is_lost(void) {
+    struct stat status;
+    bus_guard_cover_thread();
+    if (store.is_lost)
+        return true;
+    if ((stat(store.path, &status) == 0 && is_truncated(&status)) ||
+        memcmp(store_header->magic, PROFILE_MAGIC, sizeof store_header->magic) != 0)
+        lose();
+    return store.is_lost;
+}
+
 void store_flag(uint32_t flags) {
+    bus_guard_cover_thread();
     __atomic_fetch_or(&store.lasting_flags, flags & LASTING_FLAGS, __ATOMIC_RELAXED);
     if (store_header)
         __atomic_fetch_or(&store_header->flags, flags, __ATOMIC_RELEASE);
+}
+
+void store_unflag(uint32_t flags) {
+    __atomic_fetch_and(&store_header->flags, ~flags, __ATOMIC_RELEASE);
 }
 
 void store_count_dropped(void) {
@@ -217,11 +266,11 @@ void store_abandon(void) {
     if (!store_header)
         return;
     /* The fork may have come from inside a hooked call, which still holds pointers into this. */
-    if (mmap(store_header, store.mapped_bytes, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
+    if (!replace_with_zeroes())
         munmap(store_header, store.mapped_bytes);
     store_header = NULL;
     store.reserved_bytes = 0;
+    store.is_lost = false;
     store.path[0] = '\0';
     map_clear(&store.known);
 }

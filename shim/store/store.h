@@ -27,6 +27,12 @@ bool store_open(char *path, bool has_folder, void (*describe)(struct profile_hea
 /* The profile's file, or NULL if it has none or that is gone. */
 const char *store_path(void);
 
+/* False for a process without a profile, and for a child of vfork, which shares its parent's. */
+bool store_is_own(void);
+
+/* Whether someone has truncated the file. The process then goes on with zeroes in its place. */
+bool store_is_lost(void);
+
 /* Appends a record of `size` bytes. `content` is a whole record whose head is ignored, or NULL
  * for zeroes. */
 record_ref store_append(enum record_tag tag, const void *content, size_t size);
@@ -45,6 +51,7 @@ record_ref store_string(const char *text);
 
 /* Sets profile flags, now or when the profile opens. Needs no lock. */
 void store_flag(uint32_t flags);
+void store_unflag(uint32_t flags);
 
 /* Counts a call that has no time or stack. Needs no lock. */
 void store_count_dropped(void);

@@ -75,6 +75,7 @@ static bool is_true_key(struct site_key key, struct site_key expected,
                         const struct call_frame *call, uint64_t status) {
     const struct api *api = &api_table[expected.api];
     expected.stack = key.stack;
+    expected.device = api->context ? key.device : expected.device;
     if (api->class == CLASS_LAUNCH && !(uint32_t)status)
         expected.subject = kernels_identify(current_thread, kernels_handle(api, call), true);
     else if (api->class == CLASS_LAUNCH || api->class == CLASS_BUILD || api->class == CLASS_DESTROY)

@@ -18,7 +18,8 @@ static void print_region(const struct region *region) {
 }
 
 int main(int count, char **arguments) {
-    const struct run *run = load_profiles((string_list){(const char **)arguments + 1, count - 1});
+    const struct run *run =
+        load_profiles((string_list){(const char **)arguments + 1, count - 1}, 0);
     FOR_EACH (process, run->processes)
         FOR_EACH (region, process->regions)
             print_region(region);

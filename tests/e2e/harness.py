@@ -4,8 +4,10 @@ import dataclasses
 import functools
 import json
 import os
+import struct
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -161,6 +163,22 @@ def unharmed(*command, **variables):
     assert bare.returncode not in (2, 99, 127), bare.stderr
     assert (run.returncode, run.stdout, run.stderr) == (bare.returncode, bare.stdout, bare.stderr)
     return run
+
+
+def records_of(profile):
+    """The offset, the size and the tag of each record in a profile's bytes."""
+    (used,), at = struct.unpack_from("<I", profile, 16), 256
+    while at < used:
+        size, tag = struct.unpack_from("<IH", profile, at)
+        yield at, size, tag
+        at += size
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def drawn(scenario, *arguments, **variables):

@@ -46,12 +46,13 @@ class Node:
 
 
 @pytest.fixture(scope="module")
-def packages(tmp_path_factory):
+def packages(tmp_path_factory, request):
     torch = tmp_path_factory.mktemp("backward") / "site-packages/torch"
     (torch / "autograd").mkdir(parents=True)
     (torch / "__init__.py").write_text(TORCH)
     (torch / "autograd/function.py").write_text(FUNCTION)
     flags = ["-std=c++17", "-O0", "-g0", "-shared", "-fPIC", "-Wl,-z,lazy", *SIMULATED]
+    flags += [f"-DLAST_TYPE={request.param}"] if hasattr(request, "param") else []
     compile_to(torch / "libtorch_cpu.so", "engine.cpp", *flags, compiler="g++")
     return torch.parent
 
@@ -249,3 +250,19 @@ def test_kernels_the_trace_and_the_recent_past_have_the_node_and_the_line(train,
         flags = "--all", "--last", most, "--format", name, "-o", tmp_path / name
         assert cudaspy("report", *flags, run.folder).returncode == 0
         assert wanted.encode() in (tmp_path / name).read_bytes()
+
+
+def unhooked(run):
+    return [s for s in run.report["coverage"]["blind_spots"] if "Engine::execute" in s["reason"]]
+
+
+@pytest.mark.parametrize("packages", ["bool"], indirect=True)
+def test_the_engine_of_pytorch_2_16(train):
+    run = train("gan", "100", how=unharmed)
+    assert calls_by_place(run) == gan_calls(100) and not unhooked(run)
+
+
+@pytest.mark.parametrize("packages", ["long"], indirect=True)
+def test_an_unknown_engine_is_left_alone_and_named(train):
+    run = train("gan", "100", how=unharmed)
+    assert len(unhooked(run)) == 1 and not any(x["backward_site"] for x in run.report["lines"])

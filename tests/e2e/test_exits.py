@@ -72,7 +72,16 @@ def test_a_leader_judges_its_own_earlier_image_in_the_default_folder(host, tmp_p
 def test_the_leader_judges_nothing_twice_and_no_other_run(host, tmp_path):
     preload(host, "terminated", CUDASPY_OUTPUT=tmp_path)
     run = preload("sh", "-c", f"{host} exit; true", CUDASPY_OUTPUT=tmp_path, **GATE)
-    assert outcome(run) == (0, 1, 1)
+    assert run.stderr.count("ran 20 times") == 1 and "ran 40 times" not in run.stderr
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_job_fails_when_a_worker_does_whatever_its_launcher_makes_of_that(host, shell):
+    sound = build("processes.c", *SIMULATED)
+    run = preload(shell, "-c", f"{host} exit & {host} _exit & {sound} plain & wait", **GATE)
+    assert run.returncode == 1 and "failed in 2 of this run's other processes" in run.stderr
+    assert preload(shell, "-c", f"{sound} plain & {sound} plain & wait", **GATE).returncode == 0
+    assert preload(shell, "-c", f"{host} exit; exit 9", **GATE).returncode == 9
 
 
 def test_a_sound_worker_that_is_killed_passes_and_a_failing_leader_keeps_its_status(host):
@@ -121,8 +130,8 @@ def test_an_unwritable_report_changes_no_status(host, status_without_stderr, fai
         assert status_without_stderr(*command, LD_PRELOAD=SHIM, CUDASPY_FAIL_ON=fail_on) == expected
 
 
-@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--fail-on=error"], 2)])
+@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--fail-on=error"], 3)])
 def test_a_damaged_profile_fails_only_a_gate(host, tmp_path, flags, status):
     script = f"{host} exit; truncate -s 300 {tmp_path}/*.cudaspy"
     done = cudaspy("run", "-o", tmp_path, *flags, "sh", "-c", script)
-    assert done.returncode == status and "cut short" in done.stderr
+    assert done.returncode == status and "cut short" in " ".join(done.stderr.split())

@@ -9,6 +9,7 @@ import pytest
 from harness import (
     CUDASPY,
     DRIVER,
+    HOSTS,
     SHIM,
     SIMULATED,
     after_mounting,
@@ -146,6 +147,12 @@ def test_host_brings_its_own_machinery(tmp_path, compiler, flag, link):
     program = build("counts.c", *real_runtime("toolkit", link), flag, compiler=compiler)
     assert unharmed(program, cwd=tmp_path).report.finding["calls"] == 100
     assert "warning[" in preload(program, cwd=tmp_path, CUDASPY_REPORT="text").stderr
+
+
+@pytest.mark.needs("toolkit")
+def test_host_has_its_own_options_for_the_address_sanitizer():
+    program = build("counts.c", HOSTS / "asan_options.c", *SIMULATED, "-fsanitize=address")
+    assert unharmed(program).report.finding["calls"] == 100
 
 
 @pytest.mark.needs("jemalloc")

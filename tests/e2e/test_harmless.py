@@ -32,13 +32,14 @@ def test_shim_needs_only_libc_and_libdl():
     assert "libc.so.6" in needed and set(needed) <= {"libc.so.6", "libdl.so.2"}
 
 
-def test_shim_exports_only_hooks_and_never_allocates():
+def test_shim_exports_no_name_of_cuda_and_never_allocates():
     symbols = execute("nm", "-D", SHIM).stdout
-    others = set(re.findall(r" T (?!_*cu|nv)(\w+)", symbols))
-    loader = {"dlsym", "dlclose", "dladdr", "__gmon_start__"}
+    others = set(re.findall(r" T (?!cudaspy_)(\w+)", symbols))
+    loader = {"dlsym", "dlclose", "dladdr", "dl_iterate_phdr", "__gmon_start__"}
+    signals = {"sigaction", "signal", "__sysv_signal", "sigprocmask", "pthread_sigmask"}
     exits = {"exit", "quick_exit", "_exit", "_Exit"}
     nvtx = {"getenv", "InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension"}
-    assert others == loader | exits | nvtx | {"__asan_default_options"}
+    assert others == loader | exits | nvtx | signals
     assert not re.search(r" U (malloc|calloc|realloc|free|opendir|fopen)\b", symbols)
 
 
@@ -49,6 +50,32 @@ def lookups():
 
 def test_absent_cuda_functions_stay_absent(lookups):
     assert unharmed(lookups, "absent").stdout.count(": none") == 5
+
+
+def test_a_plugin_without_its_cuda_is_refused_as_ever():
+    run = unharmed(build("optional.c"), "now", plugin("optional.c"))
+    assert "on the CPU" in run.stdout and "undefined symbol: cudaDeviceSynchronize" in run.stdout
+
+
+def test_a_call_that_nothing_defines_ends_the_program_as_ever():
+    command = [build("optional.c"), "lazy", plugin("optional.c", "-Wl,-z,lazy")]
+    bare, run = execute(*command), preload(*command)
+    assert (run.returncode, run.stderr) == (bare.returncode, bare.stderr) and bare.returncode == 127
+
+
+@pytest.mark.parametrize("flags", [(), ("-fcf-protection", "-Wl,-z,ibtplt")])
+def test_a_plugin_whose_cuda_comes_later_is_counted(flags):
+    library = plugin("optional.c", "-Wl,-z,lazy", *flags)
+    run = unharmed(build("optional.c"), "lazy", library, STANDIN / "libcudart_standin.so")
+    assert run.report.calls == {"cudaDeviceSynchronize": 5}
+
+
+@pytest.mark.parametrize("binding", ["now", "lazy"])
+def test_a_plugin_that_gives_no_notice_of_its_loading_is_counted(binding):
+    library = plugin("optional.c", "-nostartfiles", *SIMULATED)
+    run = unharmed(build("optional.c", "-Wl,--no-as-needed", *SIMULATED), binding, library)
+    assert run.report.calls == {"cudaDeviceSynchronize": 5}
+    assert run.report["coverage"]["blind_spots"] == []
 
 
 def test_rtld_next_and_runpath_are_the_callers(lookups):

@@ -295,7 +295,8 @@ def test_a_phone_needs_no_sideways_scrolling(open_report, ranks):
     "name", ["</script><img src=x onerror=alert(1)>", "<!--<script>", "\"'&amp;\\u0041"]
 )
 def test_names_stay_text(open_report, name):
-    page = open_report(python("call_shapes.py", "named", name))
+    folder = python("call_shapes.py", "named", name, CUDASPY_SHOW_ARGUMENTS=1)
+    page = open_report("--show-arguments", folder)
     expect(page.locator("#subject")).to_contain_text(name)
     expect(page.locator("figcaption").first).to_contain_text(name)
     assert page.locator("#kernels td").first.get_attribute("title") == name

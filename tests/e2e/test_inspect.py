@@ -191,4 +191,6 @@ def test_cuobjdump_is_found_in_a_toolkit_or_a_wheel_or_else_asked_for(tmp_path):
     (tmp_path / "bin").mkdir()
     assert execute(shutil.copy(CUDASPY, tmp_path / "bin"), "inspect", slow, **bare).returncode == 0
     if not Path("/usr/local/cuda/bin/cuobjdump").exists():
-        assert_refused(cudaspy("inspect", slow, **bare), "cuobjdump", "cudaspy[inspect]")
+        assert_refused(
+            cudaspy("inspect", slow, **bare), "cuobjdump", "pip install nvidia-cuda-cuobjdump"
+        )

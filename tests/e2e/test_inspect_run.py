@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -137,6 +138,11 @@ def test_without_gpu_time_or_in_a_dependency_it_is_a_note():
     assert (finding["severity"], finding["site"]["origin"]) == ("note", "dependency")
 
 
+def test_a_kernel_whose_name_lies_within_anothers_is_named_too():
+    (hint,) = hints(launched(("softmax_backward", 1500), ("softmax", 1000)))
+    assert {"softmax_backward", "softmax"} <= set(re.findall(r"\w+", hint))
+
+
 def test_generated_kernels_are_named_and_nvidias_are_not():
     (hint,) = hints(launched(("triton_fused_0", 1000), ("ampere_sgemm_128x64_nn", 1000)))
     assert hint.startswith("not inspected: triton_fused_0 (compiled or loaded at run time")
@@ -159,7 +165,7 @@ def test_without_cuobjdump_one_line_says_so():
         pytest.skip("the toolkit's own cuobjdump cannot be hidden")
     folder = launched((FIELD, 1000), (STATE, 1000))
     done = cudaspy("report", folder, PATH="/nowhere", CUDA_HOME="", CUDA_PATH="", VIRTUAL_ENV="")
-    assert done.returncode == 0 and done.stdout.count("cuobjdump") == 1
+    assert done.returncode == 0 and done.stdout.count("no cuobjdump") == 1
 
 
 def test_a_dependency_gets_less_time(tmp_path):

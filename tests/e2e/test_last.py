@@ -143,13 +143,13 @@ def test_wrong_usage_is_refused(two_phases):
 
 @pytest.mark.slow
 def test_a_long_run_stops_growing_once_its_rings_are_full(serve):
-    """The ring of samples is the last to fill, after ten million launches."""
-    server = serve("flood:12000000", "say", "listen", "flood:12000000", "say", "listen")
+    """The ring of samples is the last to fill, after forty million launches."""
+    server = serve("flood:45000000", "say", "listen", "flood:45000000", "say", "listen")
     sizes, memory_kib = [], []
     for _ in range(2):
         pid = server.hear()
         sizes.append(server.profile.stat().st_size)
         memory_kib.append(status_number(pid, "RssAnon"))
-        assert read_report(server.folder).calls["cuLaunchKernel"] == 12_000_000 * len(sizes)
+        assert read_report(server.folder).calls["cuLaunchKernel"] == 45_000_000 * len(sizes)
         server.tell()
     assert sizes[0] == sizes[1] <= 10 << 20 and memory_kib[1] <= memory_kib[0] + 64

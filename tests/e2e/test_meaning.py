@@ -152,6 +152,15 @@ def test_the_verdict_does_not_depend_on_how_a_pool_shares_out_its_tasks(
     assert cudaspy("check", "--baseline", tmp_path / "b.json", pool("20 10")).returncode == 1
 
 
+@pytest.mark.parametrize(
+    ("calls", "ranks", "flagged"), [(3, "0", [36]), (2, "0", []), (3, "$worker", [])]
+)
+def test_a_fault_that_a_pool_spreads_thinly(app, calls, ranks, flagged):
+    pool = f"for worker in $(seq 12); do RANK={ranks} {app} {calls} $worker & done; wait"
+    findings = preload("sh", "-c", pool).report.problems
+    assert [finding["calls"] for finding in findings] == flagged
+
+
 def test_a_baseline_of_the_first_release_is_still_counted_process_by_process(app, tmp_path):
     folder = preload("sh", "-c", f"{app} 100; " + f"{app} 2; " * 10).folder
     done = cudaspy("check", "--baseline", ROOT / "tests/samples/baseline-1.json", folder)

@@ -210,14 +210,10 @@ def test_a_profile_without_a_ring_says_so(tmp_path):
     assert "the trace has no calls" in done.stderr
 
 
-def test_run_refuses_it_with_two_commands_that_work(tmp_path, app):
-    done = cudaspy("run", "--format", "perfetto", "--", "echo")
-    assert_refused(done)
-    commands = done.stderr.split("`")[1::2]
-    assert len(commands) == 2
-    for command in commands:
-        words = command.replace("COMMAND", f"{app} 10").split()
-        assert cudaspy(*words[1:], cwd=tmp_path).returncode == 0
+def test_run_wants_a_file_for_it(tmp_path, app):
+    assert_refused(cudaspy("run", "--format", "perfetto", "--", "echo"), "-o run.pftrace")
+    done = cudaspy("run", "--format", "perfetto", "-o", "run.pftrace", app, "10", cwd=tmp_path)
+    assert done.returncode == 0
     assert events_of(tmp_path / "run.pftrace")["call"]
 
 

@@ -39,7 +39,8 @@ def test_each_forked_child_has_its_own_profile_or_none(host):
 
 
 def test_exec_keeps_both_images(host):
-    processes = unharmed(host, "exec").report["processes"]
+    folder = unharmed(host, "exec", CUDASPY_SHOW_ARGUMENTS=1).folder
+    processes = read_report("--show-arguments", folder)["processes"]
     assert len({process["pid"] for process in processes}) == 1
     assert [(p["command"].split()[-1], p["finished"]) for p in processes] == [
         ("exec", False),
@@ -165,7 +166,7 @@ def test_default_folder_is_private_and_keeps_recent_runs(host, tmp_path):
         execute(host, "plain", **variables)
     execute("bash", "-c", f"{host} slow; {host} slow; true", **variables)
     (home,) = tmp_path.iterdir()
-    assert len(list(home.iterdir())) == 20
+    assert len([run for run in home.iterdir() if not run.is_symlink()]) == 20
     assert {stat.S_IMODE(path.stat().st_mode) for path in [home, *home.rglob("*")]} == {
         0o700,
         0o600,

@@ -1,11 +1,11 @@
 """Python frames, on every supported version."""
 
 import pytest
-from harness import HOSTS, SIMULATED, cudaspy, marked, place, plugin, preload, tool, unharmed
+from harness import HOSTS, SHIM, SIMULATED, cudaspy, marked, place, plugin, preload, tool, unharmed
 
 pytestmark = pytest.mark.needs("other versions of Python")
 
-VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
+VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15", "3.13t", "3.14t"]
 
 
 @pytest.fixture(params=VERSIONS)
@@ -91,3 +91,11 @@ def test_multiprocessing(version):
     report = report_of(version, "workers")
     assert [process["finished"] for process in report["processes"]] == [True] * 3
     assert [finding["calls"] for finding in report["findings"]] == [60, 60]
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.10", "3.11", "3.12"])
+def test_a_daemon_threads_state_outlasts_the_shims_look_at_it(version):
+    library = plugin("held_up.c", "-Wl,--no-as-needed", *SIMULATED)
+    python = tool(f"python-{version}") / "bin/python"
+    run = preload(python, HOSTS / "daemon.py", library, LD_PRELOAD=f"{SHIM} {library}")
+    assert (run.returncode, run.stdout) == (0, "went on\n")

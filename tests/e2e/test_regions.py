@@ -192,3 +192,31 @@ nvtx.end_range(started)
 sync()
 """
     assert syncs(unharmed(sys.executable, "-c", script)) == {"started": 3, "outer": 2, "inner": 1}
+
+
+def test_counts_stay_exact_in_a_crowd_of_open_entries():
+    run = regions("crowd")
+    found = {region["name"]: region for region in run.report["regions"]}
+    per_step = [5001 if step == 70 else 3 for step in range(100)]
+    assert found["step"]["counts"]["sync"] == sum(per_step) - 100
+    assert (found["step"]["most"]["sync"], found["first"]["most"]["sync"]) == (5000, sum(per_step))
+    assert found["leaked"]["counts"]["sync"] == sum(sum(per_step[i:]) for i in range(1, 100))
+
+
+@needs_nvtx
+def test_leaked_ranges_are_exact_at_exit_and_in_doubt_after_a_kill(tmp_path):
+    whole, killed = preload(ranges(), "leaked"), preload(ranges(), "leaked_and_killed")
+    assert summary(whole) == (50, 2000 * sum(range(51)), 100_000)
+    (tmp_path / "known").write_text("sync-in-loop:*\n")
+    gate = ["check", "--suppressions", tmp_path / "known", "--limit"]
+    for run, limit, status in [(whole, 100_000, 0), (whole, 99_999, 1), (killed, 100_000, 3)]:
+        assert cudaspy(*gate, f"leaked:sync={limit}", run.folder).returncode == status
+
+
+@needs_nvtx
+def test_payload_ranges_share_the_stack_of_named_ones():
+    flags = nvtx_flags("toolkit")
+    if not (TOOLKIT_LIBRARIES.parent / "include/nvtx3/nvToolsExtPayload.h").exists():
+        pytest.skip("the toolkit's NVTX has no payload extension")
+    run = unharmed(build("ranges.c", "-DPAYLOADS", *flags, *SIMULATED), "payloads")
+    assert syncs(run) == {"outer": 3}

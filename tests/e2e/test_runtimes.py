@@ -8,7 +8,6 @@ import pytest
 from harness import (
     HOSTS,
     ROOT,
-    SHIM,
     TOOLKIT_LIBRARIES,
     build,
     execute,
@@ -21,6 +20,7 @@ from harness import (
     tool,
     unharmed,
 )
+from headers import api_table
 
 pytestmark = pytest.mark.needs("toolkit")
 
@@ -114,7 +114,7 @@ def test_unloading_and_loading_again(link):
     assert run.report["coverage"]["blind_spots"] == []
 
 
-def test_exports_serve_a_program_that_hides_its_loading(tmp_path):
+def test_a_program_that_hides_its_loading(tmp_path):
     """With -pg, the program's own __gmon_start__ gets the news of each new module."""
     plugins = [counting_plugin("12.9"), counting_plugin("toolkit")]
     hidden = counting_plugin("12.0", "static")
@@ -179,5 +179,6 @@ def test_table_has_every_abi_name_of_its_apis():
     real = set().union(*map(exported, libraries))
     spellings = {n for n in real if re.sub(r"^__|(_v\d|_ptds|_ptsz)+$", "", n) in apis}
     assert len(spellings) > 400
-    assert spellings - exported(SHIM) == set()
-    assert {n for n in exported(SHIM) - real if re.match("_*cuda(?!spy_)", n)} == set()
+    assert spellings - api_table().keys() == set()
+    real |= exported(next(tool("cuda-newest").glob("nvidia/*/lib/libcudart.so.*")))
+    assert {name for name in api_table().keys() - real if re.match("_*cuda", name)} == set()

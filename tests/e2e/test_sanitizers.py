@@ -19,8 +19,8 @@ pytestmark = pytest.mark.needs("clang")
 SAMPLES = ROOT / "tests/samples"
 UNDEFINED = ["-fsanitize=undefined", "-fno-sanitize-recover=all"]
 ARCH = f"arch/{platform.machine()}"
-# A sanitizer calls dlsym as it starts, before instrumented code can run.
-BEFORE_START = {"lookup.c", "libc.c", "api.c"}
+# A sanitizer calls dlsym and the like as it starts, before instrumented code can run.
+BEFORE_START = {"lookup.c", "libc.c", "api.c", "link_order.c", "signal_exports.c", "bus_guard.c"}
 
 
 def clang(*arguments):

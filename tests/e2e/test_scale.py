@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from harness import CUDASPY, execute, preload
+from harness import CUDASPY, SIMULATED, build, cudaspy, execute, preload
 from projects import LIBRARY, PYTHON_START, gcc, python, write
 
 PEAK = """\
@@ -58,3 +58,23 @@ def test_more_libraries_than_descriptors(tmp_path, debug):
     done = execute("sh", "-c", script, CUDASPY, run.folder)
     findings = json.loads(done.stdout)["findings"]
     assert done.stderr == "" and {found["site"]["function"] for found in findings} == {"run"}
+
+
+@pytest.mark.slow
+def test_memory_follows_one_rank_and_not_all(tmp_path):
+    for rank in range(12):
+        preload(
+            build("rank.c", *SIMULATED), "1000", "99", RANK=rank, CUDASPY_OUTPUT=tmp_path / "all"
+        )
+    one, baseline = next(tmp_path.glob("all/*")), tmp_path / "baseline.json"
+    cudaspy("baseline", "-o", baseline, one)
+
+    def peak_mib(profiles, *arguments):
+        command = [CUDASPY, *arguments, "-o", tmp_path / "out", profiles]
+        return int(execute(sys.executable, "-c", PEAK, *command).stderr.split()[-1])
+
+    gate = ["--baseline", baseline, "--limit=step:sync=1"]
+    for flags in [gate, ["--last=1h"], *(["--format", f] for f in ["json", "html", "perfetto"])]:
+        assert peak_mib(tmp_path / "all", "report", *flags) < 1.5 * peak_mib(one, "report", *flags)
+    in_memory = cudaspy("report", "--format=json", tmp_path / "all", TMPDIR="/no/such/folder")
+    assert cudaspy("report", "--format=json", tmp_path / "all").stdout == in_memory.stdout != ""

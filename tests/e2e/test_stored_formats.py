@@ -31,7 +31,7 @@ def test_a_format_1_profile_gives_the_report_that_its_release_gave():
     for finding in expected["findings"]:  # The release gave these a constant for their evidence.
         if finding["rule"] in ("pageable-async-copy", "small-copies-in-loop"):
             del finding["evidence"]
-    assert_holds(read_report(SAMPLES / "python-1.cudaspy"), expected)
+    assert_holds(read_report("--show-arguments", SAMPLES / "python-1.cudaspy"), expected)
 
 
 def test_pip_takes_this_version_for_later_than_the_release_of_format_1():

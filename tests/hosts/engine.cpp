@@ -9,6 +9,16 @@
 
 #include "host.h"
 
+/* What later versions add to Engine::execute, and what its caller passes for that. */
+#ifdef LAST_TYPE
+#define LAST_PARAMETER , LAST_TYPE last
+#define LAST_ARGUMENT , 1
+#else
+#define LAST_PARAMETER
+#define LAST_ARGUMENT
+constexpr int last = 1;
+#endif
+
 namespace at {
 struct Tensor {};
 
@@ -68,7 +78,8 @@ void MaskedSelectBackward0::apply() {
 
 struct Engine {
     variable_list execute(const edge_list &roots, const variable_list &inputs, bool keep_graph,
-                          bool create_graph, bool accumulate, const edge_list &outputs);
+                          bool create_graph, bool accumulate,
+                          const edge_list &outputs LAST_PARAMETER);
     void thread_init(int device, const std::shared_ptr<ReadyQueue> &queue, bool counts);
     void evaluate_function(const Edge &edge);
     std::shared_ptr<ReadyQueue> queue_of(int device);
@@ -117,7 +128,9 @@ std::shared_ptr<ReadyQueue> Engine::queue_of(int device) {
 }
 
 variable_list Engine::execute(const edge_list &roots, const variable_list &inputs, bool keep_graph,
-                              bool create_graph, bool accumulate, const edge_list &outputs) {
+                              bool create_graph, bool accumulate,
+                              const edge_list &outputs LAST_PARAMETER) {
+    REQUIRE(last == 1);
     REQUIRE(inputs.size() == 2 && keep_graph && !create_graph && accumulate && outputs.size() == 3);
     for (const Edge &edge : roots) {
         std::packaged_task<void()> task([&] { evaluate_function(edge); });
@@ -144,8 +157,9 @@ extern "C" bool run_backward(const char *nodes, int device, void (*python)()) {
     for (; *nodes; nodes++)
         roots.push_back({*nodes, device, python});
     try {
-        REQUIRE(engine.execute(roots, variable_list(2), true, false, true, edge_list(3)).size() ==
-                roots.size());
+        REQUIRE(
+            engine.execute(roots, variable_list(2), true, false, true, edge_list(3) LAST_ARGUMENT)
+                .size() == roots.size());
         return true;
     } catch (const std::runtime_error &) {
         return false;

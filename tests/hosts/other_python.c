@@ -1,5 +1,5 @@
 /* Exports what an interpreter of some version or build would. Its frames must never be read. */
-#include "host.h"
+#include "shapes.h"
 
 #ifndef VERSION
 #define VERSION "3.99.0"
@@ -22,5 +22,7 @@ int main(void) {
     properties_buffer properties;
     for (int i = 0; i < 20; i++)
         cudaGetDeviceProperties(&properties, 0); // site: native
+    for (int step = 0; step < 20; step++)
+        launch();
     return 0;
 }

@@ -11,6 +11,9 @@
 #else
 #include <nvtx3/nvToolsExt.h>
 #endif
+#ifdef PAYLOADS
+#include <nvtx3/nvToolsExtPayload.h>
+#endif
 
 static void sync_times(int times) {
     for (int i = 0; i < times; i++)
@@ -98,6 +101,32 @@ static void killed(void) {
     raise(SIGKILL);
 }
 
+static void leaked(void) {
+    for (int i = 0; i < 50; i++) {
+        nvtxRangePushA("leaked");
+        sync_times(2000);
+    }
+}
+
+static void leaked_and_killed(void) {
+    leaked();
+    raise(SIGKILL);
+}
+
+static void payloads(void) {
+#ifdef PAYLOADS
+    nvtxDomainHandle_t domain = nvtxDomainCreateA("solver");
+    nvtxPayloadData_t payload = {NVTX_PAYLOAD_ENTRY_TYPE_CSTRING, 2, "x"};
+    nvtxDomainRangePushEx(domain, MESSAGE(ASCII, ascii, "outer"));
+    nvtxRangePushPayload(domain, &payload, 1);
+    sync_times(1);
+    nvtxDomainRangePop(domain);
+    sync_times(2);
+    nvtxRangePopPayload(domain, &payload, 1);
+    sync_times(4);
+#endif
+}
+
 static void forks(void) {
     left_open();
     pid_t child = fork();
@@ -122,6 +151,9 @@ int main(int count, char **arguments) {
                                                 {"left_open", left_open},
                                                 {"killed", killed},
                                                 {"forks", forks},
+                                                {"leaked", leaked},
+                                                {"leaked_and_killed", leaked_and_killed},
+                                                {"payloads", payloads},
                                                 {"environment", environment},
                                                 {0}};
     REQUIRE(count == 2);

@@ -110,6 +110,22 @@ static void numbered(void) {
     cudaspy_region_end(cudaspy_region_begin(), "late");
 }
 
+/* Every step leaves an entry open, and has one that it closes. */
+static void crowd(void) {
+    enum { STEPS = 100 };
+    void *leaked[STEPS];
+    for (int step = 0; step < STEPS; step++) {
+        leaked[step] = cudaspy_region_begin();
+        void *entry = cudaspy_region_begin();
+        sync_times(step == 70 ? 5000 : 2);
+        cudaspy_region_end(entry, "step");
+        sync_times(1);
+    }
+    REQUIRE(syncs_in(leaked[STEPS - 1]) == 3);
+    for (int step = 0; step < STEPS; step++)
+        cudaspy_region_end(leaked[step], step ? "leaked" : "first");
+}
+
 static void odd_name(void) {
     void *entry = cudaspy_region_begin();
     sync_times(1);
@@ -117,10 +133,11 @@ static void odd_name(void) {
 }
 
 int main(int count, char **arguments) {
-    static const struct scenario scenarios[] = {
-        {"no_cuda", no_cuda},   {"any_order", any_order}, {"threads", threads},
-        {"racing", racing},     {"long_run", long_run},   {"forks", forks},
-        {"numbered", numbered}, {"odd_name", odd_name},   {0}};
+    static const struct scenario scenarios[] = {{"no_cuda", no_cuda},   {"any_order", any_order},
+                                                {"threads", threads},   {"racing", racing},
+                                                {"long_run", long_run}, {"forks", forks},
+                                                {"numbered", numbered}, {"odd_name", odd_name},
+                                                {"crowd", crowd},       {0}};
     REQUIRE(count == 2 && cudaspy_region_begin);
     standin_set_slowness(0);
     return run_scenario(scenarios, arguments[1]);

@@ -58,8 +58,9 @@ static struct call call_at(const struct site *site, struct made_call made, uint6
                      (made.runs_out_of_memory ? CALL_FAILED : 0);
     unsigned kinds = count_kinds_of(site->api, site->attribute) |
                      (flags & CALL_WAIT_MASK ? 1U << COUNT_SYNC : 0);
-    return (struct call){site,        start_ns,    made.ns,        made.subject,
-                         made.thread, made.stream, (uint8_t)flags, (uint8_t)kinds};
+    return (struct call){site,           start_ns,       made.ns,
+                         made.subject,   made.thread,    made.stream,
+                         (uint8_t)flags, (uint8_t)kinds, 0};
 }
 
 struct call lone_call(struct made_call made) {
@@ -79,12 +80,13 @@ static struct gpu_sample sample_of(const struct call *call, uint64_t gpu_ns) {
 }
 
 static void run_on_gpu(struct stream_model *gpu, struct call *call, uint64_t gpu_ns) {
+    stream_model_await_events(gpu, call);
     if (call->flags & CALL_QUEUES_WORK)
         stream_model_queue(gpu, call,
                            (struct work){.submitted_ns = call_submitted_ns(call, call->start_ns,
                                                                            call->duration_ns),
                                          .duration_ns = gpu_ns});
-    stream_model_follow_event(gpu, call);
+    stream_model_record_events(gpu, call);
     uint64_t free_ns = call_waits(call) ? stream_model_awaited(gpu, call).until_ns + WAKE_NS : 0;
     call->duration_ns += free_ns > call->start_ns ? free_ns - call->start_ns : 0;
 }

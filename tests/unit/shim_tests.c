@@ -35,14 +35,14 @@ static void rows_name_only_arguments_that_exist(void) {
                                 api->out,
                                 api->event,
                                 api->attribute,
-                                api->stream < STREAM_IN_CONFIG ? api->stream : 0};
+                                api->stream < STREAM_IN_STRUCT ? api->stream : 0};
         for (size_t i = 0; i < sizeof used; i++)
             CU_ASSERT(used[i] <= api->words);
         CU_ASSERT(call_words(api) <= ARCH_REGISTER_WORDS + MAX_STACK_WORDS);
         CU_ASSERT(api->device <= ARCH_REGISTER_WORDS && api->attribute <= ARCH_REGISTER_WORDS);
         CU_ASSERT(api->class != CLASS_ATTRIBUTE ||
                   (api->device == QUERY_DEVICE && api->words == QUERY_DEVICE));
-        CU_ASSERT(api->class != CLASS_LAUNCH || (!api->device && api->stream));
+        CU_ASSERT(api->class != CLASS_LAUNCH || (!api->device && (api->stream || api->words <= 3)));
         CU_ASSERT((api->class == CLASS_ASYNC_COPY) <= (api->stream != DEFAULT_STREAM));
         CU_ASSERT((api->class == CLASS_SYNC || api->class == CLASS_POLL) <=
                   (api->waits != WAITS_FOR_NOTHING));

@@ -16,7 +16,8 @@ static uint64_t awaited_ns(struct stream_model *model, struct made_call made) {
 
 static void use_event(struct stream_model *model, const char *api, uint16_t stream) {
     struct call call = lone_call((struct made_call){api, .subject = 7, .stream = stream});
-    stream_model_follow_event(model, &call);
+    stream_model_await_events(model, &call);
+    stream_model_record_events(model, &call);
 }
 
 static void streams_overlap_and_each_keeps_its_order(void) {

@@ -242,7 +242,22 @@ static void an_untrusted_replay_gives_only_an_upper_bound(void) {
     CU_ASSERT_EQUAL(finding->saving_ns, 19 * MS);
 }
 
+static void one_kernel_may_take_longer_from_another_line(void) {
+    static struct kernel kernel = {.symbol = "advance"};
+    struct script *script = script_begin();
+    for (uint32_t i = 0; i < 40; i++) {
+        struct made_call launch = {"cudaLaunchKernel", 10 + i % 2,
+                                   .gpu_ns = i % 2 ? 4 * MS : 20 * US, .subject = 1000};
+        script_call(script, launch)->kernel = &kernel;
+        if (i % 2)
+            script_sync(script, 12);
+    }
+    const struct gpu_summary *gpu = script_report(script)->gpu;
+    CU_ASSERT(!gpu->seems_shared && gpu->busy_ns > gpu->window_ns / 100 * 99);
+}
+
 CU_TestInfo timeline_tests[] = {
+    TEST(one_kernel_may_take_longer_from_another_line),
     TEST(idle_time_after_a_wait_is_that_waits),
     TEST(idle_time_goes_to_what_the_host_was_doing),
     TEST(idle_time_between_launches_is_theirs),

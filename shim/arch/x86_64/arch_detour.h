@@ -1,6 +1,7 @@
 /* Diverts a function by overwriting its first instructions. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,3 +20,7 @@ void detour_aim(uint8_t *detour, const void *thunk);
 
 /* Makes `entry` jump to `detour`. */
 void detour_divert(uint8_t *entry, const uint8_t *detour);
+
+/* Whether this is a lazy binding that says by itself which import it is for, so that it can be
+ * called from anywhere. That of mold relies on a register instead. */
+bool detour_is_lazy_binding(const uint8_t *code);

@@ -26,3 +26,7 @@ struct kernel_sigaction {
     void *restorer;
     kernel_sigset mask;
 };
+
+/* Where a handler returns to, and the flag that says so. */
+extern const char arch_signal_return[];
+enum { ARCH_HAS_RESTORER = 0x04000000 };

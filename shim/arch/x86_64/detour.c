@@ -13,6 +13,8 @@
 
 enum { JUMP = 0xe9, JUMP_BYTES = 5, ORIGINAL_OFFSET = 16, LONGEST_ACCEPTED = 12 };
 
+static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+
 /* The size of a ModRM byte with what follows it; 0 if the address is relative to %rip. */
 static size_t operand_size(const uint8_t *modrm) {
     enum { WITH_SIB = 4, NO_BASE = 5 };
@@ -27,7 +29,6 @@ static size_t operand_size(const uint8_t *modrm) {
 /* Decodes the few instructions that prologues consist of and that mean the same at any address.
  * Returns 0 for all others. */
 static size_t movable_size(const uint8_t *code) {
-    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
     if (memcmp(code, endbr64, sizeof endbr64) == 0)
         return sizeof endbr64;
 
@@ -90,4 +91,9 @@ void detour_aim(uint8_t *detour, const void *thunk) {
 
 void detour_divert(uint8_t *entry, const uint8_t *detour) {
     write_jump(entry, detour);
+}
+
+bool detour_is_lazy_binding(const uint8_t *code) {
+    enum { PUSH_CONSTANT = 0x68 };
+    return code[memcmp(code, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0] == PUSH_CONSTANT;
 }

@@ -6,7 +6,6 @@
  *      %r10  the struct thread
  *      %rax  scratch
  */
-#include "common/api/spellings.h"
 #include "arch_layout.h"
 #include "call_frame.inc"
 
@@ -18,17 +17,6 @@
         lea     hooks + .Lnext * HOOK_BYTES(%rip), %r11
         jmp     hook_entry
         .set    .Lnext, .Lnext + 1
-.endm
-
-/* The exported symbols, unversioned so that they match every runtime. They are numbered after
- * the thunks. */
-.macro export name
-        .balign THUNK_BYTES
-        .globl  \name
-        .type   \name, @function
-\name:
-        stub
-        .size   \name, . - \name
 .endm
 
 .macro local_label name
@@ -44,10 +32,6 @@ local_label hook_thunks
 .rept THUNK_COUNT
         stub
 .endr
-
-#define EXPORT(api, symbol) export symbol;
-#define API(name, spellings, ...) spellings(EXPORT, name)
-#include "common/api/table.def"
         .cfi_endproc
 
         .section .text.hot, "ax", @progbits

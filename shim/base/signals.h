@@ -1,0 +1,38 @@
+/* Signals by raw system calls, which neither libc nor a sanitizer has a say in. */
+#pragma once
+
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "arch_system.h"
+
+#define ALL_SIGNALS (~(kernel_sigset)0)
+
+static inline kernel_sigset signal_bit(int number) {
+    return (kernel_sigset)1 << (number - 1);
+}
+
+/* Returns the previous mask. */
+static inline kernel_sigset signals_mask(int how, kernel_sigset set) {
+    kernel_sigset previous = 0;
+    syscall(SYS_rt_sigprocmask, how, &set, &previous, sizeof set);
+    return previous;
+}
+
+static inline struct kernel_sigaction signals_action(int number) {
+    struct kernel_sigaction action = {0};
+    syscall(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask);
+    return action;
+}
+
+static inline void signals_set_action(int number, struct kernel_sigaction action) {
+    syscall(SYS_rt_sigaction, number, &action, NULL, sizeof action.mask);
+}
+
+/* `handler` may also be SIG_DFL or SIG_IGN. */
+static inline void signals_handle(int number, void *handler, unsigned long flags,
+                                  kernel_sigset mask) {
+    signals_set_action(number, (struct kernel_sigaction){handler, flags | ARCH_HAS_RESTORER,
+                                                         (void *)arch_signal_return, mask});
+}
