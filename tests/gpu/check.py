@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from form_checks import check_forms
 from framework_checks import check_frameworks, check_python_lines
 from host_checks import check_host
 from inspect_checks import check_inspect
@@ -39,6 +40,7 @@ GROUPS = {
     "steps": check_steps,
     "package": check_package,
     "host": check_host,
+    "forms": check_forms,
     "tutorial": check_tutorial,
     "picture": check_picture,
 }

@@ -65,4 +65,5 @@ compile 13 cupti_counter.so -shared -cudart none -Xcompiler -fPIC tests/gpu/cupt
 compile 13 cupti_activity.so -shared -cudart none -Xcompiler -fPIC tests/gpu/cupti_activity.c -lcupti
 compile 13 flawed -O2 -std=c++17 -lineinfo tests/gpu/flawed.cu
 compile 13 harmless -O2 -std=c++17 tests/gpu/harmless.cu
+compile 13 forms -O2 -std=c++17 tests/gpu/forms.cu -lcuda
 du -sh $bundle
