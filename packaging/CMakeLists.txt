@@ -6,6 +6,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cudaspy.1 DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME cudaspy)
 install(FILES completion.zsh DESTINATION share/zsh/site-functions RENAME _cudaspy)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/cudaspy)
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/cudaspy)
 
 write_basic_package_version_file(cudaspy-config-version.cmake COMPATIBILITY SameMajorVersion
                                  ARCH_INDEPENDENT)
