@@ -3,13 +3,11 @@
 #include <stdlib.h>
 
 /* Reads a file, a line and a column, and returns their hash. */
-static uint64_t read_place(const char **text, struct ptx_position *position) {
+static uint64_t read_place(const char *text, struct ptx_position *position) {
     char *end;
-    position->file = (uint32_t)strtoul(*text, &end, 10);
+    position->file = (uint32_t)strtoul(text, &end, 10);
     position->line = (uint32_t)strtoul(end, &end, 10);
-    uint64_t column = strtoul(end, &end, 10);
-    *text = end;
-    return hash_mix((uint64_t)position->file << 32 | position->line, column);
+    return hash_mix((uint64_t)position->file << 32 | position->line, strtoul(end, NULL, 10));
 }
 
 static const char *after_word(const char *text, const char *word) {
@@ -31,13 +29,13 @@ static uint32_t add_position(struct ptx_lines *lines, struct ptx_function *funct
 
 uint32_t ptx_lines_read(struct ptx_lines *lines, struct ptx_function *function, const char *text) {
     struct ptx_position position = {0}, caller = {0};
-    uint64_t key = read_place(&text, &position);
+    uint64_t key = read_place(text, &position);
     const char *label = after_word(text, "function_name"), *outer = after_word(text, "inlined_at");
     if (!position.line)
         return 0;
     uint64_t *latest = index_number(&lines->latest, key);
     if (label && outer) {
-        uint64_t known = *index_number(&lines->latest, read_place(&outer, &caller));
+        uint64_t known = *index_number(&lines->latest, read_place(outer, &caller));
         position.function_label = hash_bytes(0, label, strcspn(label, ", \t"));
         position.inlined_at = known         ? (uint32_t)known
                               : caller.line ? add_position(lines, function, caller)
