@@ -12,6 +12,7 @@ static const uint16_t first_fixed_sizes[RECORD_TAG_COUNT] = {
     [RECORD_PYTHON_STACK] = 16, [RECORD_COUNTS] = 24,   [RECORD_KERNEL] = 20,
     [RECORD_SITE] = 176,        [RECORD_DETAIL] = 1360, [RECORD_CALLS] = 32,
     [RECORD_GPU_SAMPLES] = 32,  [RECORD_REGION] = 2056, [RECORD_GRAPH] = 16,
+    [RECORD_DEVICE] = 24,
 };
 
 static void clear_beyond(struct profile_header *header, size_t size) {

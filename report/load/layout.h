@@ -22,6 +22,7 @@ union record_fields {
     struct chunk_record chunk;
     struct region_record region;
     struct graph_record graph;
+    struct device_record device;
 };
 
 /* What follows a record's fixed part, with the padding. */

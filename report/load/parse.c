@@ -47,6 +47,12 @@ static void *parse_counts(struct parser *parser, const struct counts_record *rec
     return parser;
 }
 
+static void *parse_device(struct parser *parser, const struct device_record *record) {
+    LIST_ADD(parser->process->cards,
+             (struct card){record->device, parser_text(parser, record->name), record->uuid_hash});
+    return parser;
+}
+
 /* NULL means damage. A record to which none refers becomes the parser itself. */
 static void *parse_record(struct parser *parser, const struct record *record) {
     if (!layout_knows(record)) {
@@ -71,6 +77,7 @@ static void *parse_record(struct parser *parser, const struct record *record) {
     case RECORD_GPU_SAMPLES:  return parse_chunk(parser, &fields.chunk, array);
     case RECORD_REGION:       return parse_region(parser, &fields.region, array);
     case RECORD_GRAPH:        return parse_graph(parser, &fields.graph, array);
+    case RECORD_DEVICE:       return parse_device(parser, &fields.device);
     default:                  return NULL;
     }
     /* clang-format on */

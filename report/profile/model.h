@@ -106,6 +106,13 @@ struct region {
     LIST(struct region_entry) recent;           /* the latest entries, earliest first */
 };
 
+/* What a device's number stands for. */
+struct card {
+    int device;
+    const char *name;  /* empty if unknown */
+    uint64_t identity; /* equal in all processes; 0 if unknown */
+};
+
 struct process {
     const char *path, *host, *run_name;
     const char *command;       /* to be shown */
@@ -121,6 +128,7 @@ struct process {
     bool is_running; /* known only to `--last` and `top`; `wall_ns` then lasts until now */
     LIST(struct site *) sites;
     LIST(struct region *) regions;
+    LIST(struct card) cards;
 
     /* By their starts. No call that belongs in the ring is missing between the first and the last.
      */

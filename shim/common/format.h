@@ -121,6 +121,7 @@ enum record_tag {
     RECORD_GPU_SAMPLES,
     RECORD_REGION,
     RECORD_GRAPH,
+    RECORD_DEVICE,
     RECORD_TAG_COUNT
 };
 
@@ -404,6 +405,14 @@ struct graph_record {
     struct graph_node nodes[];
 };
 
+/* A device that was given work. Its number differs between processes, and its UUID does not. */
+struct device_record {
+    struct record head;
+    int32_t device;
+    record_ref name;
+    uint64_t uuid_hash; /* 0 if unknown */
+};
+
 static inline uint16_t record_fixed_size(enum record_tag tag) {
     static const uint16_t sizes[RECORD_TAG_COUNT] = {
         [RECORD_STRING] = offsetof(struct string_record, text),
@@ -418,6 +427,7 @@ static inline uint16_t record_fixed_size(enum record_tag tag) {
         [RECORD_GPU_SAMPLES] = offsetof(struct chunk_record, entries),
         [RECORD_REGION] = offsetof(struct region_record, name),
         [RECORD_GRAPH] = offsetof(struct graph_record, nodes),
+        [RECORD_DEVICE] = sizeof(struct device_record),
     };
     return sizes[tag];
 }

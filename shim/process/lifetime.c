@@ -14,6 +14,7 @@
 #include "modules/modules.h"
 #include "process/exits.h"
 #include "process/signal_exports.h"
+#include "record/devices.h"
 #include "record/entries.h"
 #include "record/gpu_time.h"
 #include "record/graphs.h"
@@ -33,8 +34,10 @@ static void after_fork_in_child(void) {
     bus_guard_abandon();
     objects_abandon_all();
     timeline_abandon();
+    devices_abandon();
     gpu_time_abandon();
     graphs_abandon();
+    devices_abandon();
     backward_pass_abandon();
     query_cache_reset();
     exits_reset_after_fork();

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "common/files.h"
 #include "modules/modules.h"
+#include "record/devices.h"
 #include "record/kernels.h"
 #include "record/objects.h"
 #include "record/tally.h"
@@ -40,6 +41,8 @@ static record_ref add_site(const struct thread *thread, struct site_key key,
     };
     if (seen->api->class == CLASS_LAUNCH && !seen->status)
         site.multiprocessors = kernels_multiprocessors(seen);
+    if (api_queues_work(seen->api) && !seen->status)
+        devices_note_current();
     lock_acquire();
     site.is_awaited_outside = is_awaited_outside(key, seen);
     record_ref ref = store_append(RECORD_SITE, &site, sizeof site);

@@ -1,4 +1,5 @@
 /* The stand-in's contexts. A device's primary context is current until another is chosen. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "simulation.h"
@@ -21,6 +22,19 @@ int cuDevicePrimaryCtxRetain(void **context, int device) {
 
 int cuCtxGetDevice(int *device) {
     *device = stack[top]->device;
+    return 0;
+}
+
+int cuDeviceGetName(char *name, int size, int device) {
+    (void)device;
+    snprintf(name, (size_t)size, "Simulated GPU");
+    return 0;
+}
+
+/* The first device is the card that CUDA_VISIBLE_DEVICES names. */
+int cuDeviceGetUuid_v2(char uuid[16], int device) {
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    snprintf(uuid, 16, "%ld", device + (visible ? strtol(visible, NULL, 10) : 0));
     return 0;
 }
 

@@ -57,6 +57,8 @@ int cuGetProcAddress(const char *name, void **function, int version, uint64_t fl
 int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags,
                         int *result);
 int cuDeviceGetAttribute(int *value, int attribute, int device);
+int cuDeviceGetName(char *name, int size, int device);
+int cuDeviceGetUuid_v2(char uuid[16], int device);
 int cuCtxGetDevice(int *device);
 int cuCtxSynchronize(void);
 int cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes);

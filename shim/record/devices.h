@@ -1,0 +1,8 @@
+/* Says which card each device of the process is. */
+#pragma once
+
+/* After a call that has given work to the calling thread's device. */
+void devices_note_current(void);
+
+/* In a forked child. */
+void devices_abandon(void);
