@@ -19,7 +19,7 @@ static const struct flag {
     const char *help;
 } flags[] = {
     {"output", 'o', TAKES_OUTPUT, "PATH", offsetof(struct options, output),
-     "the file to write, or - for standard output; for run, a folder for profiles too"},
+     "the file to write, or - for standard output; for run, a report's file or a folder"},
     {"format", 0, TAKES_FORMAT, "FORMAT", offsetof(struct options, format),
      "the output format"},
     {"all", 0, TAKES_ALL, NULL, offsetof(struct options, shows_all),

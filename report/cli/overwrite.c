@@ -17,6 +17,15 @@ static bool is_same_file(const struct stat *output, const char *path) {
            status.st_ino == output->st_ino;
 }
 
+/* As --config=FILE and the command of a shell do. */
+static bool names_within(const struct stat *output, const char *argument) {
+    for (char *rest = arena_string(argument), *word; (word = strsep(&rest, " \t\n=:,;@<>|&()'\""));)
+        if (is_same_file(output, word) ||
+            (word[0] == '-' && word[1] && is_same_file(output, word + 2)))
+            return true;
+    return false;
+}
+
 static bool is_input(const struct stat *output, const struct options *options) {
     const char *const others[] = {options->since, options->baseline, options->suppressions,
                                   getenv("CUDASPY_SUPPRESSIONS")};
@@ -24,7 +33,7 @@ static bool is_input(const struct stat *output, const struct options *options) {
     for (size_t i = 0; i < COUNT_OF(others); i++)
         is_read |= is_same_file(output, others[i]);
     FOR_EACH (operand, options->operands)
-        is_read |= is_same_file(output, operand);
+        is_read |= is_same_file(output, operand) || names_within(output, operand);
     return is_read;
 }
 

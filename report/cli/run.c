@@ -224,7 +224,10 @@ int verb_run(const struct options *options) {
     if (!job->has_default_folder)
         latest_end_run(job->folder, rank);
     if (job->exec_error) {
-        complain("cannot run %s: %s", command, strerror(job->exec_error));
+        /* A variable or a whole command line in the program's place may hold a secret. */
+        int shown = (int)strcspn(command, access(command, F_OK) == 0 ? "" : " =");
+        complain("cannot run %.*s%s: %s", shown, command, command[shown] ? "…" : "",
+                 strerror(job->exec_error));
         return child_end_alike(job->command_status);
     }
     /* This is for a failure to start the report's process. */

@@ -108,6 +108,9 @@ static struct comparison compare(const struct baseline *old, struct report *repo
         if (!run_steps_get(&report->steps, process) && process_has_unknown_python(process))
             comparison.why_unable = "this Python's frames cannot be read, so its lines and steps "
                                     "are unknown; mark the step with a region named 'step'";
+    FOR_EACH (steps, report->steps.of_loop)
+        if (steps->region && steps->process->flags & PROFILE_LOST_REGION_ENTRIES)
+            comparison.why_unable = "entries of the region that marks the steps may have been lost";
     if (old->steps && now->steps)
         comparison.growth = step_growth_of(report, now->steps, old->steps, old->tolerance_percent);
     else if (old->steps && !report_is_of_files(report))

@@ -128,6 +128,8 @@ static const char *judge_steps(struct worst *worst, const struct report *report)
                 "the earlier steps are no longer known one by one, since no single thread makes "
                 "the same call exactly once in each; mark the step with a region, and name that "
                 "with --step";
+        if (process->flags & PROFILE_LOST_REGION_ENTRIES && (!steps || steps->region))
+            why_unable = "entries of the region that marks the steps may have been lost";
     }
     return why_unable;
 }

@@ -68,8 +68,9 @@ void latest_end_run(const char *folder, int rank) {
 /* What a profile's header says. Of one that cannot be read, only the end is known. */
 struct outline {
     uint64_t start_unix_ns, end_unix_ns;
-    uint64_t role; /* equal for the same command line and rank in the same folder; 0 if unknown */
+    uint64_t role; /* equal for the same command line in the same folder; 0 if unknown */
     uint64_t run;
+    uint32_t rank, rank_count; /* The count is 0 if unknown. */
 };
 
 static uint64_t role_of(const struct profile_header *header, int file, const char *folder) {
@@ -77,9 +78,7 @@ static uint64_t role_of(const struct profile_header *header, int file, const cha
         header->features & FEATURE_SHORT_COMMAND
             ? header->command_digest
             : command_line_digest(profile_file_text(file, header->command), *folder ? folder : ".");
-    uint64_t rank =
-        header->rank < 0 ? 0 : (uint32_t)header->rank; /* as a scheduler calls one alone */
-    return hash_text(rank << 32 | digest, folder);
+    return hash_text(digest, folder);
 }
 
 static struct outline outline_of(const char *path) {
@@ -90,12 +89,14 @@ static struct outline outline_of(const char *path) {
     struct profile_header header;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file >= 0 && !profile_file_header(&header, file))
-        outline = (struct outline){header.start_unix_ns,
-                                   header.start_unix_ns +
-                                       header.latest[header.latest_index].monotonic_ns -
-                                       header.start.monotonic_ns,
-                                   role_of(&header, file, text_folder(path)),
-                                   hash_text(0, profile_file_text(file, header.run))};
+        outline = (struct outline){
+            header.start_unix_ns,
+            header.start_unix_ns + header.latest[header.latest_index].monotonic_ns -
+                header.start.monotonic_ns,
+            role_of(&header, file, text_folder(path)),
+            hash_text(0, profile_file_text(file, header.run)),
+            header.rank < 0 ? 0 : (uint32_t)header.rank, /* as a scheduler calls one alone */
+            header.rank_count};
     close(file);
     return outline;
 }
@@ -109,21 +110,33 @@ static bool is_superseded(const char *path, const struct outline *own, const str
            own->end_unix_ns < read_stamp(stamp_path).unix_ns;
 }
 
+static void note(struct index *lasts, uint64_t key, struct outline *own) {
+    const struct outline *last = index_get(lasts, key);
+    if (!last || own->start_unix_ns >= last->start_unix_ns)
+        index_put(lasts, key, own);
+}
+
+/* The last of its rank; or of any, if that one's job is too small to have this rank. */
+static const struct outline *successor_of(const struct index *lasts, const struct outline *own) {
+    const struct outline *last = index_get(lasts, own->role);
+    return last->rank_count && own->rank >= last->rank_count
+               ? last
+               : index_get(lasts, hash_mix(own->role, own->rank));
+}
+
 profile_listing latest_among(profile_listing listing) {
     struct outline *outlines = NEW_ARRAY(struct outline, listing.count);
-    struct index last_in_role = {0};
+    struct index lasts = {0};
     FOR_EACH (listed, listing) {
         struct outline *own = &outlines[listed_index];
         *own = outline_of(listed.path);
-        const struct outline *last = index_get(&last_in_role, own->role);
-        if (!last || own->start_unix_ns >= last->start_unix_ns)
-            index_put(&last_in_role, own->role, own);
+        note(&lasts, own->role, own);
+        note(&lasts, hash_mix(own->role, own->rank), own);
     }
     profile_listing kept = {0};
     FOR_EACH (listed, listing) {
         const struct outline *own = &outlines[listed_index];
-        if (listed.is_named ||
-            !is_superseded(listed.path, own, index_get(&last_in_role, own->role)))
+        if (listed.is_named || !is_superseded(listed.path, own, successor_of(&lasts, own)))
             LIST_ADD(kept, listed);
     }
     return kept;

@@ -56,15 +56,32 @@ bool run_is_led_here(void) {
     return !can_lead(getppid());
 }
 
+static pid_t find_leader(void) {
+    pid_t leader = getpid();
+    for (pid_t pid = getppid(); can_lead(pid); pid = process_status_of(pid).parent)
+        leader = pid;
+    return leader;
+}
+
+bool run_leader_looks_elsewhere(char *temporary) {
+    if (*config.run || run_is_led_here())
+        return false;
+    read_environment(find_leader());
+    const char *output = variable("CUDASPY_OUTPUT"), *folder = variable("TMPDIR");
+    path_absolute(temporary, folder && *folder ? folder : "/tmp");
+    bool is_alike = strcmp(output ? output : "", config.output) == 0 &&
+                    (*config.output || strcmp(temporary, config.temporary) == 0);
+    memory_unmap(environment.text, ENVIRONMENT_BYTES);
+    return !is_alike;
+}
+
 struct run_identity run_identify(void) {
     struct run_identity run = {.place.rank = -1};
     if (*config.run) {
         snprintf(run.name, sizeof run.name, "%s", config.run);
         return run;
     }
-    pid_t leader = getpid();
-    for (pid_t pid = getppid(); can_lead(pid); pid = process_status_of(pid).parent)
-        leader = pid;
+    pid_t leader = find_leader();
     runs_name(run.name, leader);
     read_environment(leader);
     run.place = job_place_of(variable);

@@ -58,11 +58,15 @@ static int copy_to_descriptor(void) {
     return file;
 }
 
-/* Returns its exit status, or -1. */
-static int run_reporter(const char *reporter, bool has_profile, const struct workers *workers) {
+enum voice { SILENT, AS_CONFIGURED };
+
+/* On the process's own profile if it `has_profile`, and on `others`. Returns its exit status, or
+ * -1. */
+static int run_reporter(const char *reporter, bool has_profile, const struct profile_list *others,
+                        enum voice voice) {
     enum { OWN_ARGUMENTS = 20 };
-    static const char *arguments[OWN_ARGUMENTS + UNJUDGED_MAX_COUNT];
-    if (!reporter || workers->is_incomplete)
+    static const char *arguments[OWN_ARGUMENTS + PROFILE_LIST_MAX_COUNT];
+    if (!reporter)
         return -1;
     const char **next = arguments;
     *next++ = reporter;
@@ -76,8 +80,8 @@ static int run_reporter(const char *reporter, bool has_profile, const struct wor
     } else {
         *next++ = "--allow-empty"; /* A worker may be killed before its first call is counted. */
     }
-    for (size_t i = 0; i < workers->unjudged_count; i++)
-        *next++ = workers->unjudged[i];
+    for (size_t i = 0; i < others->count; i++)
+        *next++ = others->paths[i];
     const char *flags[][2] = {{"--fail-on", config.fail_on},
                               {"--baseline", config.baseline},
                               {"--limit", config.limits},
@@ -92,12 +96,14 @@ static int run_reporter(const char *reporter, bool has_profile, const struct wor
     if (config.shows_arguments)
         *next++ = "--show-arguments";
     *next = config.report ? NULL : "--quiet";
-    return spawn_and_wait(arguments, copy, say_is_safe());
+    return spawn_and_wait(arguments, copy, voice != SILENT && say_is_safe());
 }
 
 /* Returns the reporter's status, or CANNOT_JUDGE. */
 static int report(const char *reporter, bool has_profile, const struct workers *workers) {
-    int status = run_reporter(reporter, has_profile, workers);
+    int status = workers->is_incomplete
+                     ? -1
+                     : run_reporter(reporter, has_profile, &workers->unjudged, AS_CONFIGURED);
     bool has_failed = status < 0 || status > CANNOT_JUDGE;
     if (has_profile && config.report && (has_failed || status == BAD_INPUT))
         plain_totals_print();
@@ -106,16 +112,30 @@ static int report(const char *reporter, bool has_profile, const struct workers *
     return has_failed ? CANNOT_JUDGE : status;
 }
 
+/* A mistake may repeat too little in each worker, and enough in all. A baseline or a limit would
+ * have seen it in each. */
+static bool judges_pool(const struct workers *workers) {
+    return *config.fail_on && !*config.baseline && workers->pool.count > 1 && !workers->status;
+}
+
+static int judge_pool(const char *reporter, const struct profile_list *pool) {
+    if (run_reporter(reporter, false, pool, SILENT) != GATE_FAILED)
+        return 0;
+    run_reporter(reporter, false, pool, AS_CONFIGURED);
+    return GATE_FAILED;
+}
+
 int exit_report(int status) {
     static char path[PATH_MAX];
     int saved_errno = errno, verdict = 0;
     bool gates = config_has_gate(), is_lost = store_is_own() && store_is_lost();
     bool has_profile = store_is_own() && !is_lost;
     const struct workers *workers = workers_of_run();
-    bool reports = workers->unjudged_count || workers->is_incomplete ||
+    bool reports = workers->unjudged.count || workers->is_incomplete ||
                    (has_profile && (gates || (config.report && say_is_safe())));
-    const char *reporter = reports && find_reporter(path) ? path : NULL;
-    if (reports)
+    bool spawns = reports || judges_pool(workers);
+    const char *reporter = spawns && find_reporter(path) ? path : NULL;
+    if (spawns)
         standstill_begin(status || !gates ? status : CANNOT_JUDGE);
     if (has_profile) {
         store_header->verdict = gates ? VERDICT_PENDING : VERDICT_NONE;
@@ -123,6 +143,9 @@ int exit_report(int status) {
     }
     if (reports)
         verdict = report(reporter, has_profile, workers);
+    if (!verdict && judges_pool(workers))
+        verdict = judge_pool(reporter, &workers->pool);
+    workers_forget();
     if (has_profile && gates)
         store_header->verdict = VERDICT_GIVEN + (uint32_t)verdict;
     if (is_lost && (gates || config.report))

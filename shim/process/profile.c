@@ -12,6 +12,7 @@
 #include "env/run_leader.h"
 #include "modules/modules.h"
 #include "process/lifetime.h"
+#include "process/workers.h"
 #include "record/regions.h"
 #include "store/store.h"
 
@@ -75,6 +76,8 @@ static bool open_profile(void) {
     bool has_folder = choose_path(path), is_open = store_open(path, has_folder, describe);
     if (has_folder)
         runs_note_profile(config.temporary, folder);
+    if (has_folder)
+        workers_announce(&run, path);
     return is_open;
 }
 

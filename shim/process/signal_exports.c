@@ -86,5 +86,6 @@ static int set_thread_mask(int how, const sigset_t *set, sigset_t *previous) {
 EXPORTED action_function sigaction __attribute__((alias("set_action")));
 EXPORTED handler_function signal __attribute__((alias("set_handler")));
 EXPORTED handler_function __sysv_signal __attribute__((alias("set_handler_once")));
+EXPORTED handler_function sysv_signal __attribute__((alias("set_handler_once")));
 EXPORTED mask_function sigprocmask __attribute__((alias("set_process_mask")));
 EXPORTED mask_function pthread_sigmask __attribute__((alias("set_thread_mask")));

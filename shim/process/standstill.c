@@ -2,9 +2,12 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <ucontext.h>
 
+#include "base/say.h"
 #include "base/signals.h"
+#include "env/config.h"
 
 /* glibc keeps this one for itself, so no thread can block it or wait for it. */
 enum { SIGNAL_HOLD = 33 };
@@ -49,6 +52,9 @@ static void end_on_request(int number) {
         signals_mask(SIG_UNBLOCK, signal_bit(SIGINT));
         kill(getpid(), SIGINT);
     }
+    bool has_room = poll(&(struct pollfd){STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0;
+    if (config_has_gate() && has_room)
+        say("cudaspy: the gate cannot judge, because a signal ended its report");
     syscall(SYS_exit_group, status_on_request);
 }
 

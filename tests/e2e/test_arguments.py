@@ -81,3 +81,9 @@ def test_runs_with_other_arguments_still_do_not_replace_each_other(host, tmp_pat
     assert read_report(tmp_path / "first").calls["cudaDeviceSynchronize"] == 30
     copy = shutil.copytree(tmp_path / "first", tmp_path / "copy")
     assert len(os.listdir(copy)) == 3 and read_report(copy).calls["cudaDeviceSynchronize"] == 30
+
+
+@pytest.mark.parametrize("program", ["KEY=hunter2", "./app --key hunter2"])
+def test_a_command_that_cannot_run_gives_none_away(program):
+    done = cudaspy("run", "--", program, "./app")
+    assert done.returncode == 127 and program[:3] in done.stderr and "hunter2" not in done.stderr

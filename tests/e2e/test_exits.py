@@ -135,3 +135,24 @@ def test_a_damaged_profile_fails_only_a_gate(host, tmp_path, flags, status):
     script = f"{host} exit; truncate -s 300 {tmp_path}/*.cudaspy"
     done = cudaspy("run", "-o", tmp_path, *flags, "sh", "-c", script)
     assert done.returncode == status and "cut short" in " ".join(done.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("output", "change"), [("profiles", "cd other"), ("", "export TMPDIR=$PWD/other")]
+)
+def test_the_leader_finds_a_worker_whose_profile_lies_elsewhere(app, tmp_path, output, change):
+    (tmp_path / "other").mkdir()
+    gate = {"LD_PRELOAD": SHIM, "CUDASPY_FAIL_ON": "warning", "CUDASPY_OUTPUT": output}
+    for steps, status in [(100, 1), (1, 0)]:
+        job = f"({change}; {app} {steps}; true); true"
+        assert (
+            execute("bash", "-c", job, cwd=tmp_path, TMPDIR=tmp_path, **gate).returncode == status
+        )
+    assert not [path for path in tmp_path.rglob("*.cudaspy") if path.is_symlink()]
+
+
+@pytest.mark.parametrize(("calls", "status"), [(3, 1), (2, 0)])
+def test_the_leader_judges_a_pool_as_a_whole(app, calls, status):
+    pool = f"for worker in $(seq 12); do {app} {calls}; done; true"
+    run = preload("bash", "-c", pool, CUDASPY_FAIL_ON="warning")
+    assert (run.returncode, "gate: failed" in run.stderr) == (status, bool(status))

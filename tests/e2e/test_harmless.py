@@ -36,7 +36,14 @@ def test_shim_exports_no_name_of_cuda_and_never_allocates():
     symbols = execute("nm", "-D", SHIM).stdout
     others = set(re.findall(r" T (?!cudaspy_)(\w+)", symbols))
     loader = {"dlsym", "dlclose", "dladdr", "dl_iterate_phdr", "__gmon_start__"}
-    signals = {"sigaction", "signal", "__sysv_signal", "sigprocmask", "pthread_sigmask"}
+    signals = {
+        "sigaction",
+        "signal",
+        "__sysv_signal",
+        "sysv_signal",
+        "sigprocmask",
+        "pthread_sigmask",
+    }
     exits = {"exit", "quick_exit", "_exit", "_Exit"}
     nvtx = {"getenv", "InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension"}
     assert others == loader | exits | nvtx | signals

@@ -151,3 +151,16 @@ def test_run_refuses_a_report_that_it_could_not_write_before_it_starts(tmp_path)
     done = cudaspy("run", "-o", tmp_path / "missing/report.html", "touch", tmp_path / "ran")
     assert_refused(done, "cannot write")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_smaller_job_replaces_all_ranks_of_a_larger_one(host, tmp_path):
+    for count in [4, 2]:
+        for rank in range(count):
+            preload(host, "10", "1", RANK=rank, WORLD_SIZE=count, CUDASPY_OUTPUT=tmp_path)
+    assert [process["rank"] for process in read_report(tmp_path)["processes"]] == [0, 1]
+
+
+@pytest.mark.parametrize("argument", ["--config=c.json", "-cc.json", "cat <c.json; true"])
+def test_run_spares_a_file_that_is_named_within_an_argument(tmp_path, argument):
+    (tmp_path / "c.json").write_text("{}")
+    assert_refused(cudaspy("run", "-o", "c.json", "--", "echo", argument, cwd=tmp_path), "inputs")

@@ -220,3 +220,9 @@ def test_payload_ranges_share_the_stack_of_named_ones():
         pytest.skip("the toolkit's NVTX has no payload extension")
     run = unharmed(build("ranges.c", "-DPAYLOADS", *flags, *SIMULATED), "payloads")
     assert syncs(run) == {"outer": 3}
+
+
+@needs_nvtx
+def test_a_limit_on_steps_that_found_no_room_does_not_pass():
+    done = cudaspy("check", "--limit", "step:sync=1", preload(ranges(), "leaked_in_steps").folder)
+    assert done.returncode == 3 and "may have been lost" in done.stdout

@@ -108,6 +108,15 @@ static void leaked(void) {
     }
 }
 
+static void leaked_in_steps(void) {
+    for (int i = 0; i < 500; i++) {
+        nvtxRangePushA("step");
+        sync_times(i < 400 ? 1 : 5);
+        nvtxRangePop();
+        nvtxRangePushA("leaked");
+    }
+}
+
 static void leaked_and_killed(void) {
     leaked();
     raise(SIGKILL);
@@ -152,6 +161,7 @@ int main(int count, char **arguments) {
                                                 {"killed", killed},
                                                 {"forks", forks},
                                                 {"leaked", leaked},
+                                                {"leaked_in_steps", leaked_in_steps},
                                                 {"leaked_and_killed", leaked_and_killed},
                                                 {"payloads", payloads},
                                                 {"environment", environment},
