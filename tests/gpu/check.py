@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from busy_checks import check_busy
 from form_checks import check_forms
 from framework_checks import check_frameworks, check_python_lines
 from host_checks import check_host
@@ -34,6 +35,7 @@ GROUPS = {
     "python-lines": check_python_lines,
     "lines": check_lines,
     "gpu-time": check_gpu_time,
+    "busy": check_busy,
     "live": check_live,
     "ranks": check_ranks,
     "advice": check_advice,

@@ -66,4 +66,5 @@ compile 13 cupti_activity.so -shared -cudart none -Xcompiler -fPIC tests/gpu/cup
 compile 13 flawed -O2 -std=c++17 -lineinfo tests/gpu/flawed.cu
 compile 13 harmless -O2 -std=c++17 tests/gpu/harmless.cu
 compile 13 forms -O2 -std=c++17 tests/gpu/forms.cu -lcuda
+compile 13 busy -O2 -std=c++17 tests/gpu/busy.cu -lcublas
 du -sh $bundle
