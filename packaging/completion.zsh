@@ -13,7 +13,6 @@ formats=($($program --help | sed -n 's/^Formats: //p' | tr -d ,.))
 case $verb in
 explain) formats=(text markdown) ;;
 diff) formats=(text json) ;;
-run) formats=(${formats:#perfetto}) ;;
 inspect) formats=(${formats:#(html|folded|perfetto)}) ;;
 esac
 

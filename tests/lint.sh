@@ -31,7 +31,7 @@ files '*.cu' '*.cuh' | xargs -0 -I '{}' -P "$(nproc)" "$python_tools/clang-tidy"
     sed '/ warnings\? generated.*\.$/d'
 echo eslint
 NODE_PATH=$eslint/lib/node_modules "$eslint/bin/node" "$eslint/lib/node_modules/eslint/bin/eslint.js" \
-    --config tests/eslint.config.js --max-warnings 0 report/render/html/embed.cmake
+    --config tests/eslint.config.js --max-warnings 0 report/render/html/page/embed.cmake
 echo shellcheck
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources
 echo ruff

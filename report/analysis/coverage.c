@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "code/runtime_code.h"
 #include "common/files.h"
-#include "frames/backward.h"
 #include "frames/origin.h"
 #include "frames/source.h"
 #include "rules/attributes.h"
@@ -99,6 +98,14 @@ static void add_losses(struct coverage *coverage, const struct run *run) {
                                                   text_amount(run->lost_profiles, "profile")));
     FOR_EACH (cause, run->unreadable)
         LIST_ADD(coverage->warnings, arena_format("left out %s", cause));
+    if (run->flags & PROFILE_LOST_REGION_NAMES)
+        LIST_ADD(coverage->hints,
+                 "some regions are missing, since not all of their names could be kept. "
+                 "Give all entries of a region the same name, with no number in it");
+    if (run->flags & PROFILE_LOST_REGION_ENTRIES)
+        LIST_ADD(coverage->hints,
+                 "some entries of regions are missing: too many were open at once, or "
+                 "another NVTX tool could not be chained");
     FOR_EACH (notice, run->notices)
         LIST_ADD(coverage->hints, notice);
     if (run->skipped_records)
@@ -276,17 +283,4 @@ void coverage_add_inspection(struct coverage *coverage, const struct inspection 
         LIST_ADD(coverage->blind_spots, (struct blind_spot){spot.module, spot.reason, false});
     FOR_EACH (hint, inspection->hints)
         LIST_ADD(coverage->hints, hint);
-}
-
-void coverage_add_unhooked(struct coverage *coverage, struct symbolizer *symbolizer,
-                           const struct run *run) {
-    const struct binary *engine = NULL;
-    FOR_EACH (process, run->processes)
-        engine = engine ? engine : backward_unhooked_engine(symbolizer, process);
-    if (engine)
-        LIST_ADD(coverage->blind_spots,
-                 (struct blind_spot){engine->path,
-                                     "the hook on Engine::execute did not attach, so calls in "
-                                     "backward passes lack the line that called backward()",
-                                     false});
 }

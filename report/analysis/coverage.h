@@ -1,7 +1,7 @@
 /* What was observed, what was not, and what else bears on trusting a report. */
 #pragma once
 
-#include "rules/inspection.h"
+#include "engine/inspection.h"
 
 struct seen_module {
     const char *path;

@@ -1,46 +1,7 @@
 #include "analysis/gpu_summary.h"
 
+#include "costs/keys.h"
 #include "timeline/nccl.h"
-
-static int largest_first(const void *left, const void *right) {
-    return ORDER(((const struct idle_total *)right)->ns, ((const struct idle_total *)left)->ns);
-}
-
-static int largest_part_first(const void *left, const void *right) {
-    return ORDER((*(struct idle_part *const *)right)->ns, (*(struct idle_part *const *)left)->ns);
-}
-
-static uint64_t line_hash(const struct trace *trace) {
-    return trace ? frame_hash(trace_location(trace)) : 0;
-}
-
-/* Each line shows the stack of its largest part. */
-static void add_idle(struct gpu_summary *summary, struct index *positions,
-                     const struct timeline *timeline, struct symbolizer *symbolizer) {
-    LIST(struct idle_part *) parts = {0};
-    FOR_EACH (part, timeline->idle)
-        LIST_ADD(parts, part);
-    LIST_SORT(parts, largest_part_first);
-    FOR_EACH (part, parts) {
-        struct idle_total total = {part->cause, 0, timeline->schedule.process,
-                                   trace_of(symbolizer, part->site->stack),
-                                   part->from ? trace_of(symbolizer, part->from->stack) : NULL};
-        /* The pauses between a backward pass's launches are spread over all of its nodes. */
-        bool is_pause = total.cause == IDLE_LAUNCH || total.cause == IDLE_HOST;
-        uint64_t place = is_pause ? line_hash(total.trace) : trace_place_hash(total.trace);
-        uint64_t key = hash_mix(place + total.cause, line_hash(total.from));
-        size_t *position = index_get(positions, key);
-        if (!position) {
-            position = index_put(positions, key, NEW(size_t));
-            *position = summary->idle.count;
-            LIST_ADD(summary->idle, total);
-        }
-        struct idle_total *sum = &summary->idle.items[*position];
-        sum->ns += part->ns;
-        sum->trace = trace_standing_for(sum->trace, total.trace);
-        sum->from = trace_standing_for(sum->from, total.from);
-    }
-}
 
 /* Those of the process with the most work. The others' windows count as so many of its steps. */
 static const struct step_summary *steps_summed(const struct timeline *busiest, uint64_t window_ns) {
@@ -58,7 +19,7 @@ static const struct step_summary *steps_summed(const struct timeline *busiest, u
 const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symbolizer *symbolizer) {
     enum { LEAST_WINDOW_NS = 1000 * 1000 }; /* A shorter one says nothing about the program. */
     struct gpu_summary *summary = NEW(struct gpu_summary);
-    struct index positions = {0};
+    charge_list idle = {0};
     const struct timeline *busiest = NULL;
     uint64_t most_busy_ns = 0;
     FOR_EACH (timeline, timelines) {
@@ -73,9 +34,10 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
             if (use.busy_ns >= most_busy_ns)
                 busiest = timeline, most_busy_ns = use.busy_ns;
         }
-        add_idle(summary, &positions, timeline, symbolizer);
+        FOR_EACH (charge, timeline->idle.charges)
+            LIST_ADD(idle, charge);
         summary->nccl_ns += nccl_time_of(timeline).alone_ns;
-        summary->is_partial |= process_shows_loss(process);
+        summary->is_partial |= process_shows_loss(process) && !timeline->lasts_until_now;
         summary->seems_shared |= timeline->schedule.seems_shared;
         if (timeline->replay_error > summary->replay_error)
             summary->replay_error = timeline->replay_error;
@@ -83,9 +45,11 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
     if (!busiest)
         return NULL;
     summary->idle_ns = summary->window_ns - summary->busy_ns;
-    LIST_SORT(summary->idle, largest_first);
+    summary->idle = totals_of(symbolizer, idle, KEYS(by_idle_cause), COST_USUAL_NS);
     summary->steps = steps_summed(busiest, summary->window_ns);
-    summary->start_up_ns = busiest->schedule.process->has_lost_calls ? 0 : busiest->window.start_ns;
+    summary->start_up_ns = busiest->schedule.process->has_lost_calls || busiest->lasts_until_now
+                               ? 0
+                               : busiest->window.start_ns;
     return summary;
 }
 

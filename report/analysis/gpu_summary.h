@@ -3,15 +3,6 @@
 
 #include "timeline/timeline.h"
 
-/* All idle stretches with one cause and one line. */
-struct idle_total {
-    enum idle_cause cause;
-    uint64_t ns;
-    const struct process *process;
-    const struct trace *trace; /* the call to blame; for a gap on the host, the first after it */
-    const struct trace *from;  /* for a gap on the host, the last call before it; or NULL */
-};
-
 struct device_time {
     const struct process *process;
     int device;
@@ -31,7 +22,7 @@ struct gpu_summary {
     uint64_t busy_ns, idle_ns, window_ns;
     uint64_t nccl_ns; /* the part of the busy time in which only NCCL's kernels ran */
     LIST(struct device_time) devices;
-    LIST(struct idle_total) idle;     /* largest first */
+    total_list idle;                  /* by cause and line */
     const struct step_summary *steps; /* NULL if no loop was found */
     uint64_t start_up_ns;             /* from the start of the process to its steady state */
     bool is_partial;                  /* The window is only the latest part of the steady state. */
@@ -41,6 +32,21 @@ struct gpu_summary {
 
 /* NULL for no timelines. */
 const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symbolizer *symbolizer);
+
+static inline double gpu_share(const struct gpu_summary *gpu, uint64_t ns) {
+    return gpu->window_ns ? (double)ns / (double)gpu->window_ns : 0;
+}
+
+/* The summary's times are sums. A reader wants those of one step, or else of one device. */
+static inline uint64_t gpu_part_ns(const struct gpu_summary *gpu, uint64_t ns) {
+    return ns /
+           (gpu->steps && gpu->steps->in_windows ? gpu->steps->in_windows : gpu->devices.count);
+}
+
+/* Too idle for a report to sound content. `gpu` may be NULL. */
+static inline bool gpu_is_often_idle(const struct gpu_summary *gpu) {
+    return gpu && gpu_share(gpu, gpu->idle_ns) > 0.2;
+}
 
 /* For a run without one: a clause, or NULL if it gave no work to a GPU. */
 const char *gpu_summary_why_absent(const struct run *run);

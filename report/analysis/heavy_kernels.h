@@ -1,8 +1,7 @@
 /* The kernels of a run that are worth a look inside. */
 #pragma once
 
-#include "frames/trace.h"
-#include "timeline/timeline.h"
+#include "analysis/ledger.h"
 
 struct heavy_kernel {
     const struct site *launch; /* the costliest */
@@ -11,9 +10,8 @@ struct heavy_kernel {
 };
 
 struct heavy_kernels {
-    LIST(struct heavy_kernel *) list; /* heaviest first, and none from NVIDIA's libraries */
-    double graph_share;               /* of the GPU's time, which is not known kernel by kernel */
+    LIST(struct heavy_kernel) list; /* longest first, and none from NVIDIA's libraries */
+    double graph_share;             /* of the GPU's time, which is not known kernel by kernel */
 };
 
-struct heavy_kernels heavy_kernels_of(const struct run *run, struct symbolizer *symbolizer,
-                                      const struct timelines *timelines);
+struct heavy_kernels heavy_kernels_of(const struct ledger *ledger);

@@ -1,16 +1,8 @@
 #include "analysis/idle_findings.h"
 
-/* These rules are about all the idle time of one cause at a line, whichever call ends it. */
-static enum idle_cause cause_of(const struct rule *rule) {
-    return rule == &gpu_starved       ? IDLE_HOST
-           : rule == &launch_bound    ? IDLE_LAUNCH
-           : rule == &compile_in_loop ? IDLE_COMPILE
-                                      : IDLE_CAUSE_COUNT;
-}
-
 static uint64_t line_key(const struct idle_findings *findings, enum idle_cause cause,
                          const struct site *site) {
-    return hash_mix(cause, frame_hash(trace_location(trace_of(findings->symbolizer, site->stack))));
+    return hash_mix(cause, trace_line_hash(trace_of(findings->symbolizer, site->stack)));
 }
 
 static void claim(struct index *index, uint64_t key, size_t number) {
@@ -30,10 +22,10 @@ struct idle_findings idle_findings_of(const struct report *report) {
     struct idle_findings findings = {.symbolizer = report->symbolizer};
     FOR_EACH (finding, report->findings) {
         size_t number = finding_index + 1;
-        enum idle_cause cause = cause_of(finding->rule);
-        if (cause != IDLE_CAUSE_COUNT)
+        for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
             FOR_EACH (site, finding->sites)
-                claim(&findings.by_line, line_key(&findings, cause, site), number);
+                if (finding->rule->idle_causes >> cause & 1)
+                    claim(&findings.by_line, line_key(&findings, cause, site), number);
         /* These two blame the time before a call, and its kernel. The call itself is sound. */
         if (finding->rule == &gpu_starved || finding->rule == &underfilled_grid)
             continue;

@@ -14,8 +14,8 @@
 #include "base/text.h"
 #include "common/files.h"
 #include "common/nanoseconds.h"
+#include "engine/kernel_traces.h"
 #include "kernels/cuobjdump.h"
-#include "rules/kernel_traces.h"
 
 static bool is_binary(const char *path) {
     static const char *const marks[] = {"\177ELF", "!<arch>\n", "!<thin>\n", "\x50\xed\x55\xba",

@@ -1,7 +1,7 @@
 /* Inspects all kernels of some files. */
 #pragma once
 
-#include "rules/inspection.h"
+#include "engine/inspection.h"
 
 /* By its first bytes or its name: an executable, a library, an object, a cubin, a fatbin or PTX. */
 bool inspect_takes_file(const char *path);

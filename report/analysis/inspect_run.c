@@ -8,11 +8,11 @@
 #include "analysis/inspect_files.h"
 #include "base/text.h"
 #include "common/nanoseconds.h"
+#include "engine/kernel_traces.h"
 #include "frames/origin.h"
 #include "frames/source.h"
 #include "kernels/cuobjdump.h"
 #include "kernels/fatbins.h"
-#include "rules/kernel_traces.h"
 #include "symbols/names.h"
 
 /* A dependency's kernels get only notes, and so less of the user's time. */
@@ -219,20 +219,21 @@ static void inspect_located(struct inspector *inspector, located_list kernels) {
         inspect_note_coverage(inspector->inspection, binary->path, by_binary[binary_index]);
 }
 
-struct inspection *inspect_run(const struct run *run, struct symbolizer *symbolizer,
-                               const struct timelines *timelines) {
+struct inspection *inspect_run(const struct run *run, const struct ledger *ledger) {
+    struct symbolizer *symbolizer = ledger->symbolizer;
     static const double large_share = 0.2;
     struct inspector inspector = {run, symbolizer, clock_ns(CLOCK_MONOTONIC),
                                   .inspection = NEW(struct inspection)};
-    struct heavy_kernels heavy = heavy_kernels_of(run, symbolizer, timelines);
+    struct heavy_kernels heavy = heavy_kernels_of(ledger);
     located_list found = {0};
     FOR_EACH (kernel, heavy.list) {
-        struct located_kernel located = {kernel, .name = kernel_name(symbolizer, kernel->launch)};
+        struct located_kernel located = {&heavy.list.items[kernel_index],
+                                         .name = kernel_name(symbolizer, kernel.launch)};
         locate(&inspector, &located);
         if (located.unit)
             LIST_ADD(found, located);
-        else if (kernel->launch->kernel->symbol)
-            omit(&inspector, located.name, why_not_found(&inspector, kernel->launch));
+        else if (kernel.launch->kernel->symbol)
+            omit(&inspector, located.name, why_not_found(&inspector, kernel.launch));
     }
     inspect_located(&inspector, found);
     if (heavy.graph_share >= large_share)

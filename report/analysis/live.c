@@ -59,42 +59,16 @@ static void find_steps(struct live_view *view, struct symbolizer *symbolizer, st
     }
 }
 
-/* A run whose sites are copies, with only the calls and the time that lie in the window. */
-static const struct run *run_within(struct live_view *view, struct span window) {
-    struct process *part = NEW(struct process);
-    struct index copies = {0};
-    FOR_EACH (call, view->process->calls) {
-        struct span span = {call.start_ns, call_end_ns(&call)};
-        if (span.end_ns < window.start_ns || span.start_ns > window.end_ns)
-            continue;
-        uint64_t key = hash_mix(0, (uintptr_t)call.site);
-        struct site *copy = index_get(&copies, key);
-        if (!copy) {
-            LIST_ADD(part->sites, copy = index_put(&copies, key, NEW(struct site)));
-            *copy = (struct site){view->process,
-                                  call.site->api,
-                                  call.site->stack,
-                                  .direction = call.site->direction,
-                                  .kernel = call.site->kernel,
-                                  .graph = call.site->graph};
-        }
-        copy->calls++;
-        copy->captured += (call.flags & CALL_CAPTURED) != 0;
-        copy->total_ns += span_overlap_ns(span, window);
-        view->calls++;
-    }
-    struct run *run = NEW(struct run);
-    LIST_ADD(run->processes, part);
-    return run;
-}
-
-static void find_latest_call(struct live_view *view, struct symbolizer *symbolizer) {
+static void find_latest_call(struct live_view *view, struct symbolizer *symbolizer,
+                             struct span window) {
     const struct process *process = view->process;
     const struct site *site = NULL;
     uint64_t end_ns = 0;
-    FOR_EACH (call, process->calls)
+    FOR_EACH (call, process->calls) {
+        view->calls += call_end_ns(&call) >= window.start_ns && call.start_ns <= window.end_ns;
         if (call_end_ns(&call) >= end_ns)
             site = call.site, end_ns = call_end_ns(&call);
+    }
     view->latest = site ? trace_of(symbolizer, site->stack) : NULL;
     view->quiet_ns = process->wall_ns > end_ns ? process->wall_ns - end_ns : 0;
 }
@@ -115,15 +89,6 @@ static const struct process *lead_up_to(const struct process *whole, uint64_t st
     return process;
 }
 
-static void add_gpu(struct live_view *view, struct symbolizer *symbolizer, struct span window) {
-    const struct timeline *timeline =
-        timeline_within(lead_up_to(view->process, window.start_ns), window);
-    if (!timeline || !timeline->devices.count)
-        return;
-    view->work = work_totals_in_window(symbolizer, timeline);
-    view->gpu = gpu_summary_of((timeline_list){&timeline, 1}, symbolizer);
-}
-
 struct live_view live_view_of(const struct run *run, struct symbolizer *symbolizer,
                               struct step_wish wish, uint64_t window_ns) {
     const struct process *process = run->processes.items[0];
@@ -131,15 +96,13 @@ struct live_view live_view_of(const struct run *run, struct symbolizer *symboliz
         (struct span){process->wall_ns > window_ns ? process->wall_ns - window_ns : 0, UINT64_MAX},
         (struct span){recent_ring_start_ns(process), process->wall_ns});
     struct live_view view = {process, .window_ns = window.end_ns - window.start_ns};
-    find_latest_call(&view, symbolizer);
-    const struct run *part = run_within(&view, window);
+    find_latest_call(&view, symbolizer, window);
     find_steps(&view, symbolizer, wish, window);
-    view.lines = costly_lines_of(symbolizer, part, (starting_call_list){0}).list;
-    if (process->gpu_samples.count) {
-        add_gpu(&view, symbolizer, window);
-    } else {
-        view.why_no_gpu_time = gpu_summary_why_absent(run);
-        view.work = kernel_totals_of(symbolizer, part, &(struct timelines){0});
-    }
+    const struct process *latest = lead_up_to(process, window.start_ns);
+    const struct timeline *timeline =
+        process->gpu_samples.count ? timeline_within(latest, window) : NULL;
+    view.ledger = ledger_within(latest, symbolizer, timeline, window);
+    view.gpu = timeline ? gpu_summary_of((timeline_list){&timeline, 1}, symbolizer) : NULL;
+    view.why_no_gpu_time = process->gpu_samples.count ? NULL : gpu_summary_why_absent(run);
     return view;
 }

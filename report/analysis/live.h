@@ -16,8 +16,7 @@ struct live_view {
 
     const struct gpu_summary *gpu; /* NULL if no GPU had work, or its time is unknown */
     const char *why_no_gpu_time;   /* a clause, for the latter */
-    costly_line_list lines;
-    kernel_total_list work; /* kernels and other work, without shapes */
+    struct ledger ledger;
 };
 
 /* `run` has one process, and the window lasts until its end. */

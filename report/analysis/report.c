@@ -1,8 +1,8 @@
 #include "analysis/report.h"
 
-#include "analysis/findings.h"
 #include "analysis/inspect_run.h"
 #include "base/text.h"
+#include "engine/findings.h"
 
 struct analysed_run report_analysed_run(const struct report *report) {
     return (struct analysed_run){.run = report->run,
@@ -36,12 +36,10 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     report->timelines = timelines_of(run, &report->steps);
     report->gpu = gpu_summary_of(report->timelines.list, report->symbolizer);
     report->why_no_gpu_time = report->timelines.list.count ? NULL : gpu_summary_why_absent(run);
-    report->kernels = kernel_totals_of(report->symbolizer, run, &report->timelines);
-    report->other_work = other_work_totals_of(report->symbolizer, run, &report->timelines);
+    report->ledger = ledger_of(run, report->symbolizer, &report->timelines);
     report->ranks = ranks_of(run, &report->steps, &report->timelines);
-    report->inspection = options.inspects_kernels
-                             ? inspect_run(run, report->symbolizer, &report->timelines)
-                             : options.inspection;
+    report->inspection =
+        options.inspects_kernels ? inspect_run(run, &report->ledger) : options.inspection;
 
     struct suppression_use use = {0};
     report->findings = findings_of(report_analysed_run(report), options.rules, &use);
@@ -61,17 +59,9 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
 
     /* These follow the coverage, whose warnings are only about the files that findings need. */
     coverage_add_unhooked(&report->coverage, report->symbolizer, run);
-    report->cuda_start = cuda_starting_calls(run);
-    struct costly_lines lines = costly_lines_of(report->symbolizer, run, report->cuda_start);
-    report->lines = lines.list;
-    if (lines.notice)
-        LIST_ADD(report->coverage.hints, lines.notice);
-    report->graphs = graph_totals_of(report->symbolizer, run, &report->timelines);
+    if (report->ledger.notice)
+        LIST_ADD(report->coverage.hints, report->ledger.notice);
     report->failures = failures_of(report->symbolizer, run);
-    report->regions = region_totals_of(run);
-    string_list losses = region_notices(run);
-    FOR_EACH (loss, losses)
-        LIST_ADD(report->coverage.hints, loss);
     return report;
 }
 

@@ -1,16 +1,14 @@
 /* All that there is to say about a run, ready for any output format. */
 #pragma once
 
-#include "analysis/costly_lines.h"
 #include "analysis/coverage.h"
 #include "analysis/failures.h"
 #include "analysis/gpu_summary.h"
-#include "analysis/graphs.h"
-#include "analysis/kernels.h"
+#include "analysis/ledger.h"
 #include "analysis/ranks.h"
-#include "analysis/regions.h"
-#include "rules/inspection.h"
-#include "rules/suppressions.h"
+#include "engine/inspection.h"
+#include "engine/suppressions.h"
+#include "rules/rules.h"
 
 struct analysis_options {
     const struct suppressions *suppressions; /* NULL for none */
@@ -32,14 +30,9 @@ struct report {
     finding_list findings;
     const struct gpu_summary *gpu; /* NULL without GPU time */
     const char *why_no_gpu_time;   /* a clause; NULL with it, and if no work was given to a GPU */
-    kernel_total_list kernels;     /* by GPU time, or without that most launched first */
-    kernel_total_list other_work;  /* likewise, the copies, fills and graph launches; no shapes */
-    graph_total_list graphs;
+    struct ledger ledger;
     struct coverage coverage;
-    starting_call_list cuda_start;
-    costly_line_list lines;
     failure_list failures;
-    region_total_list regions;
     struct ranks ranks;
     uint64_t calls, total_ns, span_ns;
     size_t severity_counts[COUNT_OF(severity_names)];

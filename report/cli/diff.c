@@ -8,9 +8,11 @@
 #include "gate/compare.h"
 #include "gate/step_growth.h"
 #include "load/load.h"
-#include "render/json.h"
-#include "render/phrases.h"
-#include "render/terminal.h"
+#include "phrases/summary.h"
+#include "render/formats.h"
+#include "render/json/report.h"
+#include "render/text/table.h"
+#include "render/text/terminal.h"
 
 struct api_change {
     const char *name;
@@ -66,25 +68,35 @@ static void compare_apis(struct diff *diff) {
     LIST_SORT(diff->apis, largest_change_first);
 }
 
+enum { NAME, OLD_CALLS, NEW_CALLS, OLD_TIME, NEW_TIME };
+
+static struct cell api_cell(const struct view *view, const void *row, unsigned which) {
+    (void)view;
+    const struct api_change *api = row;
+    return which == NAME      ? cell_of_text(api->name)
+           : which < OLD_TIME ? cell_of_count(api->calls[which - OLD_CALLS])
+           : api->is_timed    ? cell_of_time(api->total_ns[which - OLD_TIME])
+                              : (struct cell){0};
+}
+
 static void put_api_changes(struct output *out, const struct diff *diff) {
     enum { NOTICEABLE_NS = 1000 * 1000 };
-    static const int widths[] = {34, 13, 13, 11, 11, 0};
-    size_t shown = 0;
-    FOR_EACH (api, diff->apis) {
-        uint64_t change_ns = distance(api->total_ns);
-        if (!distance(api->calls) &&
-            (change_ns < NOTICEABLE_NS || change_ns < api->total_ns[0] / 4))
-            continue;
-        if (!shown++)
-            terminal_row(out, STYLE_DIM, widths,
-                         (const char *[]){"API", "old calls", "new calls", "old time", "new time"});
-        terminal_row(out, STYLE_PLAIN, widths,
-                     (const char *[]){api->name, text_count(api->calls[0]),
-                                      text_count(api->calls[1]),
-                                      api->is_timed ? text_duration(api->total_ns[0]) : "-",
-                                      api->is_timed ? text_duration(api->total_ns[1]) : "-"});
-    }
-    if (!shown)
+    static const struct column columns[] = {{"API", COLUMN_NAME, api_cell, NAME},
+                                            {"old calls", COLUMN_NUMBER, api_cell, OLD_CALLS},
+                                            {"new calls", COLUMN_NUMBER, api_cell, NEW_CALLS},
+                                            {"old time", COLUMN_NUMBER, api_cell, OLD_TIME},
+                                            {"new time", COLUMN_NUMBER, api_cell, NEW_TIME},
+                                            {0}};
+    LIST(const struct api_change *) rows = {0};
+    FOR_EACH (api, diff->apis)
+        if (distance(api->calls) || (distance(api->total_ns) >= NOTICEABLE_NS &&
+                                     distance(api->total_ns) >= api->total_ns[0] / 4))
+            LIST_ADD(rows, api);
+    table_list tables = {0};
+    table_add(&tables, (struct table){0}, columns, &(struct view){.limit = SIZE_MAX}, rows.items,
+              rows.count);
+    text_put_tables(out, tables);
+    if (!rows.count)
         terminal_line(out, STYLE_PLAIN,
                       "  every API has the same count as before, and about the same time");
 }

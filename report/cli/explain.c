@@ -3,8 +3,9 @@
 
 #include "base/fail.h"
 #include "cli/options.h"
-#include "render/terminal.h"
-#include "rules/rule.h"
+#include "engine/rule.h"
+#include "render/text/terminal.h"
+#include "rules/rules.h"
 
 static void explain_rule(struct output *out, const struct rule *rule, bool as_markdown) {
     const char *parts[][2] = {
@@ -47,14 +48,14 @@ int verb_explain(const struct options *options) {
     if (options->operands.count > 1)
         fail("explain takes one rule at a time");
     const char *name = options->operands.items[0];
-    if (name && !rule_named(name))
-        fail("%s", rule_unknown_message(name));
+    if (name && !rule_named(rules, name))
+        fail("%s", rule_unknown_message(rules, name));
 
     struct output *out = output_begin(NULL, STDOUT_FILENO);
     if (as_markdown)
         *out = (struct output){.file = out->file};
     if (name)
-        explain_rule(out, rule_named(name), as_markdown);
+        explain_rule(out, rule_named(rules, name), as_markdown);
     else
         list_rules(out, as_markdown);
     output_finish(out);

@@ -26,7 +26,7 @@ bool gate_is_asked_for(const struct options *options) {
 
 struct suppressions *suppressions_from_options(const struct options *options) {
     const char *path = flag_or_variable(options->suppressions, "CUDASPY_SUPPRESSIONS");
-    return path ? suppressions_read(path) : NULL;
+    return path ? suppressions_read(path, rules) : NULL;
 }
 
 static limit_list limits_from_options(const struct options *options) {

@@ -5,8 +5,8 @@
 
 #include "base/fail.h"
 #include "cli/options.h"
-#include "render/render.h"
-#include "render/terminal.h"
+#include "render/formats.h"
+#include "render/text/terminal.h"
 
 /* clang-format off */
 static const struct verb verbs[] = {

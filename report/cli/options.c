@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 #include "cli/overwrite.h"
-#include "render/terminal.h"
+#include "render/text/terminal.h"
 
 /* clang-format off */
 static const struct flag {
@@ -77,7 +77,11 @@ static _Noreturn void print_help(const struct verb *verb) {
         const char *form =
             arena_format("%s--%s %s", flag->letter ? arena_format("-%c, ", flag->letter) : "",
                          flag->name, flag->value_name ? flag->value_name : "");
-        terminal_paragraph(out, STYLE_PLAIN, arena_format("  %-24s", form), flag->help);
+        /* The completions read a flag from one line. */
+        if (out->columns)
+            terminal_paragraph(out, STYLE_PLAIN, arena_format("  %-24s", form), flag->help);
+        else
+            terminal_line(out, STYLE_PLAIN, arena_format("  %-24s%s", form, flag->help));
     }
     output_finish(out);
     exit(EXIT_PASSED);

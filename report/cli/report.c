@@ -7,7 +7,7 @@
 #include "cli/gate_options.h"
 #include "cli/report.h"
 #include "load/load.h"
-#include "render/render.h"
+#include "render/formats.h"
 
 struct report *report_on(struct run *run, const struct options *options, const struct gate *gate) {
     if (options->shows_arguments)

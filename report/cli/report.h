@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "gate/gate.h"
-#include "render/render.h"
+#include "render/formats.h"
 
 /* With the kernels of the run looked into. */
 struct report *report_on(struct run *run, const struct options *options, const struct gate *gate);

@@ -19,7 +19,7 @@
 #include "common/runs.h"
 #include "load/latest.h"
 #include "load/load.h"
-#include "render/render.h"
+#include "render/formats.h"
 
 static const char SHIM[] = "libcudaspy.so";
 

@@ -1,5 +1,5 @@
 /* cudaspy top, which reads the profile of a running process again and again. */
-#include "render/top.h"
+#include "render/text/top.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,7 +12,7 @@
 #include "common/nanoseconds.h"
 #include "load/load.h"
 #include "render/escape.h"
-#include "render/terminal.h"
+#include "render/text/terminal.h"
 #include "symbols/kept_images.h"
 
 struct top {
@@ -22,13 +22,6 @@ struct top {
     bool shows_arguments;
     struct kept_images images;
 };
-
-static size_t rows_that_fit(void) {
-    enum { LISTS = 3, PLAIN_ROWS = 5, MOST_ROWS = 10 };
-    size_t lines = screen_lines();
-    size_t rows = lines > TOP_OTHER_LINES + LISTS ? (lines - TOP_OTHER_LINES) / LISTS : 1;
-    return lines == SIZE_MAX ? PLAIN_ROWS : rows < MOST_ROWS ? rows : MOST_ROWS;
-}
 
 static size_t lines_of(struct output trial, const struct live_view *view, size_t rows) {
     trial.file = NULL;
@@ -44,8 +37,9 @@ static void put_view(struct top *top, struct output *out) {
     symbolizer->ownership.claims = top->options.claims;
     kept_images_lend(&top->images, run, &symbolizer->images);
     struct live_view view = live_view_of(run, symbolizer, top->options.step, top->interval_ns);
-    size_t rows = rows_that_fit();
-    while (rows > 1 && lines_of(*out, &view, rows) > screen_lines()) /* Some have wrapped. */
+    enum { PLAIN_ROWS = 5, MOST_ROWS = 10 };
+    size_t rows = screen_lines() == SIZE_MAX ? PLAIN_ROWS : MOST_ROWS;
+    while (rows > 1 && lines_of(*out, &view, rows) > screen_lines())
         rows--;
     render_top(out, &view, rows);
     const char *others = view.calls ? NULL : watched_other_writers(&top->watched);

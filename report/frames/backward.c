@@ -1,8 +1,6 @@
 #include "frames/backward.h"
 
-#include "base/amounts.h"
 #include "base/text.h"
-#include "common/files.h"
 #include "frames/source_loops.h"
 
 static const char APPLY[] = "::apply";
@@ -115,7 +113,7 @@ static uint64_t node_hash(const struct trace *trace) {
 }
 
 uint64_t trace_place_hash(const struct trace *trace) {
-    return frame_hash(trace_location(trace)) + node_hash(trace);
+    return trace_line_hash(trace) + node_hash(trace);
 }
 
 const struct trace *trace_standing_for(const struct trace *trace, const struct trace *other) {
@@ -125,31 +123,4 @@ const struct trace *trace_standing_for(const struct trace *trace, const struct t
     copy->backward_node = NULL;
     copy->node_frame = NULL;
     return copy;
-}
-
-/* A pass on the caller's own thread has its line anyway. */
-static bool is_on_engines_thread(const struct trace *trace) {
-    const char *outermost = NULL;
-    FOR_EACH (frame, trace->frames)
-        if (frame.function && starts_with(frame.function, "torch::autograd::Engine::"))
-            outermost = frame.function;
-    return outermost && !starts_with(outermost, "torch::autograd::Engine::execute");
-}
-
-const struct binary *backward_unhooked_engine(struct symbolizer *symbolizer,
-                                              const struct process *process) {
-    enum { OUTERMOST_FRAMES = 8 };
-    FOR_EACH (site, process->sites)
-        if (site->stack->caller)
-            return NULL;
-    FOR_EACH (site, process->sites) {
-        size_t count = site->stack->frames.count;
-        for (size_t i = less(count, OUTERMOST_FRAMES); i < count; i++) {
-            const struct binary *binary = site->stack->frames.items[i].binary;
-            if (binary && starts_with(path_basename(binary->path), "libtorch") &&
-                is_on_engines_thread(trace_of(symbolizer, site->stack)))
-                return binary;
-        }
-    }
-    return NULL;
 }

@@ -9,8 +9,3 @@ void backward_name_node(struct trace *trace, const struct process *process, stru
 
 /* The trace of an autograd thread, continued by that of the call to backward(). */
 struct trace *backward_join(const struct trace *own, const struct trace *caller);
-
-/* The library whose backward passes ran in the process without the shim hearing of their start, as
- * in a PyTorch that it does not know; or NULL. */
-const struct binary *backward_unhooked_engine(struct symbolizer *symbolizer,
-                                              const struct process *process);

@@ -179,8 +179,14 @@ const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *
 
 const char *kernel_name(struct symbolizer *symbolizer, const struct site *launch) {
     const struct kernel *kernel = launch->kernel;
-    if (kernel && kernel->symbol) /* A generated kernel's name may well hold a dot. */
-        return name_is_mangled(kernel->symbol) ? name_from_symbol(kernel->symbol) : kernel->symbol;
+    if (kernel && kernel->symbol) { /* A generated kernel's name may well hold a dot. */
+        uint64_t key = hash_mix(0, (uintptr_t)kernel);
+        const char *name = index_get(&symbolizer->kernel_names, key);
+        name = name                              ? name
+               : name_is_mangled(kernel->symbol) ? name_from_symbol(kernel->symbol)
+                                                 : kernel->symbol;
+        return index_put(&symbolizer->kernel_names, key, (void *)name);
+    }
     const struct symbol *stub =
         kernel && kernel->stub.binary
             ? image_symbol_at(image_of(&symbolizer->images, kernel->stub.binary),

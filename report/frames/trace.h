@@ -25,7 +25,7 @@ struct trace {
 struct symbolizer {
     struct images images;
     struct ownership ownership;
-    struct index traces, calls, sources, node_names;
+    struct index traces, calls, sources, node_names, kernel_names;
 };
 
 const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *stack);
@@ -35,7 +35,12 @@ static inline const struct frame *trace_location(const struct trace *trace) {
     return trace->user && (trace->user->line || !trace->site->line) ? trace->user : trace->site;
 }
 
-/* Equal for traces with one location and one backward node. */
+/* Equal for traces with one location. */
+static inline uint64_t trace_line_hash(const struct trace *trace) {
+    return frame_hash(trace_location(trace));
+}
+
+/* Equal for those that also have one backward node. */
 uint64_t trace_place_hash(const struct trace *trace);
 
 /* For a trace that stands for others too: itself if `other` is in the same backward node, and

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "common/files.h"
+#include "engine/blame.h"
 #include "frames/source.h"
-#include "rules/blame.h"
 #include "symbols/image.h"
 #include "symbols/names.h"
 

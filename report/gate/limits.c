@@ -4,8 +4,8 @@
 
 #include "base/amounts.h"
 #include "base/text.h"
+#include "engine/site_stats.h"
 #include "gate/line_findings.h"
-#include "rules/site_stats.h"
 
 /* The worst entry or step under a limit, and the calls of those that are over it. */
 struct worst {

@@ -1,10 +1,10 @@
 #include "gate/line_findings.h"
 
-#include "analysis/fingerprint.h"
 #include "base/text.h"
+#include "engine/fingerprint.h"
+#include "engine/site_cost.h"
+#include "engine/site_finding.h"
 #include "frames/source.h"
-#include "rules/site_cost.h"
-#include "rules/site_finding.h"
 
 /* For a call on a library's own thread, the user's latest line before it; or NULL. */
 static const struct frame *line_before(const struct report *report, const struct site *site) {

@@ -4,18 +4,6 @@
 
 #include "base/text.h"
 
-struct device_function *device_code_function(struct device_code *code, const char *symbol,
-                                             size_t length) {
-    uint64_t key = hash_bytes(0, symbol, length);
-    struct device_function *function = index_get(&code->by_symbol, key);
-    if (!function) {
-        function = index_put(&code->by_symbol, key, NEW(struct device_function));
-        function->symbol = arena_copy(symbol, length);
-        LIST_ADD(code->functions, function);
-    }
-    return function;
-}
-
 static uint64_t number_after(const char *line, const char *label) {
     const char *found = strstr(line, label);
     return found ? strtoull(found + strlen(label), NULL, 10) : 0;

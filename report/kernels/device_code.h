@@ -60,8 +60,17 @@ static inline uint64_t device_symbol_hash(const char *symbol) {
 }
 
 /* The function of that name, which is added if it is new. */
-struct device_function *device_code_function(struct device_code *code, const char *symbol,
-                                             size_t length);
+static inline struct device_function *device_code_function(struct device_code *code,
+                                                           const char *symbol, size_t length) {
+    uint64_t key = hash_bytes(0, symbol, length);
+    struct device_function *function = index_get(&code->by_symbol, key);
+    if (!function) {
+        function = index_put(&code->by_symbol, key, NEW(struct device_function));
+        function->symbol = arena_copy(symbol, length);
+        LIST_ADD(code->functions, function);
+    }
+    return function;
+}
 
 /* Reads what cuobjdump lists, or a file of PTX, to its end or its first problem. */
 void device_code_read_listing(struct device_code *code, struct input *input);

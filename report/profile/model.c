@@ -1,7 +1,6 @@
 #include "profile/model.h"
 
 #include "base/spill.h"
-#include "profile/infer.h"
 
 struct api_total *run_api_total(struct run *run, const struct api *api) {
     uint64_t key = hash_text(RECORD_COUNTS, api->name);
@@ -14,31 +13,9 @@ struct api_total *run_api_total(struct run *run, const struct api *api) {
     return total;
 }
 
-static int costliest_first(const void *left, const void *right) {
-    const struct api_total *a = *(struct api_total *const *)left;
-    const struct api_total *b = *(struct api_total *const *)right;
-    return a->total_ns != b->total_ns ? ORDER(b->total_ns, a->total_ns)
-                                      : strcmp(a->api->name, b->api->name);
-}
-
 static int earliest_first(const void *left, const void *right) {
     return ORDER((*(struct process *const *)left)->start_unix_ns,
                  (*(struct process *const *)right)->start_unix_ns);
-}
-
-static int by_rank(const void *left, const void *right) {
-    int order =
-        ORDER((*(struct process *const *)left)->rank, (*(struct process *const *)right)->rank);
-    return order ? order : earliest_first(left, right);
-}
-
-static struct api_total *add_times(struct run *run, const struct site *site) {
-    struct api_total *total = run_api_total(run, site->api);
-    total->timed_calls += site->calls;
-    total->total_ns += site->total_ns;
-    total->max_ns = site->max_ns > total->max_ns ? site->max_ns : total->max_ns;
-    distribution_add(&total->latencies, site->latencies);
-    return total;
 }
 
 void process_drop_idle_sites(struct process *process) {
@@ -57,30 +34,6 @@ void process_drop_idle_sites(struct process *process) {
     process->sites.count = kept;
 }
 
-void run_complete(struct run *run) {
-    LIST_SORT(run->processes, by_rank);
-    FOR_EACH (process, run->processes) {
-        process_take_turn(process);
-        infer_property_queries(run, process);
-        FOR_EACH (site, process->sites) {
-            distribution_settle(&site->latencies);
-            distribution_settle(&site->gaps);
-            add_times(run, site);
-        }
-    }
-    size_t kept = 0;
-    FOR_EACH (total, run->apis) {
-        distribution_settle(&total->latencies);
-        /* In a running process, a site may have been read later than its thread's counts. */
-        if (total->calls < total->timed_calls)
-            total->calls = total->timed_calls;
-        if (total->calls)
-            run->apis.items[kept++] = total;
-    }
-    run->apis.count = kept;
-    LIST_SORT(run->apis, costliest_first);
-}
-
 void run_show_arguments(struct run *run) {
     bool has_all = true;
     FOR_EACH (process, run->processes) {
@@ -92,18 +45,11 @@ void run_show_arguments(struct run *run) {
                                "--show-arguments` or CUDASPY_SHOW_ARGUMENTS=1");
 }
 
-struct run *run_of_process(struct process *process) {
-    struct run *run = NEW(struct run);
-    LIST_ADD(run->processes, process);
-    FOR_EACH (site, process->sites) {
-        struct api_total *total = add_times(run, site);
-        total->calls += site->calls;
-        total->inferred_calls += site->is_inferred ? site->calls : 0;
-        total->errors += site->errors;
-    }
+uint64_t run_calls_but_getters(const struct run *run) {
+    uint64_t calls = 0;
     FOR_EACH (total, run->apis)
-        distribution_settle(&total->latencies);
-    return run;
+        calls += total->api->class == CLASS_GETTER ? 0 : total->calls;
+    return calls;
 }
 
 process_list run_processes(const struct run *run) {

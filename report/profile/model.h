@@ -248,6 +248,8 @@ void run_complete(struct run *run);
  * too cheap to time, which have no site. */
 struct run *run_of_process(struct process *process);
 
+uint64_t run_calls_but_getters(const struct run *run);
+
 process_list run_processes(const struct run *run);
 site_list run_sites(const struct run *run);
 

@@ -1,9 +1,9 @@
 #include "render/slice_labels.h"
 
-#include "analysis/work_names.h"
 #include "base/text.h"
+#include "costs/work_names.h"
 #include "frames/source.h"
-#include "render/gpu_phrases.h"
+#include "phrases/gpu.h"
 #include "symbols/names.h"
 
 enum { MOST_CHARACTERS = 400 };
@@ -30,18 +30,18 @@ static const char *shown(const char *text) {
 }
 
 /* "3 × advance at solver.cu:58, 1 × fills at solver.cu:56"; NULL if the site launches no graph. */
-static const char *graph_contents_text(const struct report *report, const struct site *site) {
+static const char *graph_contents_text(struct symbolizer *symbolizer, const struct site *site) {
     enum { MOST_NAMED = 3, NAME_WIDTH = 60 };
-    const struct graph_total *graph = graph_total_at(report->graphs, site);
+    total_list nodes = graph_work_of(symbolizer, site->graph);
     const char *text = NULL;
-    for (size_t i = 0; graph && i < graph->work.count; i++) {
-        if (i == MOST_NAMED)
-            return arena_format("%s, and %s more", text, text_count(graph->work.count - i));
-        const struct graph_work *work = graph->work.items[i];
+    FOR_EACH (work, nodes) {
+        if (work_index == MOST_NAMED)
+            return arena_format("%s, and %s more", text, text_count(nodes.count - work_index));
+        const char *name = work_name(symbolizer, work->lead->site, work->lead->kernel);
         text = text_join(text, ", ",
-                         arena_format("%s × %s at %s", text_count(work->nodes),
-                                      text_shorten(name_abridged(work->name), NAME_WIDTH),
-                                      phrase_line(trace_location(work->trace))));
+                         arena_format("%s × %s at %s", text_count(work->costs[COST_LAUNCHES]),
+                                      text_shorten(name_abridged(name), NAME_WIDTH),
+                                      phrase_line(trace_location(total_trace(symbolizer, work)))));
     }
     return text;
 }
@@ -61,7 +61,7 @@ static struct site_labels *labels_of(struct labeller *labeller, const struct sit
                                         finding_of_site(&labeller->findings, site)};
     labels->work =
         (struct slice_label){work ? work : labels->call.name,
-                             shown(kernel ? kernel : graph_contents_text(labeller->report, site)),
+                             shown(kernel ? kernel : graph_contents_text(symbolizer, site)),
                              labels->call.line, .code = labels->call.code};
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         labels->idle_findings[cause] = finding_of_idle(&labeller->findings, cause, site);

@@ -1,6 +1,7 @@
+#include "engine/site_rule.h"
+#include "engine/wording.h"
 #include "rules/churn.h"
-#include "rules/site_rule.h"
-#include "rules/wording.h"
+#include "rules/rules.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_CREATE && site->api->object == DEVICE_MEMORY;

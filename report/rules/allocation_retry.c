@@ -1,6 +1,7 @@
-#include "rules/site_cost.h"
-#include "rules/site_finding.h"
-#include "rules/wording.h"
+#include "engine/site_cost.h"
+#include "engine/site_finding.h"
+#include "engine/wording.h"
+#include "rules/rules.h"
 
 enum {
     OUT_OF_MEMORY = 2, /* in the runtime and in the driver */

@@ -1,8 +1,8 @@
 #include "rules/churn.h"
 
 #include "common/files.h"
-#include "rules/site_stats.h"
-#include "rules/wording.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
 
 /* A worker that got only one task has freed its buffer, but has not made it again. */
 bool churn_is_exempt(const struct analysed_run *run, const struct site *site) {

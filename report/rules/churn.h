@@ -1,7 +1,7 @@
 /* What the rules about creating and destroying an object have in common. */
 #pragma once
 
-#include "rules/site_rule.h"
+#include "engine/site_rule.h"
 
 /* For the members of struct site_rule that have these names. A site is one that creates. */
 bool churn_is_exempt(const struct analysed_run *run, const struct site *site);

@@ -1,8 +1,9 @@
+#include "engine/site_cost.h"
+#include "engine/site_rule.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
 #include "profile/site_groups.h"
-#include "rules/site_cost.h"
-#include "rules/site_rule.h"
-#include "rules/site_stats.h"
-#include "rules/wording.h"
+#include "rules/rules.h"
 
 enum { MIN_COMPILATIONS = 6, MIN_WITNESS_CALLS = 4 };
 
@@ -194,6 +195,7 @@ const struct rule compile_in_loop = {
     .caveat =
         "Code that is less special may run a little slower, and padding does work for nothing.",
     .blame = BLAME_USER,
+    .idle_causes = 1 << IDLE_COMPILE,
     .is_note_when_cheap = true,
     .is_newer_than_first_baselines = true,
     .find = find,

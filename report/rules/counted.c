@@ -1,5 +1,6 @@
 /* The rules whose findings the gate makes, from counts alone. */
-#include "rules/rule.h"
+#include "engine/rule.h"
+#include "rules/rules.h"
 
 const struct rule limit_exceeded = {
     .name = "limit-exceeded",

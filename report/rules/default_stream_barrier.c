@@ -1,6 +1,7 @@
-#include "rules/site_cost.h"
-#include "rules/site_rule.h"
-#include "rules/wording.h"
+#include "engine/site_cost.h"
+#include "engine/site_rule.h"
+#include "engine/wording.h"
+#include "rules/rules.h"
 
 enum { MIN_SEPARATIONS = 7 };
 

@@ -1,5 +1,6 @@
-#include "rules/site_rule.h"
-#include "rules/wording.h"
+#include "engine/site_rule.h"
+#include "engine/wording.h"
+#include "rules/rules.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_PROPERTIES;

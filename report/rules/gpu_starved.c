@@ -1,8 +1,9 @@
-#include "rules/idle_lines.h"
-#include "rules/site_cost.h"
-#include "rules/site_finding.h"
-#include "rules/site_stats.h"
-#include "rules/wording.h"
+#include "engine/idle_lines.h"
+#include "engine/site_cost.h"
+#include "engine/site_finding.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
+#include "rules/rules.h"
 
 enum { MIN_GAPS = 3 };
 
@@ -22,18 +23,19 @@ static const char *advice(const struct finding *finding) {
 static finding_list find(const struct analysed_run *run) {
     static const struct site_rule how = {.rule = &gpu_starved, .cost = cost_is_elsewhere};
     finding_list findings = {0};
-    idle_lines lines = idle_lines_of(run, IDLE_HOST);
+    total_list lines = idle_lines_of(run, IDLE_HOST);
     FOR_EACH (line, lines) {
-        const struct site *after = line->largest->site, *before = line->largest->from;
+        const struct site *after = line->lead->site, *before = line->lead->from;
         /* What each thread does once is its start-up. */
-        if (line->largest->count < MIN_GAPS || !site_calls_beyond_needed(after))
+        if (line->lead->costs[COST_STRETCHES] < MIN_GAPS || !site_calls_beyond_needed(after))
             continue;
         /* Many short pauses all over one line are the cost of its launches. */
-        if (4 * line->largest->ns < line->ns)
+        if (4 * line->lead->costs[COST_IDLE_NS] < line->costs[COST_IDLE_NS])
             continue;
         site_list sites = {0};
         LIST_ADD(sites, after);
-        struct gain gain = gain_of(run, (struct fix){sites, line->sites, .edit = EDIT_NO_LONG_GAP});
+        struct gain gain =
+            gain_of(run, (struct fix){sites, idle_line_sites(line), .edit = EDIT_NO_LONG_GAP});
         if (gain.share < NOTABLE_SHARE)
             continue;
         struct finding *finding = site_finding_of(&how, run, sites);
@@ -64,6 +66,7 @@ const struct rule gpu_starved = {
         "The saving is an upper bound, for a host that takes no time there. A server that waits "
         "for requests looks the same.",
     .blame = BLAME_USER,
+    .idle_causes = 1 << IDLE_HOST,
     .is_note_when_cheap = true,
     .is_newer_than_first_baselines = true,
     .find = find,

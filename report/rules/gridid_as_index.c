@@ -1,5 +1,6 @@
 #include "base/text.h"
-#include "rules/kernel_finding.h"
+#include "engine/kernel_finding.h"
+#include "rules/rules.h"
 
 static void describe(struct finding *finding, const struct flaw *flaw, const char *kernel) {
     (void)flaw;

@@ -1,7 +1,8 @@
-#include "rules/idle_lines.h"
-#include "rules/site_cost.h"
-#include "rules/site_finding.h"
-#include "rules/wording.h"
+#include "engine/idle_lines.h"
+#include "engine/site_cost.h"
+#include "engine/site_finding.h"
+#include "engine/wording.h"
+#include "rules/rules.h"
 
 enum { MIN_LAUNCHES = 100, TINY_KERNEL_NS = 50 * 1000 };
 
@@ -27,11 +28,11 @@ static const char *advice(const struct finding *finding) {
 static finding_list find(const struct analysed_run *run) {
     static const struct site_rule how = {.rule = &launch_bound, .cost = cost_is_elsewhere};
     finding_list findings = {0};
-    idle_lines lines = idle_lines_of(run, IDLE_LAUNCH);
+    total_list lines = idle_lines_of(run, IDLE_LAUNCH);
     FOR_EACH (line, lines) {
-        site_list launching = {0}, others = {0};
+        site_list sites = idle_line_sites(line), launching = {0}, others = {0};
         uint64_t calls = 0, gpu_ns = 0;
-        FOR_EACH (site, line->sites) {
+        FOR_EACH (site, sites) {
             bool launches = api_queues_work(site->api);
             LIST_ADD(*(launches ? &launching : &others), site);
             calls += launches ? site->calls : 0;
@@ -75,6 +76,7 @@ const struct rule launch_bound = {
         "The saving assumes that the kernels' own time stays and the host's time between them "
         "goes. A graph needs fixed shapes and addresses.",
     .blame = BLAME_USER,
+    .idle_causes = 1 << IDLE_LAUNCH,
     .is_note_when_cheap = true,
     .is_newer_than_first_baselines = true,
     .find = find,

@@ -1,6 +1,7 @@
+#include "engine/site_rule.h"
+#include "engine/site_stats.h"
 #include "rules/churn.h"
-#include "rules/site_rule.h"
-#include "rules/site_stats.h"
+#include "rules/rules.h"
 
 #define KEEP_HANDLE(setter)                                                                        \
     "create one for each device and thread, keep it, and switch its stream with " setter "(). "    \

@@ -1,7 +1,8 @@
-#include "rules/site_cost.h"
-#include "rules/site_rule.h"
-#include "rules/site_stats.h"
-#include "rules/wording.h"
+#include "engine/site_cost.h"
+#include "engine/site_rule.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
+#include "rules/rules.h"
 
 enum {
     FIRST_RELEASE_LIMIT_BYTES = 32 << 20,

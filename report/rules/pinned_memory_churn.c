@@ -1,5 +1,6 @@
+#include "engine/site_rule.h"
 #include "rules/churn.h"
-#include "rules/site_rule.h"
+#include "rules/rules.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_CREATE && site->api->object == PINNED_MEMORY;

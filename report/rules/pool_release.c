@@ -1,7 +1,8 @@
 #include "base/text.h"
+#include "engine/site_rule.h"
+#include "engine/site_stats.h"
 #include "rules/churn.h"
-#include "rules/site_rule.h"
-#include "rules/site_stats.h"
+#include "rules/rules.h"
 
 /* Memory that the pool already holds is handed out in a microsecond or two. */
 enum { POOL_MISS_NS = 20 * 1000 };

@@ -1,7 +1,8 @@
+#include "engine/site_rule.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
 #include "rules/attributes.h"
-#include "rules/site_rule.h"
-#include "rules/site_stats.h"
-#include "rules/wording.h"
+#include "rules/rules.h"
 
 enum {
     SLOW_NS = 20 * 1000,

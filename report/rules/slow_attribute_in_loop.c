@@ -1,7 +1,8 @@
 #include "base/text.h"
+#include "engine/site_rule.h"
+#include "engine/wording.h"
 #include "rules/attributes.h"
-#include "rules/site_rule.h"
-#include "rules/wording.h"
+#include "rules/rules.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_ATTRIBUTE && attribute_is_slow(site->attribute);

@@ -1,8 +1,9 @@
 #include "base/text.h"
+#include "engine/site_rule.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
 #include "rules/churn.h"
-#include "rules/site_rule.h"
-#include "rules/site_stats.h"
-#include "rules/wording.h"
+#include "rules/rules.h"
 
 /* Any rarer, and it is polling, which is the fix. */
 enum { FREQUENT_GAP_NS = 50 * 1000 * 1000 };

@@ -1,6 +1,7 @@
-#include "rules/site_rule.h"
-#include "rules/site_stats.h"
-#include "rules/wording.h"
+#include "engine/site_rule.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
+#include "rules/rules.h"
 
 enum {
     TIGHT_GAP_NS = 100 * 1000,

@@ -1,7 +1,7 @@
 #include "rules/sync_advice.h"
 
-#include "rules/site_stats.h"
-#include "rules/wording.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
 
 static const char *library_advice(const char *library) {
     if (strcmp(library, "Thrust") == 0)

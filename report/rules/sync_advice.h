@@ -1,7 +1,7 @@
 /* How to do without a wait, in the terms of whoever makes it. */
 #pragma once
 
-#include "rules/finding.h"
+#include "engine/finding.h"
 
 const char *sync_advice(const struct finding *finding);
 

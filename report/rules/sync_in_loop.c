@@ -1,9 +1,10 @@
 #include "base/text.h"
-#include "rules/site_cost.h"
-#include "rules/site_rule.h"
-#include "rules/site_stats.h"
+#include "engine/site_cost.h"
+#include "engine/site_rule.h"
+#include "engine/site_stats.h"
+#include "engine/wording.h"
+#include "rules/rules.h"
 #include "rules/sync_advice.h"
-#include "rules/wording.h"
 
 enum {
     SCALAR_BYTES = 64,

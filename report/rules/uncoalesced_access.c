@@ -1,5 +1,6 @@
 #include "base/text.h"
-#include "rules/kernel_finding.h"
+#include "engine/kernel_finding.h"
+#include "rules/rules.h"
 
 static const char *advice_for(const struct flaw *flaw) {
     enum { LARGEST_STRUCT = 128 };

@@ -1,5 +1,6 @@
 #include "base/text.h"
-#include "rules/site_cost.h"
+#include "engine/site_cost.h"
+#include "rules/rules.h"
 #include "symbols/names.h"
 #include "timeline/nccl.h"
 

@@ -3,11 +3,17 @@
 #include "base/fail.h"
 #include <stdlib.h>
 
+/* Idle time that has one cause and one site. */
+struct idle_part {
+    enum idle_cause cause;
+    const struct site *site, *from; /* as in struct charge */
+    uint64_t ns;
+};
+
 struct explainer {
     struct timeline *timeline;
     const struct call *calls;
     const struct placed_call *placed;
-    struct index parts;
 
     /* Had the host not waited, it would be ahead by the time that it did. So for that long,
      * launches that come too slowly are the fault of the latest wait. */
@@ -41,15 +47,12 @@ static void blame(struct explainer *explainer, struct idle_part part) {
     if (!part.ns)
         return;
     place_part(explainer, part);
-    uint64_t key = hash_mix((uintptr_t)part.site + part.cause, (uintptr_t)part.from);
-    struct idle_part *known = index_get(&explainer->parts, key);
-    part.count = 1;
-    if (known)
-        known->ns += part.ns, known->count++;
-    else
-        LIST_ADD(
-            explainer->timeline->idle,
-            index_put(&explainer->parts, key, memcpy(NEW(struct idle_part), &part, sizeof part)));
+    struct charge *charge =
+        account_charge(&explainer->timeline->idle,
+                       (struct charge){part.site, .cause = part.cause, .from = part.from});
+    charge->costs[COST_IDLE_NS] += part.ns;
+    charge->costs[COST_USUAL_NS] += part.ns;
+    charge->costs[COST_STRETCHES]++;
 }
 
 /* A framework's blocking copy is a copy and a sync; the copy says more. */
@@ -173,10 +176,6 @@ static uint64_t explain_device(struct explainer *explainer, piece_list pieces) {
     if (rest.start_ns < rest.end_ns)
         explain_stretch(explainer, rest, last);
     return busy_ns;
-}
-
-bool call_occupies_gpu(const struct call *call) {
-    return call->flags & CALL_QUEUES_WORK && call->site->api->effect != EFFECT_HOLD_STREAM;
 }
 
 /* Returns `stretches`, with those of the window added that reach into `wanted`. */

@@ -6,9 +6,6 @@
 /* A longer pause between two calls is the program's own work, and not the making of a launch. */
 enum { LONG_GAP_NS = 200 * 1000 };
 
-/* A host function holds up its stream, but the GPU idles meanwhile. */
-bool call_occupies_gpu(const struct call *call);
-
 /* Fills in the timeline's `devices` and `idle`. */
 void idle_explain(struct timeline *timeline);
 
@@ -17,7 +14,7 @@ struct idle_stretch {
     struct span span;
     int device;
     enum idle_cause cause;
-    const struct site *site, *from; /* as in struct idle_part */
+    const struct site *site, *from; /* as in struct charge */
 };
 
 typedef LIST(struct idle_stretch) idle_stretch_list;

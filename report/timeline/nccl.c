@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "common/files.h"
-#include "timeline/idle.h"
 
 /* NCCL may be linked into another library, so the name says most: ncclDevKernel_AllReduce_…,
  * ncclSymkDevKernel_… or, before version 2.19, ncclKernel_…. */

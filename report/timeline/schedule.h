@@ -40,3 +40,8 @@ uint64_t call_submitted_ns(const struct call *call, uint64_t start_ns, uint64_t 
 static inline bool call_is_long_copy(const struct call *call) {
     return call->flags & CALL_QUEUES_WORK && call_waits(call) && !call_only_waits(call);
 }
+
+/* A host function holds up its stream, but the GPU idles meanwhile. */
+static inline bool call_occupies_gpu(const struct call *call) {
+    return call->flags & CALL_QUEUES_WORK && call->site->api->effect != EFFECT_HOLD_STREAM;
+}

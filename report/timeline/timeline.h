@@ -1,17 +1,8 @@
 /* The recent past of one process, on the host and on its GPUs. */
 #pragma once
 
-#include "timeline/idle_cause.h"
+#include "costs/costs.h"
 #include "timeline/steady_steps.h"
-
-/* The idle time that has one cause and one site. */
-struct idle_part {
-    enum idle_cause cause;
-    const struct site *site;
-    const struct site *from; /* for a gap on the host, the call before it; or NULL */
-    uint64_t ns;
-    uint64_t count; /* of the stretches that add up to it */
-};
 
 struct device_use {
     int device;
@@ -37,7 +28,7 @@ struct timeline {
     bool lasts_until_now;
 
     LIST(struct device_use) devices; /* those with work in the window */
-    LIST(struct idle_part *) idle;
+    struct account idle;
     struct index site_uses;
     uint64_t replayed_ns; /* the window, replayed as it was */
     uint64_t bare_ns;     /* and without the shim */

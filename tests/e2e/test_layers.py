@@ -2,15 +2,16 @@
 
 import graphlib
 import re
+from pathlib import Path
 
 import pytest
-from harness import ROOT
+from harness import BUILD, ROOT, execute
 
 # A folder includes only from folders to its right.
 ORDERS = {
     "shim": "dispatch process intercept record python stack modules store env base arch common",
-    "report": "cli render gate analysis rules kernels timeline steps frames code symbols load "
-    "profile arch base",
+    "report": "cli render tables phrases gate analysis rules engine kernels timeline steps costs "
+    "frames code symbols load profile arch base",
 }
 PROCESSOR_WORDS = re.compile(
     r"x86|ia32|rdtsc|\btsc\b|endbr|\b__asm|\basm\b|%r[a-ds][a-z]\b|intrin\.h|capstone\.h", re.I
@@ -52,6 +53,18 @@ def test_folders_include_only_from_their_right(side):
 def test_no_header_includes_itself_by_way_of_others():
     graph = {path: set(included_by(path)) for side in ORDERS for path in sources(side)}
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_no_file_of_the_reporter_calls_itself_by_way_of_others():
+    objects = BUILD / "report/CMakeFiles/cudaspy_report.dir"
+    paths = [objects / f"{p.relative_to(ROOT / 'report')}.o" for p in sources("report")]
+    symbols = {
+        path: [line.split()[:2] for line in execute("nm", "-gP", path).stdout.splitlines()]
+        for path in filter(Path.exists, paths)
+    }
+    home = {name: path for path, own in symbols.items() for name, kind in own if kind != "U"}
+    graph = {path: {home[n] for n, _ in own if n in home} - {path} for path, own in symbols.items()}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph) > 100
 
 
 @pytest.mark.parametrize("side", ORDERS)

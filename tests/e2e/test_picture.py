@@ -67,7 +67,7 @@ def test_the_page_opens_with_a_step_drawn_to_scale(open_report, pausing):
         *("GPU 0 default stream", "GPU 0 idle"),
     ]
     kernel = painted(page, "GPU 0 default stream", "kernel")
-    query, pause = (painted(page, "GPU 0 idle", cause) for cause in ["slow-call", "host-code"])
+    query, pause = (painted(page, "GPU 0 idle", cause) for cause in ["slow-call", "host"])
     assert kernel[0] < 0.05 and kernel[-1] < query[0] and query[-1] < pause[0] and pause[-1] > 0.95
     assert painted(page, "its CUDA calls", "slow-call")[0] == pytest.approx(query[0], abs=0.01)
 
@@ -83,11 +83,11 @@ def test_pointing_tells_the_line_and_that_work_is_estimated(open_report, pausing
     tip = tip_at(page, middle(page, "its CUDA calls", "sync"))
     assert tip.startswith("cudaDeviceSynchronize") and f"{line}: cudaDeviceSynchronize();" in tip
     assert re.match(r"smooth\s+about ", tip_at(page, middle(page, "GPU 0 default", "kernel")))
-    assert "Idle while the host ran from" in tip_at(page, middle(page, "GPU 0 idle", "host-code"))
+    assert "Idle while the host ran from" in tip_at(page, middle(page, "GPU 0 idle", "host"))
 
 
 @pytest.mark.parametrize(
-    ("cause", "rule"), [("slow-call", "device-properties-in-loop"), ("host-code", "gpu-starved")]
+    ("cause", "rule"), [("slow-call", "device-properties-in-loop"), ("host", "gpu-starved")]
 )
 def test_idle_time_leads_to_its_finding(open_report, pausing, cause, rule):
     for follow in [
@@ -102,29 +102,29 @@ def test_idle_time_leads_to_its_finding(open_report, pausing, cause, rule):
 
 def test_it_zooms_by_dragging_and_by_keys(open_report, pausing):
     page = open_report(pausing)
-    pause = painted(page, "GPU 0 idle", "host-code")
+    pause = painted(page, "GPU 0 idle", "host")
     page.mouse.move(*point(page, "GPU 0 idle", pause[0] + 0.02))
     page.mouse.down()
     page.mouse.move(*point(page, "GPU 0 idle", pause[-1] - 0.02))
     page.mouse.up()
-    assert painted(page, "GPU 0 idle", "host-code")[0] == 0
+    assert painted(page, "GPU 0 idle", "host")[0] == 0
     assert painted(page, "GPU 0 default stream", "kernel") == []
     page.get_by_text("Zoom out").click()
-    assert painted(page, "GPU 0 idle", "host-code") == pause
+    assert painted(page, "GPU 0 idle", "host") == pause
 
     for key in ["+", "+", *["ArrowLeft"] * 6]:
         page.press("#picture canvas", key)
     assert painted(page, "GPU 0 default stream", "kernel")
-    assert painted(page, "GPU 0 idle", "host-code") == []
+    assert painted(page, "GPU 0 idle", "host") == []
     page.keyboard.press("Escape")
     expect(page.locator("#picture-reset")).to_be_disabled()
 
 
 def test_it_is_painted_anew_for_a_theme_and_for_a_phone(open_report, pausing):
     page = open_report(pausing)
-    light = painted(page, "GPU 0 idle", "host-code")
+    light = painted(page, "GPU 0 idle", "host")
     page.click("#theme")
-    assert painted(page, "GPU 0 idle", "host-code") == light
+    assert painted(page, "GPU 0 idle", "host") == light
     page.set_viewport_size({"width": 360, "height": 740})
     expect(page.locator("#picture canvas")).to_have_attribute("width", re.compile(r"^[12]\d\d$"))
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -11,7 +11,7 @@
 #include "kernels/device_code.h"
 #include "load/layout.h"
 #include "load/parse.h"
-#include "render/render.h"
+#include "render/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -60,7 +60,7 @@ static void prologue(const uint8_t *data, size_t size) {
 static void suppressions(const uint8_t *data, size_t size) {
     char *text = text_file_decode((const char *)data, size);
     if (text)
-        suppressions_parse(NEW(struct suppressions), text);
+        suppressions_parse(NEW(struct suppressions), text, rules);
 }
 
 static void baseline(const uint8_t *data, size_t size) {

@@ -14,7 +14,7 @@ OUT = Path(os.environ.get("OUT", SCRATCH))
 
 
 def slices_of(page, kind):
-    """The time and the label of each, as report/render/html/picture_model.js reads them."""
+    """The time and the label of each, as report/render/html/page/picture_model.js reads them."""
     for track in page["pictures"][page["lead_process"]]["rows"]:
         flat = track["slices"] if track["kind"] == kind else []
         for at in range(0, len(flat), 6):

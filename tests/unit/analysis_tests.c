@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "common/nanoseconds.h"
 #include "gate/gate.h"
-#include "render/render.h"
+#include "render/formats.h"
 #include "runs.h"
 #include "suite.h"
 
@@ -24,7 +24,7 @@ static char *rendered(const struct report *report, const char *format) {
 static struct suppressions *suppressing(const char *lines) {
     struct suppressions *suppressions = NEW(struct suppressions);
     suppressions->path = "suppressions";
-    CU_ASSERT_PTR_NULL(suppressions_parse(suppressions, arena_string(lines)));
+    CU_ASSERT_PTR_NULL(suppressions_parse(suppressions, arena_string(lines), rules));
     return suppressions;
 }
 

@@ -3,10 +3,10 @@
 
 #include "analysis/error_names.h"
 #include "base/text.h"
-#include "render/failure_phrases.h"
-#include "render/finding_phrases.h"
-#include "render/json.h"
-#include "rules/rule.h"
+#include "engine/rule.h"
+#include "phrases/failures.h"
+#include "phrases/finding.h"
+#include "render/json/report.h"
 #include "runs.h"
 #include "suite.h"
 

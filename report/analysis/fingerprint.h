@@ -1,7 +1,0 @@
-/* Gives each finding a name that it keeps when lines move, the checkout moves, the optimiser
- * changes its mind or addresses are randomised. */
-#pragma once
-
-#include "rules/rule.h"
-
-void fingerprints_assign(struct symbolizer *symbolizer, finding_list findings);

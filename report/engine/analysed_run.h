@@ -1,0 +1,40 @@
+/* What a rule gets to look at. */
+#pragma once
+
+#include "engine/finding.h"
+#include "timeline/timeline.h"
+
+struct analysed_run {
+    const struct run *run;
+    site_list sites; /* those that are in no earlier rule's findings, process by process */
+    struct symbolizer *symbolizer;
+    const struct timelines *timelines;
+    const struct suppressions *suppressions;
+    const struct inspection *inspection; /* NULL if no kernel was looked into */
+    /* The rule is to find its candidates: all that it would report if every test of time went
+     * against the program. Those are the same however busy the machine is, so a baseline holds
+     * them. Only their rule, sites, trace and counts are used. */
+    bool ignores_time;
+    /* With that: the calls of all processes count together, however the work was shared out. */
+    bool pools_processes;
+    finding_list earlier; /* the findings of earlier rules */
+};
+
+/* A baseline of the first release holds only the candidates that its rules knew. */
+static inline bool wants_first_candidates(const struct analysed_run *run) {
+    return run->ignores_time && !run->pools_processes;
+}
+
+/* The same run, for a rule that has picked out its sites by itself. */
+static inline struct analysed_run narrowed(const struct analysed_run *run, site_list sites) {
+    struct analysed_run part = *run;
+    part.sites = sites;
+    return part;
+}
+
+/* The first release did not know which line had called backward(). */
+static inline const struct trace *site_trace(const struct analysed_run *run,
+                                             const struct site *site) {
+    const struct trace *trace = trace_of(run->symbolizer, site->stack);
+    return wants_first_candidates(run) ? trace->own : trace;
+}

@@ -1,0 +1,25 @@
+#include "engine/finding.h"
+
+const char *const severity_names[3] = {"note", "warning", "error"};
+
+static void claim(struct index *claimed, site_list sites) {
+    FOR_EACH (site, sites) {
+        index_add(claimed, hash_mix(0, (uintptr_t)site));
+        FOR_EACH (next, site->follow_ups)
+            index_add(claimed, hash_mix(0, (uintptr_t)next));
+    }
+}
+
+site_list sites_unclaimed(site_list sites, finding_list findings) {
+    struct index claimed = {0};
+    FOR_EACH (finding, findings) {
+        claim(&claimed, finding->sites);
+        claim(&claimed, finding->suppressed_sites);
+        claim(&claimed, finding->consequences);
+    }
+    site_list rest = {0};
+    FOR_EACH (site, sites)
+        if (!index_get(&claimed, hash_mix(0, (uintptr_t)site)))
+            LIST_ADD(rest, site);
+    return rest;
+}

@@ -1,0 +1,73 @@
+#include "engine/findings.h"
+
+#include "base/progress.h"
+#include "engine/fingerprint.h"
+#include "engine/inspection.h"
+
+static uint64_t gpu_ns(const struct finding *finding) {
+    return finding->kernel ? finding->kernel->gpu_ns : 0;
+}
+
+static int gravest_first(const void *left, const void *right) {
+    const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
+    if (a->severity != b->severity)
+        return ORDER(b->severity, a->severity);
+    if (a->avoidable_ns != b->avoidable_ns)
+        return ORDER(b->avoidable_ns, a->avoidable_ns);
+    if (gpu_ns(a) != gpu_ns(b))
+        return ORDER(gpu_ns(b), gpu_ns(a));
+    return a->calls != b->calls ? ORDER(b->calls, a->calls)
+                                : strcmp(a->fingerprint, b->fingerprint);
+}
+
+/* Without a saving, an error still counts for the time in its calls. */
+static uint64_t worth_ns(const struct finding *finding) {
+    return finding->has_saving                   ? finding->saving_ns
+           : finding->severity == SEVERITY_ERROR ? finding->avoidable_ns
+           : finding->severity > SEVERITY_NOTE   ? gpu_ns(finding)
+                                                 : 0;
+}
+
+static int largest_saving_first(const void *left, const void *right) {
+    uint64_t a = worth_ns(*(struct finding *const *)left),
+             b = worth_ns(*(struct finding *const *)right);
+    return a != b ? ORDER(b, a) : gravest_first(left, right);
+}
+
+static bool is_suppressed(const struct analysed_run *run, const struct finding *finding,
+                          struct suppression_use *use) {
+    if (!finding->sites.count)
+        return suppressions_match(run->suppressions, finding->rule, finding->trace, use);
+    FOR_EACH (site, finding->suppressed_sites)
+        suppressions_match_site(run, finding->rule, site, use);
+    FOR_EACH (site, finding->sites)
+        if (!suppressions_match_site(run, finding->rule, site, use))
+            return false;
+    return true;
+}
+
+finding_list findings_of(struct analysed_run run, const struct rule *const *applied,
+                         struct suppression_use *use) {
+    finding_list findings = {0};
+    run.sites = run_sites(run.run);
+    for (const struct rule *const *rule = applied; *rule; rule++) {
+        progress_show("applying rule", (size_t)(rule - applied) + 1, 0);
+        if (!(*rule)->find ||
+            ((*rule)->is_newer_than_first_baselines && wants_first_candidates(&run)))
+            continue;
+        run.earlier = findings;
+        finding_list found = (*rule)->find(&run);
+        FOR_EACH (finding, found) {
+            if (is_suppressed(&run, finding, use))
+                use->silenced_findings++;
+            else
+                LIST_ADD(findings, finding);
+        }
+        /* Which rule takes a site depends on time, so it may be a candidate under several. */
+        if (found.count && !run.ignores_time)
+            run.sites = sites_unclaimed(run.sites, found);
+    }
+    fingerprints_assign(run.symbolizer, findings);
+    LIST_SORT(findings, run.timelines->list.count ? largest_saving_first : gravest_first);
+    return findings;
+}

@@ -1,0 +1,142 @@
+#include "phrases/finding.h"
+
+#include "base/text.h"
+#include "phrases/kernel.h"
+
+const char *phrase_cost(const struct finding *finding) {
+    enum { NOTICEABLE_NS = 1000 * 1000 };
+    if (finding->kernel)
+        return phrase_kernel_use(finding);
+    const char *cost = finding->avoidable_ns
+                           ? arena_format("%s, %s of the %s", text_duration(finding->avoidable_ns),
+                                          text_share(finding->share),
+                                          finding->is_replayed ? "steady state" : "run")
+                           : arena_format("%s on the host", text_duration(finding->total_ns));
+    cost = arena_format("%s · median %s", cost, text_duration(finding->median_ns));
+    if (finding->avoidable_ns && finding->start_up_ns > finding->avoidable_ns / 10 &&
+        finding->start_up_ns > NOTICEABLE_NS)
+        cost = arena_format("%s · first calls took %s more", cost,
+                            text_duration(finding->start_up_ns));
+    if (finding->line_count > 1)
+        cost = arena_format("%s · at %s", cost, text_amount(finding->line_count, "site"));
+    if (finding->processes.count > 1)
+        cost = arena_format("%s · summed over %s, most in %s", cost,
+                            text_amount(finding->processes.count, "process"),
+                            process_label(finding->process));
+    return cost;
+}
+
+static const char *repetition_text(const struct finding *finding, frame_namer *name) {
+    if (finding->kernel)
+        return NULL;
+    struct repetition repetition = finding->repetition;
+    const char *loop = repetition.loop
+                           ? arena_format("the loop %s %s", repetition.loop->line ? "at" : "in",
+                                          name(repetition.loop))
+                           : NULL;
+    if (repetition.recursion)
+        return arena_format("repeated by recursion through %s%s%s", name(repetition.recursion),
+                            loop ? ", within " : "", loop ? loop : "");
+    return loop ? arena_format("repeated by %s", loop)
+                : "the loop is unknown: it is unrolled, spread out, or in code that is not at hand";
+}
+
+const char *phrase_repetition(const struct finding *finding) {
+    return repetition_text(finding, phrase_frame);
+}
+
+const char *phrase_library_loop(const struct finding *finding, frame_namer *name) {
+    const struct frame *loop = finding->library_loop, *named = finding->repetition.loop;
+    if (!loop || (named && frame_hash(named) == frame_hash(loop)))
+        return NULL;
+    return arena_format("repeated inside a dependency by the loop %s %s", loop->line ? "at" : "in",
+                        name(loop));
+}
+
+const char *phrase_gap_start(const struct finding *finding, frame_namer *name) {
+    return finding->gap_start ? arena_format("the gap on the host begins after %s",
+                                             name(trace_location(finding->gap_start)))
+                              : NULL;
+}
+
+const char *phrase_backward_call(const struct trace *trace, frame_namer *name) {
+    return trace->backward_call && trace->backward_call != trace->user
+               ? arena_format("in the backward pass from %s", name(trace->backward_call))
+               : NULL;
+}
+
+static bool shortens_a_step(const struct finding *finding) {
+    return finding->has_saving && finding->is_replayed && finding->fixed_step_ns < finding->step_ns;
+}
+
+static const char *step_gain(const struct finding *finding) {
+    return text_share(1 - (double)finding->fixed_step_ns / (double)finding->step_ns);
+}
+
+const char *phrase_saving(const struct finding *finding) {
+    if (!finding->has_saving)
+        return NULL;
+    if (finding->kernel)
+        return arena_format("Saves up to the kernel's %s.", text_duration(finding->saving_ns));
+    if (shortens_a_step(finding))
+        return arena_format(finding->is_saving_a_limit
+                                ? "A step would take %s at best (up to %s less)."
+                                : "A step would take about %s (%s less).",
+                            text_duration(finding->fixed_step_ns), step_gain(finding));
+    return arena_format(!finding->is_saving_a_limit ? "Saves about %s."
+                        : finding->is_replayed
+                            ? "Saves up to %s."
+                            : "Saves up to %s; less if the GPU is busy meanwhile.",
+                        text_duration(finding->saving_ns));
+}
+
+const char *phrase_brief_cost(const struct finding *finding) {
+    if (finding->kernel)
+        return phrase_brief_kernel_use(finding);
+    const char *calls = text_amount(finding->calls, "call");
+    if (finding->has_saving && finding->is_replayed)
+        return arena_format("%s, saves %s%s", calls, finding->is_saving_a_limit ? "up to " : "",
+                            shortens_a_step(finding)
+                                ? arena_format("%s of a step", step_gain(finding))
+                                : text_duration(finding->saving_ns));
+    return finding->avoidable_ns
+               ? arena_format("%s in %s", calls, text_duration(finding->avoidable_ns))
+               : calls;
+}
+
+const char *phrase_baseline_state(const struct finding *finding) {
+    return finding->baseline_state == BASELINE_GROWN
+               ? arena_format("grown from %s", text_count(finding->baseline_calls))
+           : finding->baseline_state == BASELINE_NEW   ? "new"
+           : finding->baseline_state == BASELINE_KNOWN ? "in the baseline"
+                                                       : NULL;
+}
+
+string_list phrase_finding(const struct report *report, const struct finding *finding) {
+    const struct trace *trace = finding->trace;
+    const char *baseline_state = phrase_baseline_state(finding);
+    const char *parts[] = {
+        baseline_state ? arena_format("%s (%s)", finding->headline, baseline_state)
+                       : finding->headline,
+        phrase_cost(finding),
+        finding->evidence,
+        phrase_gap_start(finding, phrase_frame_in_repository),
+        arena_format("%s %s%s", finding->kernel ? "at" : "called at",
+                     phrase_frame_in_repository(trace->site),
+                     trace->site->origin == ORIGIN_USER ? "" : ", a dependency"),
+        trace->user && trace->user != trace->site
+            ? arena_format("from your code at %s", phrase_frame_in_repository(trace->user))
+            : NULL,
+        phrase_backward_call(trace, phrase_frame_in_repository),
+        repetition_text(finding, phrase_frame_in_repository),
+        phrase_library_loop(finding, phrase_frame_in_repository),
+        arena_format("fix: %s", finding->advice),
+        phrase_saving(finding),
+        report->is_simulated ? SIMULATED_NOTICE : NULL,
+    };
+    string_list lines = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i])
+            LIST_ADD(lines, text_printable(parts[i]));
+    return lines;
+}

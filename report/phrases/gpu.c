@@ -1,0 +1,129 @@
+#include "phrases/gpu.h"
+
+#include "base/text.h"
+
+enum { NAMED_DEVICES = 8 };
+
+static bool has_steps(const struct gpu_summary *gpu) {
+    return gpu->steps && gpu->steps->in_windows;
+}
+
+const char *phrase_idle_cause(enum idle_cause cause, const char *line, const char *from) {
+    static const char *const causes[IDLE_CAUSE_COUNT] = {
+        [IDLE_SYNC] = "after a sync",
+        [IDLE_SLOW_CALL] = "during slow CUDA calls",
+        [IDLE_COMPILE] = "while device code was compiled or loaded",
+        [IDLE_LAUNCH] = "between launches",
+        [IDLE_HOST] = "the host ran up to here",
+    };
+    return !from                     ? causes[cause]
+           : strcmp(from, line) == 0 ? "the host ran between its calls"
+                                     : arena_format("%s from %s", causes[cause], from);
+}
+
+const char *phrase_steady_state(const struct gpu_summary *gpu, frame_namer *name) {
+    const struct step_summary *steps = gpu->steps;
+    if (!has_steps(gpu))
+        return arena_format("%s of work", text_duration(gpu_part_ns(gpu, gpu->window_ns)));
+    return arena_format("%s of %s%s", text_amount(steps->count, "step"),
+                        text_duration(steps->mean_ns),
+                        steps->loop ? arena_format(" (%s)", name(steps->loop)) : "");
+}
+
+static const char *device_label(const struct gpu_summary *gpu, struct device_time device) {
+    FOR_EACH (other, gpu->devices)
+        if (other.process != device.process)
+            return arena_format("GPU %d of %s", device.device,
+                                device.process->rank >= 0
+                                    ? arena_format("rank %d", device.process->rank)
+                                    : arena_format("pid %d", device.process->pid));
+    return arena_format("GPU %d", device.device);
+}
+
+static double busy_share(struct device_time device) {
+    return (double)device.busy_ns / (double)device.window_ns;
+}
+
+static const char *device_text(const struct gpu_summary *gpu, struct device_time device) {
+    return arena_format("%s on %s", text_share(busy_share(device)), device_label(gpu, device));
+}
+
+static const char *devices_text(const struct gpu_summary *gpu, bool in_full) {
+    if (in_full || gpu->devices.count <= NAMED_DEVICES) {
+        const char *list = NULL;
+        FOR_EACH (device, gpu->devices)
+            list = text_join(list, ", ", device_text(gpu, device));
+        return arena_format(" Busy for %s.", list);
+    }
+    struct device_time least = gpu->devices.items[0], most = least;
+    FOR_EACH (device, gpu->devices) {
+        least = busy_share(device) < busy_share(least) ? device : least;
+        most = busy_share(device) > busy_share(most) ? device : most;
+    }
+    return arena_format(" Busy for between %s and %s.", device_text(gpu, least),
+                        device_text(gpu, most));
+}
+
+static const char *window_text(const struct gpu_summary *gpu) {
+    const char *text = NULL;
+    if (gpu->is_partial) {
+        uint64_t devices = gpu->devices.count ? gpu->devices.count : 1;
+        text = arena_format("This covers only the last %s.",
+                            has_steps(gpu) ? text_amount(gpu->steps->in_windows / devices, "step")
+                                           : text_duration(gpu->window_ns / devices));
+    }
+    if (!gpu->start_up_ns)
+        return text;
+    uint64_t warm_up = gpu->steps ? gpu->steps->warm_up : 0;
+    return text_join(
+        text, " ",
+        arena_format("Start-up took %s%s, and is left out.", text_duration(gpu->start_up_ns),
+                     warm_up ? arena_format(" with %s", text_amount(warm_up, "warm-up step"))
+                             : ""));
+}
+
+string_list phrase_gpu_remarks(const struct gpu_summary *gpu, bool in_full) {
+    string_list remarks = {0};
+    /* Ranks that wait in NCCL all seem busy. Their table tells them apart. */
+    bool has_nccl = gpu_share(gpu, gpu->nccl_ns) >= 0.01;
+    if (gpu->devices.count > 1)
+        LIST_ADD(remarks, arena_format("This is the average of %zu GPUs.%s", gpu->devices.count,
+                                       in_full || !has_nccl ? devices_text(gpu, in_full) : ""));
+    if (has_nccl)
+        LIST_ADD(remarks,
+                 arena_format(
+                     "For %s of the time, the GPU was busy only with NCCL, which moves data and "
+                     "waits for other ranks.",
+                     text_share(gpu_share(gpu, gpu->nccl_ns))));
+    if (window_text(gpu))
+        LIST_ADD(remarks, window_text(gpu));
+    if (gpu->seems_shared)
+        LIST_ADD(remarks,
+                 "The GPU seems shared: the waits were longer than this run's work explains.");
+    return remarks;
+}
+
+static const char *steps_text(const struct report *report, frame_namer *name) {
+    const struct run_steps *steps = &report->steps;
+    const char *counts = NULL;
+    for (size_t measure = 0; measure < MEASURES; measure++)
+        if (steps->per_step[measure].median || measure <= COUNT_SYNC)
+            counts = text_join(counts, ", ",
+                               measure_text(measure, (double)steps->per_step[measure].median));
+    if (report->gpu && has_steps(report->gpu))
+        return arena_format("A step has %s.", counts);
+    const struct steps *lead = steps->of_loop.items[0];
+    const char *place = lead->region ? text_printable(lead->region->name)
+                        : lead->loop ? name(lead->loop)
+                                     : NULL;
+    return arena_format("%s of %s%s, each with %s.", text_amount(steps->count, "step"),
+                        text_duration(steps->median_ns), place ? arena_format(" (%s)", place) : "",
+                        counts);
+}
+
+string_list phrase_overview_remarks(const struct report *report, frame_namer *name, bool in_full) {
+    string_list remarks = report->gpu ? phrase_gpu_remarks(report->gpu, in_full) : (string_list){0};
+    if (report->steps.of_loop.count)
+        LIST_ADD(remarks, steps_text(report, name));
+    return remarks;
+}

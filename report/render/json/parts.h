@@ -1,0 +1,21 @@
+/* The parts of the JSON report. A summary that is NULL gives null. */
+#pragma once
+
+#include "analysis/report.h"
+#include "render/json/places.h"
+
+/* calls.c */
+json_t *json_apis(const struct run *run); /* in the order of the run's */
+json_t *json_cuda_start(starting_call_list starts);
+json_t *json_lines(const struct ledger *ledger);
+json_t *json_failures(failure_list failures);
+
+/* gpu.c */
+json_t *json_gpu(const struct gpu_summary *gpu, struct symbolizer *symbolizer);
+json_t *json_work(const struct ledger *ledger, bool of_kernels);
+json_t *json_graphs(const struct ledger *ledger);
+
+/* steps.c */
+json_t *json_run_steps(const struct run_steps *steps);
+json_t *json_regions(const struct ledger *ledger);
+json_t *json_ranks(const struct ranks *ranks);
