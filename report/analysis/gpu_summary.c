@@ -9,11 +9,18 @@ static const struct step_summary *steps_summed(const struct timeline *busiest, u
     if (!steps->starts.count)
         return NULL;
     struct step_summary *summary = NEW(struct step_summary);
-    double windows = (double)window_ns / (double)timeline_window_ns(busiest);
-    *summary = (struct step_summary){
-        steps->count, steps->warm_up, (uint64_t)(windows * (double)steps_in_window(steps) + 0.5),
-        timeline_window_ns(busiest) / steps_in_window(steps), steps->loop};
+    double windows = (double)window_ns / (double)timeline_usual_ns(busiest);
+    *summary = (struct step_summary){steps->count, steps->warm_up,
+                                     (uint64_t)(windows * (double)usual_steps(steps) + 0.5),
+                                     timeline_usual_ns(busiest) / usual_steps(steps), steps->loop};
     return summary;
+}
+
+static struct card card_of(const struct process *process, int device) {
+    FOR_EACH (card, process->cards)
+        if (card.device == device)
+            return card;
+    return (struct card){0};
 }
 
 const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symbolizer *symbolizer) {
@@ -23,20 +30,27 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
     const struct timeline *busiest = NULL;
     uint64_t most_busy_ns = 0;
     FOR_EACH (timeline, timelines) {
-        if (timeline_window_ns(timeline) < LEAST_WINDOW_NS)
+        if (timeline_window_ns(timeline) < LEAST_WINDOW_NS || !timeline_usual_ns(timeline))
             continue;
         const struct process *process = timeline->schedule.process;
         FOR_EACH (use, timeline->devices) {
-            LIST_ADD(summary->devices, (struct device_time){process, use.device, use.busy_ns,
-                                                            timeline_window_ns(timeline)});
-            summary->busy_ns += use.busy_ns;
-            summary->window_ns += timeline_window_ns(timeline);
+            struct card card = card_of(process, use.device);
+            LIST_ADD(summary->devices,
+                     (struct device_time){process, use.device, use.usual_busy_ns,
+                                          timeline_usual_ns(timeline), card.identity});
+            summary->busy_ns += use.usual_busy_ns;
+            summary->window_ns += timeline_usual_ns(timeline);
             if (use.busy_ns >= most_busy_ns)
-                busiest = timeline, most_busy_ns = use.busy_ns;
+                busiest = timeline, most_busy_ns = use.busy_ns,
+                summary->device_name = card.name && *card.name ? card.name : NULL;
         }
+        FOR_EACH (charge, timeline->busy.charges)
+            if (charge->costs[COST_USUAL_NS])
+                LIST_ADD(summary->busy, charge);
         FOR_EACH (charge, timeline->idle.charges)
-            LIST_ADD(idle, charge);
-        summary->nccl_ns += nccl_time_of(timeline).alone_ns;
+            if (charge->costs[COST_USUAL_NS])
+                LIST_ADD(idle, charge);
+        summary->nccl_ns += nccl_time_of(timeline).usual_alone_ns;
         summary->is_partial |= process_shows_loss(process) && !timeline->lasts_until_now;
         summary->seems_shared |= timeline->schedule.seems_shared;
         if (timeline->replay_error > summary->replay_error)

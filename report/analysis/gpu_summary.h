@@ -1,4 +1,4 @@
-/* Where the GPU's time went in the steady state of a run. */
+/* Where the GPU's time went in the steady state of a run, without its stalls. */
 #pragma once
 
 #include "timeline/timeline.h"
@@ -7,6 +7,7 @@ struct device_time {
     const struct process *process;
     int device;
     uint64_t busy_ns, window_ns;
+    uint64_t card; /* equal for devices that are known to be one card; 0 if that is unknown */
 };
 
 /* The loop that the steady state consists of. */
@@ -22,6 +23,8 @@ struct gpu_summary {
     uint64_t busy_ns, idle_ns, window_ns;
     uint64_t nccl_ns; /* the part of the busy time in which only NCCL's kernels ran */
     LIST(struct device_time) devices;
+    const char *device_name; /* of the busiest; NULL if unknown */
+    charge_list busy;
     total_list idle;                  /* by cause and line */
     const struct step_summary *steps; /* NULL if no loop was found */
     uint64_t start_up_ns;             /* from the start of the process to its steady state */

@@ -3,6 +3,7 @@
 #include "base/amounts.h"
 #include "base/text.h"
 #include "costs/work_names.h"
+#include "frames/refine.h"
 
 /* Each frame that is given its line takes memory, and a run may have millions. */
 enum { MAX_FRAMES = 500 * 1000 };
@@ -108,6 +109,15 @@ struct ledger ledger_within(const struct process *process, struct symbolizer *sy
     }
     post(&ledger, &sites, timeline != NULL);
     return ledger;
+}
+
+void ledger_settle_names(const struct ledger *ledger) {
+    site_list sites = {0};
+    FOR_EACH (charge, ledger->calls)
+        LIST_ADD(sites, charge->site);
+    traces_refine(ledger->symbolizer, sites);
+    FOR_EACH (charge, ledger->work)
+        work_name(ledger->symbolizer, charge->site, charge->kernel);
 }
 
 uint64_t region_total_calls(const struct total *total, enum count_kind kind) {

@@ -23,6 +23,9 @@ struct ledger ledger_of(const struct run *run, struct symbolizer *symbolizer,
 struct ledger ledger_within(const struct process *process, struct symbolizer *symbolizer,
                             const struct timeline *timeline, struct span window);
 
+/* Shows the symbolizer all its stacks and kernels, since the name of each depends on the others. */
+void ledger_settle_names(const struct ledger *ledger);
+
 /* Of a total of regions: the calls of a kind in all entries, and the most in one. */
 uint64_t region_total_calls(const struct total *total, enum count_kind kind);
 uint64_t region_total_most(const struct total *total, enum count_kind kind);

@@ -9,7 +9,8 @@ struct analysed_run report_analysed_run(const struct report *report) {
                                  .symbolizer = report->symbolizer,
                                  .timelines = &report->timelines,
                                  .inspection = report->inspection,
-                                 .suppressions = report->options.suppressions};
+                                 .suppressions = report->options.suppressions,
+                                 .keeps_lines_apart = report->options.has_baseline};
 }
 
 static const char *why_no_steps(const struct run *run, struct step_wish wish) {
@@ -34,9 +35,12 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     }
     report->steps = run_steps_of(run, report->symbolizer, options.step);
     report->timelines = timelines_of(run, &report->steps);
+    report->steps.median_ns = usual_step_ns(&report->steps, &report->timelines);
+    report->ledger = ledger_of(run, report->symbolizer, &report->timelines);
+    ledger_settle_names(&report->ledger);
     report->gpu = gpu_summary_of(report->timelines.list, report->symbolizer);
     report->why_no_gpu_time = report->timelines.list.count ? NULL : gpu_summary_why_absent(run);
-    report->ledger = ledger_of(run, report->symbolizer, &report->timelines);
+    report->stalls = stalls_of(&report->steps, &report->timelines, report->symbolizer);
     report->ranks = ranks_of(run, &report->steps, &report->timelines);
     report->inspection =
         options.inspects_kernels ? inspect_run(run, &report->ledger) : options.inspection;

@@ -6,6 +6,7 @@
 #include "analysis/gpu_summary.h"
 #include "analysis/ledger.h"
 #include "analysis/ranks.h"
+#include "analysis/stalls.h"
 #include "engine/inspection.h"
 #include "engine/suppressions.h"
 #include "rules/rules.h"
@@ -16,6 +17,7 @@ struct analysis_options {
     struct code_claims claims;
     struct step_wish step;
     const struct inspection *inspection; /* of files, to go with an empty run; or NULL */
+    bool has_baseline;
     bool inspects_kernels; /* Those of the run. That starts cuobjdump, and takes up to a second. */
 };
 
@@ -30,6 +32,7 @@ struct report {
     finding_list findings;
     const struct gpu_summary *gpu; /* NULL without GPU time */
     const char *why_no_gpu_time;   /* a clause; NULL with it, and if no work was given to a GPU */
+    total_list stalls;
     struct ledger ledger;
     struct coverage coverage;
     failure_list failures;

@@ -47,6 +47,7 @@ struct analysis_options analysis_from_options(const struct options *options,
     const char *step = options->step ? options->step : getenv("CUDASPY_STEP");
     return (struct analysis_options){
         .suppressions = gate->suppressions,
+        .has_baseline = gate->baseline != NULL,
         .step = step && *step ? step_named(step)
                               : step_baseline_wish(gate->baseline ? gate->baseline->steps : NULL),
         .claims = {patterns_from(options->mine, "CUDASPY_MINE"),

@@ -13,6 +13,7 @@
 #include "render/json/report.h"
 #include "render/text/table.h"
 #include "render/text/terminal.h"
+#include "tables/changes.h"
 
 struct api_change {
     const char *name;
@@ -160,6 +161,11 @@ static void write_text(struct output *out, const struct diff *diff) {
                                         phrase_frame(finding_location(finding)),
                                         text_amount(finding->calls, "call"), before));
     }
+    enum { SHOWN_LINES = 10 };
+    table_list tables = {0};
+    tables_add_changes(&tables, &(struct view){.line = phrase_line, .limit = SHOWN_LINES},
+                       diff->reports[0], diff->reports[1]);
+    text_put_tables(out, tables);
     put_api_changes(out, diff);
     if (diff->caveat)
         terminal_paragraph(out, STYLE_YELLOW, "warning: ", diff->caveat);

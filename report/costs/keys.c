@@ -1,6 +1,8 @@
 #include "costs/keys.h"
 
+#include "costs/work_class.h"
 #include "costs/work_names.h"
+#include "frames/pytorch.h"
 
 uint64_t by_stack(struct symbolizer *symbolizer, const struct charge *charge) {
     (void)symbolizer;
@@ -15,11 +17,6 @@ uint64_t by_api(struct symbolizer *symbolizer, const struct charge *charge) {
 uint64_t by_kernel(struct symbolizer *symbolizer, const struct charge *charge) {
     (void)symbolizer;
     return (uintptr_t)charge->kernel;
-}
-
-uint64_t by_process(struct symbolizer *symbolizer, const struct charge *charge) {
-    (void)symbolizer;
-    return (uintptr_t)charge->site->process;
 }
 
 uint64_t by_region(struct symbolizer *symbolizer, const struct charge *charge) {
@@ -37,6 +34,19 @@ uint64_t by_line(struct symbolizer *symbolizer, const struct charge *charge) {
 
 uint64_t by_work(struct symbolizer *symbolizer, const struct charge *charge) {
     return hash_text(0, work_name(symbolizer, charge->site, charge->kernel));
+}
+
+uint64_t by_operator(struct symbolizer *symbolizer, const struct charge *charge) {
+    const char *name = trace_operator(charge_trace(symbolizer, charge));
+    return name ? hash_text(0, name) : 0;
+}
+
+uint64_t by_class(struct symbolizer *symbolizer, const struct charge *charge) {
+    return hash_text(0, work_class(symbolizer, charge));
+}
+
+uint64_t by_phase(struct symbolizer *symbolizer, const struct charge *charge) {
+    return (uintptr_t)charge_trace(symbolizer, charge)->phase;
 }
 
 uint64_t by_graph(struct symbolizer *symbolizer, const struct charge *charge) {

@@ -18,7 +18,15 @@ const struct work_name *other_work_name(const struct site *site) {
 
 const char *work_name(struct symbolizer *symbolizer, const struct site *site,
                       const struct kernel *kernel) {
-    const struct work_name *name = other_work_name(site);
-    return name ? name->many
-                : kernel_name(symbolizer, &(struct site){.stack = site->stack, .kernel = kernel});
+    const struct work_name *other = other_work_name(site);
+    const char *name =
+        other ? other->many
+              : kernel_name(symbolizer, &(struct site){.stack = site->stack, .kernel = kernel});
+    name_census_add(&symbolizer->kernels, name);
+    return name;
+}
+
+const char *work_brief_name(struct symbolizer *symbolizer, const struct site *site,
+                            const struct kernel *kernel) {
+    return name_brief(&symbolizer->kernels, work_name(symbolizer, site, kernel));
 }

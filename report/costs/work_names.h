@@ -14,3 +14,7 @@ const struct work_name *other_work_name(const struct site *site);
  */
 const char *work_name(struct symbolizer *symbolizer, const struct site *site,
                       const struct kernel *kernel);
+
+/* The same in short. It keeps what tells a kernel from those that have been named so far. */
+const char *work_brief_name(struct symbolizer *symbolizer, const struct site *site,
+                            const struct kernel *kernel);

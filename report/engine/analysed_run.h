@@ -17,7 +17,8 @@ struct analysed_run {
     bool ignores_time;
     /* With that: the calls of all processes count together, however the work was shared out. */
     bool pools_processes;
-    finding_list earlier; /* the findings of earlier rules */
+    bool keeps_lines_apart; /* Each is to be compared with a baseline, so none are merged. */
+    finding_list earlier;   /* the findings of earlier rules */
 };
 
 /* A baseline of the first release holds only the candidates that its rules knew. */
@@ -32,9 +33,10 @@ static inline struct analysed_run narrowed(const struct analysed_run *run, site_
     return part;
 }
 
-/* The first release did not know which line had called backward(). */
+/* A baseline must not depend on which other stacks a run happens to have. The first release did not
+ * know which line had called backward() either. */
 static inline const struct trace *site_trace(const struct analysed_run *run,
                                              const struct site *site) {
     const struct trace *trace = trace_of(run->symbolizer, site->stack);
-    return wants_first_candidates(run) ? trace->own : trace;
+    return wants_first_candidates(run) ? trace->own : run->ignores_time ? trace->unrefined : trace;
 }

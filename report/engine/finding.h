@@ -15,9 +15,43 @@ struct caller {
     uint64_t calls, total_ns;
 };
 
+/* What the counts alone say of a finding. Its share of the time then chooses the severity. */
+enum nature {
+    NATURE_INTENDED,      /* It may well be meant, or rests on the machine's speed. */
+    NATURE_ORDINARY,      /* sound CUDA for as long as it is cheap */
+    NATURE_FOREIGN_WASTE, /* as the next, but in a dependency */
+    NATURE_WASTE,         /* Nobody wants it, however cheap it was in this run. */
+    NATURE_FLAW,          /* in a kernel, whose fix has no known gain */
+    NATURE_BREACH,        /* of a limit or a baseline */
+};
+
+struct fix {
+    site_list sites; /* Their calls in the run and in the window give the scale between the two. */
+    site_list consequences; /* calls that go away with them */
+    unsigned edit;          /* enum edit, for both, and for the calls that follow the sites up */
+    bool is_ideal;          /* A real one gains less. */
+};
+
+/* What a fix gains. All zeroes is nothing, or unknown. */
+struct gain {
+    struct fix fix;
+    bool is_replayed; /* and otherwise taken from the time in the calls, or in a kernel */
+    bool is_trusted, is_gpu_shared; /* of the replay */
+    bool is_a_limit;
+    bool is_a_part;     /* of what several lines gain only together */
+    uint64_t summed_ns; /* in the whole run, over all threads and processes */
+    uint64_t
+        saving_ns; /* the same as wall time, summed over processes; 0 if it cannot be promised */
+    double share;  /* of the steady state, or else of the run, in the process that gains most */
+    uint64_t step_ns,
+        fixed_step_ns; /* the usual step there; 0 without steps, or if the gain is in stalls */
+};
+
 struct finding {
     const struct rule *rule;
     enum severity severity;
+    enum severity
+        gate_severity; /* It is lower where only the other findings have raised the first. */
     const char *fingerprint;
     const char *headline, *evidence, *advice; /* `evidence` may be NULL */
 
@@ -38,15 +72,13 @@ struct finding {
     size_t line_count;               /* distinct source lines */
 
     uint64_t calls, median_ns;
-    uint64_t total_ns;     /* with the calls that follow these up, such as the frees */
-    uint64_t start_up_ns;  /* of that, what first calls took beyond the usual */
-    uint64_t avoidable_ns; /* summed over threads and processes */
-    double share;          /* the most that it is of any one process's run time */
-    bool has_saving, is_saving_a_limit;
-    uint64_t saving_ns; /* off the run's wall time */
-    /* From the replay; 0 otherwise. `share` is then of the steady state. */
-    uint64_t step_ns, fixed_step_ns; /* a step as it is, and after the fix; 0 without steps */
-    bool is_replayed;
+    uint64_t total_ns;    /* with the calls that follow these up, such as the frees */
+    uint64_t start_up_ns; /* of that, what first calls took beyond the usual */
+
+    /* These are set by finding_price(), like the severity. */
+    enum nature nature;
+    struct gain gain;
+    uint64_t saving_ns; /* off the run's wall time; 0 for none */
 
     enum baseline_state baseline_state;
     uint64_t baseline_calls;

@@ -3,6 +3,8 @@
 #include "base/progress.h"
 #include "engine/fingerprint.h"
 #include "engine/inspection.h"
+#include "engine/overlap.h"
+#include "engine/price.h"
 
 static uint64_t gpu_ns(const struct finding *finding) {
     return finding->kernel ? finding->kernel->gpu_ns : 0;
@@ -12,20 +14,20 @@ static int gravest_first(const void *left, const void *right) {
     const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
     if (a->severity != b->severity)
         return ORDER(b->severity, a->severity);
-    if (a->avoidable_ns != b->avoidable_ns)
-        return ORDER(b->avoidable_ns, a->avoidable_ns);
+    if (a->gain.summed_ns != b->gain.summed_ns)
+        return ORDER(b->gain.summed_ns, a->gain.summed_ns);
     if (gpu_ns(a) != gpu_ns(b))
         return ORDER(gpu_ns(b), gpu_ns(a));
     return a->calls != b->calls ? ORDER(b->calls, a->calls)
                                 : strcmp(a->fingerprint, b->fingerprint);
 }
 
-/* Without a saving, an error still counts for the time in its calls. */
+/* Without a saving, a finding still counts for the time that it loses, unless others claim that. */
 static uint64_t worth_ns(const struct finding *finding) {
-    return finding->has_saving                   ? finding->saving_ns
-           : finding->severity == SEVERITY_ERROR ? finding->avoidable_ns
-           : finding->severity > SEVERITY_NOTE   ? gpu_ns(finding)
-                                                 : 0;
+    return finding->saving_ns ? finding->saving_ns
+           : finding->kernel  ? (finding->severity > SEVERITY_NOTE ? gpu_ns(finding) : 0)
+           : finding->gain.saving_ns && finding->gain.is_replayed ? 0
+                                                                  : finding->gain.summed_ns;
 }
 
 static int largest_saving_first(const void *left, const void *right) {
@@ -66,6 +68,11 @@ finding_list findings_of(struct analysed_run run, const struct rule *const *appl
         /* Which rule takes a site depends on time, so it may be a candidate under several. */
         if (found.count && !run.ignores_time)
             run.sites = sites_unclaimed(run.sites, found);
+    }
+    if (!run.ignores_time) {
+        findings = findings_without_overlap(
+            &run, run.keeps_lines_apart ? findings : findings_merged(findings));
+        findings_level(findings);
     }
     fingerprints_assign(run.symbolizer, findings);
     LIST_SORT(findings, run.timelines->list.count ? largest_saving_first : gravest_first);

@@ -1,6 +1,6 @@
 #include "engine/gain.h"
 
-#include "engine/site_cost.h"
+#include "base/amounts.h"
 #include "profile/site_groups.h"
 
 /* How many such windows the whole run holds, as far as these sites go; 0 if that is unknown. */
@@ -40,79 +40,65 @@ static void add_fix(struct edits *edits, struct fix fix) {
         edits_add(edits, site, fix.edit);
 }
 
-static struct edits edits_before(const struct analysed_run *run, struct fix fix) {
+static struct edits edits_of(finding_list findings) {
     struct edits edits = {.removes_shim = true};
-    FOR_EACH (finding, run->earlier)
-        if (fix.follows_errors && finding->severity == SEVERITY_ERROR)
-            add_fix(&edits, (struct fix){finding->sites, finding->consequences,
-                                         .edit = EDIT_NO_HOST_TIME | EDIT_NO_LONG_GAP});
+    FOR_EACH (finding, findings)
+        add_fix(&edits, finding->gain.fix);
     return edits;
 }
 
-struct gain gain_of(const struct analysed_run *run, struct fix fix) {
-    struct gain gain = {.is_known = true, .is_trusted = true};
-    struct edits before = edits_before(run, fix), edits = edits_before(run, fix);
-    add_fix(&edits, fix);
-    site_groups by_process = sites_by_process(fix.sites);
-    FOR_EACH (sites, by_process) {
-        const struct timeline *timeline = timelines_get(run->timelines, sites->items[0]->process);
-        if (!timeline || !timeline->bare_ns)
-            return (struct gain){0};
-        double windows = windows_in_run(timeline, *sites);
-        if (!windows)
-            return (struct gain){0};
-        /* A step still gives the GPU something to do. */
-        size_t steps = steps_in_window(&timeline->steps);
-        uint64_t fixed_ns = replay_window_ns(timeline, &edits), least_ns = steps * EMPTY_KERNEL_NS;
-        fixed_ns = fixed_ns > least_ns ? fixed_ns : least_ns;
-        uint64_t before_ns = before.any ? replay_window_ns(timeline, &before) : timeline->bare_ns;
-        uint64_t saved_ns = fixed_ns < before_ns ? before_ns - fixed_ns : 0;
-        double share = (double)saved_ns / (double)timeline->bare_ns;
-        gain.is_trusted &= timeline_is_trusted(timeline);
-        gain.is_gpu_shared |= timeline->schedule.seems_shared;
-        /* A replay that is slower than the run must not save time that was never spent. */
-        double fit = (double)timeline_window_ns(timeline) / (double)timeline->replayed_ns;
-        gain.summed_ns += (uint64_t)(windows * (double)saved_ns * (fit < 1 ? fit : 1));
-        if (share < gain.share)
-            continue;
-        gain.share = share;
-        gain.step_ns = steps ? timeline_window_ns(timeline) / steps : 0;
-        gain.fixed_step_ns = (uint64_t)((double)gain.step_ns * (1 - share));
+/* Returns false if the replay cannot judge these sites of one process. */
+static bool add_process(struct gain *gain, const struct timeline *timeline, site_list sites,
+                        const struct edits *before, const struct edits *after) {
+    double windows = timeline && timeline->bare.usual_ns ? windows_in_run(timeline, sites) : 0;
+    if (!windows)
+        return false;
+    size_t steps = usual_steps(&timeline->steps);
+    struct replayed old = before->any ? replay_window(timeline, before) : timeline->bare,
+                    fixed = replay_window(timeline, after);
+    uint64_t least_ns = steps * EMPTY_KERNEL_NS; /* A step still gives the GPU something to do. */
+    uint64_t saved_ns = less(old.ns, fixed.ns > least_ns ? fixed.ns : least_ns);
+    uint64_t usual_ns = less(old.usual_ns, fixed.usual_ns > least_ns ? fixed.usual_ns : least_ns);
+    /* A chance stall must not change the share of what every step loses. */
+    bool is_usual = 2 * usual_ns >= saved_ns;
+    double share = is_usual ? (double)usual_ns / (double)timeline->bare.usual_ns
+                            : (double)saved_ns / (double)timeline->bare.ns;
+    gain->is_trusted &= timeline_is_trusted(timeline);
+    gain->is_gpu_shared |= timeline->schedule.seems_shared;
+    /* A replay that is slower than the run must not save time that was never spent. */
+    double fit = (double)timeline_window_ns(timeline) / (double)timeline->replayed_ns;
+    gain->summed_ns += (uint64_t)(windows * (double)saved_ns * (fit < 1 ? fit : 1));
+    if (share >= gain->share) {
+        gain->share = share;
+        gain->step_ns = steps && is_usual ? timeline_usual_ns(timeline) / steps : 0;
+        gain->fixed_step_ns = (uint64_t)((double)gain->step_ns * (share < 1 ? 1 - share : 0));
     }
+    return true;
+}
+
+struct gain gain_after(const struct analysed_run *run, struct fix fix, finding_list earlier) {
+    struct gain gain = {fix, .is_replayed = true, .is_trusted = true};
+    struct edits before = edits_of(earlier), after = edits_of(earlier);
+    add_fix(&after, fix);
+    site_groups by_process = sites_by_process(fix.sites);
+    FOR_EACH (sites, by_process)
+        if (!add_process(&gain, timelines_get(run->timelines, sites->items[0]->process), *sites,
+                         &before, &after))
+            return (struct gain){0};
+    gain.saving_ns = gain.is_gpu_shared ? 0 : gain.summed_ns;
+    gain.is_a_limit = fix.is_ideal || !gain.is_trusted;
     return gain;
 }
 
 struct gain gain_part(struct gain whole, double part) {
     if (part < 1) {
         whole.summed_ns = (uint64_t)(part * (double)whole.summed_ns);
+        whole.saving_ns = (uint64_t)(part * (double)whole.saving_ns);
         whole.share *= part;
         whole.step_ns = whole.fixed_step_ns = 0;
+        whole.is_a_part = whole.is_a_limit = true;
     }
     return whole;
-}
-
-bool gain_is_costly(struct gain gain, double least_share) {
-    return gain.summed_ns >= COSTLY_NS && gain.share >= least_share;
-}
-
-uint64_t finding_wall_saving_ns(const struct finding *finding, uint64_t summed_ns) {
-    uint64_t walls_ns = 0;
-    FOR_EACH (process, finding->processes)
-        walls_ns += process->wall_ns;
-    uint64_t span_ns = processes_span_ns(finding->processes);
-    return span_ns < walls_ns ? (uint64_t)((double)summed_ns * (double)span_ns / (double)walls_ns)
-                              : summed_ns;
-}
-
-void finding_take_gain(struct finding *finding, struct gain gain, bool is_a_limit) {
-    finding->is_replayed = true;
-    finding->avoidable_ns = gain.summed_ns;
-    finding->share = gain.share;
-    finding->saving_ns = finding_wall_saving_ns(finding, gain.summed_ns);
-    finding->has_saving = finding->saving_ns >= MEASURABLE_NS && !gain.is_gpu_shared;
-    finding->is_saving_a_limit = is_a_limit || !gain.is_trusted;
-    finding->step_ns = gain.step_ns;
-    finding->fixed_step_ns = gain.fixed_step_ns;
 }
 
 double sites_calls_per_step(const struct analysed_run *run, site_list sites) {

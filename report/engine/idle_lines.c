@@ -9,8 +9,8 @@ static bool explains_idle_time(const struct finding *finding) {
     /* The long pauses before a line and the short ones between its launches are two losses. */
     if (finding->rule->idle_causes >> IDLE_HOST & 1)
         return false;
-    return finding->severity == SEVERITY_ERROR || finding->share * LEAST_SHARE_DIVISOR >= 1 ||
-           (finding->severity == SEVERITY_WARNING && finding->is_replayed);
+    return finding->severity == SEVERITY_ERROR || finding->gain.share * LEAST_SHARE_DIVISOR >= 1 ||
+           (finding->severity == SEVERITY_WARNING && finding->gain.is_replayed);
 }
 
 static void add_statements(struct index *statements, const struct analysed_run *run,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/kernel_traces.h"
+#include "engine/price.h"
 #include "symbols/names.h"
 
 struct cause {
@@ -38,12 +39,12 @@ static bool is_nvidias(const struct flaw *flaw, const struct trace *trace) {
     return (is_internal ? trace->frames.items : trace->site)->origin == ORIGIN_CUDA;
 }
 
-static enum severity severity_of(const struct inspected_function *inspected,
-                                 const struct flaw *flaw, const struct trace *trace) {
+static enum nature nature_of(const struct inspected_function *inspected, const struct flaw *flaw,
+                             const struct trace *trace) {
     return flaw->doubt || trace->site->origin != ORIGIN_USER || is_nvidias(flaw, trace) ||
                    is_random_state(inspected, flaw) || is_brief(inspected)
-               ? SEVERITY_NOTE
-               : SEVERITY_WARNING;
+               ? NATURE_INTENDED
+               : NATURE_FLAW;
 }
 
 /* Flaws have one cause if they are at one line of one template, or if the judge says so. */
@@ -69,14 +70,14 @@ static struct cause *cause_for(struct causes *causes, const struct inspected_fun
 static void add_flaw(struct cause *cause, const struct inspected_function *inspected,
                      const struct flaw *flaw, const struct trace *trace) {
     struct finding *finding = cause->finding;
-    enum severity severity = severity_of(inspected, flaw, trace);
-    if (!cause->flaw || severity > finding->severity) {
+    enum nature nature = nature_of(inspected, flaw, trace);
+    if (!cause->flaw || nature > finding->nature) {
         cause->flaw = flaw;
         cause->inspected = inspected;
-        finding->severity = severity;
+        finding->nature = nature;
         finding->trace = trace;
     }
-    if (severity == finding->severity && index_add(&cause->members, frame_hash(trace->site)))
+    if (nature == finding->nature && index_add(&cause->members, frame_hash(trace->site)))
         LIST_ADD(cause->sites, trace->site);
     if (index_add(&cause->members, hash_text(1, inspected->kernel))) {
         cause->use->instances++;
@@ -142,13 +143,16 @@ static void complete(const struct kernel_rule *how, struct cause *cause) {
 static void claim_savings(finding_list findings, finding_list earlier) {
     struct index claimed = {0};
     FOR_EACH (finding, earlier)
-        if (finding->kernel && finding->has_saving)
+        if (finding->kernel && finding->saving_ns)
             index_add(&claimed, hash_text(0, finding->kernel->name));
     FOR_EACH (finding, findings) {
-        finding->has_saving = finding->is_saving_a_limit =
-            finding->severity > SEVERITY_NOTE && finding->kernel->gpu_ns &&
-            index_add(&claimed, hash_text(0, finding->kernel->name));
-        finding->saving_ns = finding->has_saving ? finding->kernel->gpu_ns : 0;
+        const struct kernel_use *use = finding->kernel;
+        bool claims = finding->nature == NATURE_FLAW && use->gpu_ns &&
+                      index_add(&claimed, hash_text(0, use->name));
+        finding_price(finding, finding->nature,
+                      (struct gain){.is_a_limit = true,
+                                    .saving_ns = claims ? use->gpu_ns : 0,
+                                    .share = use->gpu_share});
     }
 }
 

@@ -76,9 +76,8 @@ struct cost cost_is_elsewhere(const struct site *site, uint64_t typical_ns) {
     return (struct cost){0};
 }
 
-bool group_is_costly(struct group_cost group, const struct process *process) {
-    return group.avoidable_ns >= COSTLY_NS &&
-           (double)group.avoidable_ns >= COSTLY_SHARE * (double)process->wall_ns;
+bool group_is_noticeable(struct group_cost group, const struct process *process) {
+    return group.avoidable_ns >= NOTICEABLE_COST_NS && group.avoidable_ns >= process->wall_ns / 100;
 }
 
 uint64_t process_waiting_ns(const struct process *process) {

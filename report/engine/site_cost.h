@@ -3,13 +3,8 @@
 
 #include "engine/site_rule.h"
 
-enum {
-    COSTLY_NS = 10 * 1000 * 1000,
-    MEASURABLE_NS = 1000 * 1000, /* A smaller saving would be lost in a run's noise. */
-};
-
-/* Shares of the time. What is ordinary CUDA when it is cheap needs more to be an error. */
-static const double COSTLY_SHARE = 0.01, NOTABLE_SHARE = 0.02, COSTLY_SHARE_IF_ORDINARY = 0.05;
+/* From this on, a few repeats are enough for a finding. */
+enum { NOTICEABLE_COST_NS = 10 * 1000 * 1000 };
 
 struct group_cost {
     uint64_t calls, repeats, distinct_queries;
@@ -26,8 +21,8 @@ struct group_cost group_cost_of(const struct site_rule *how, site_list sites);
 /* For a rule about something other than the time in the calls. */
 struct cost cost_is_elsewhere(const struct site *site, uint64_t typical_ns);
 
-/* The threshold of an error. */
-bool group_is_costly(struct group_cost group, const struct process *process);
+/* That much, and a hundredth of the run. */
+bool group_is_noticeable(struct group_cost group, const struct process *process);
 
 /* The time that a process spent waiting for work that it had launched. */
 uint64_t process_waiting_ns(const struct process *process);

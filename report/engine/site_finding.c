@@ -81,52 +81,48 @@ static size_t count_lines(const struct analysed_run *run, site_list sites) {
     return lines.map.count;
 }
 
-/* By the time in the calls alone. Returns whether that makes an error. */
-static bool assess_on_host(const struct site_rule *how, struct finding *finding) {
-    bool is_costly = false;
+/* By the time in the calls alone. */
+static struct gain gain_on_host(const struct site_rule *how, struct finding *finding) {
+    struct gain gain = {.fix = finding_fix(finding, EDIT_NO_HOST_TIME, false)};
+    bool has_saving = how->has_saving;
     uint64_t wall_ns = 0, around_ns = 0;
-    finding->has_saving = how->has_saving;
     site_groups by_process = sites_by_process(finding->sites);
     FOR_EACH (sites, by_process) {
         const struct process *process = sites->items[0]->process;
         struct group_cost group = group_cost_of(how, *sites);
         LIST_ADD(finding->processes, process);
-        finding->avoidable_ns += group.avoidable_ns;
         finding->start_up_ns += group.start_up_ns;
+        gain.summed_ns += group.avoidable_ns;
         wall_ns += group.wall_ns;
         around_ns += group.around_ns;
         double share = (double)group.wall_ns / (double)process->wall_ns;
-        finding->share = share > finding->share ? share : finding->share;
-        is_costly |= group_is_costly(group, process);
+        gain.share = share > gain.share ? share : gain.share;
         /* Time on the host is no loss while the GPU is busy and the program waits for it anyway. */
-        finding->is_saving_a_limit |= group.overlaps_gpu;
+        gain.is_a_limit |= group.overlaps_gpu;
         if (group.hides_waiting ||
             (group.overlaps_gpu && 4 * process_waiting_ns(process) > group.wall_ns))
-            finding->has_saving = false;
+            has_saving = false;
     }
-    finding->saving_ns =
-        finding_wall_saving_ns(finding, wall_ns + (finding->is_saving_a_limit ? around_ns : 0));
-    finding->has_saving &= finding->saving_ns >= MEASURABLE_NS;
-    return is_costly;
+    gain.saving_ns = has_saving ? wall_ns + (gain.is_a_limit ? around_ns : 0) : 0;
+    return gain;
 }
 
+/* A replay that does not fit the run counts only where the time in the calls misses a large loss.
+ */
 static void assess(const struct site_rule *how, const struct analysed_run *run,
                    struct finding *finding) {
-    const struct rule *rule = finding->rule;
-    bool is_costly = assess_on_host(how, finding);
-    struct gain gain = how->edit ? finding_gain(run, finding, how->edit) : (struct gain){0};
-    if (gain.is_known && gain.is_trusted) {
-        finding_take_gain(finding, gain, how->is_gain_a_limit);
-        is_costly = gain_is_costly(gain, COSTLY_SHARE);
-    } else if (gain.is_known) {
-        finding->is_saving_a_limit = true;
-        is_costly |= gain_is_costly(gain, COSTLY_SHARE_IF_ORDINARY);
-    }
-    bool is_negligible_elsewhere = finding->trace->site->origin != ORIGIN_USER &&
-                                   finding->share < (finding->is_replayed ? COSTLY_SHARE : 0.001);
-    finding->severity = is_costly                                             ? SEVERITY_ERROR
-                        : rule->is_note_when_cheap || is_negligible_elsewhere ? SEVERITY_NOTE
-                                                                              : SEVERITY_WARNING;
+    struct gain gain = gain_on_host(how, finding);
+    struct gain replayed = how->edit
+                               ? gain_of(run, finding_fix(finding, how->edit, how->is_gain_a_limit))
+                               : (struct gain){0};
+    gain.is_a_limit |= replayed.is_replayed;
+    if (replayed.is_trusted || (gain_is_costly(replayed) && !gain_is_costly(gain)))
+        gain = replayed;
+    finding_price(finding,
+                  finding->rule->is_note_when_cheap             ? NATURE_ORDINARY
+                  : finding->trace->site->origin != ORIGIN_USER ? NATURE_FOREIGN_WASTE
+                                                                : NATURE_WASTE,
+                  gain);
 }
 
 enum { STACKS_TO_TRY = 16 };

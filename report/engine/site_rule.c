@@ -40,7 +40,9 @@ static uint64_t cause_hash(const struct site *site, const void *context) {
     const struct trace *trace = site_trace(search->run, blamed_site(search->run->symbolizer, site));
     /* One backward() runs many nodes, each of which comes from another line of the model. */
     if (rule->blame == BLAME_USER && trace->user)
-        return trace->own->user ? frame_hash(trace->user) : trace_place_hash(trace);
+        return trace->own->user
+                   ? frame_hash(trace->user) + (trace->part ? hash_text(0, trace->part) : 0)
+                   : trace_place_hash(trace);
     /* On a library's own threads there is no line for the user to go to, so one note will do. */
     if (rule->blame == BLAME_USER && rule->is_note_when_cheap)
         return hash_text(0, trace->site->module);
@@ -82,7 +84,7 @@ static bool is_slow_throughout(site_list group) {
         FOR_EACH (next, site->follow_ups)
             ns += next->calls * quickest_ns(next);
     }
-    return ns >= COSTLY_NS / 2;
+    return ns >= NOTICEABLE_COST_NS / 2;
 }
 
 static bool repeats_enough(const struct search *search, site_list group, enum grouping grouping) {
@@ -96,7 +98,8 @@ static bool repeats_enough(const struct search *search, site_list group, enum gr
     struct group_cost cost = group_cost_of(how, group);
     if (search->run->pools_processes)
         cost.repeats = pooled_repeats(how, group, cost);
-    bool is_costly = search->run->ignores_time || group_is_costly(cost, group.items[0]->process);
+    bool is_costly =
+        search->run->ignores_time || group_is_noticeable(cost, group.items[0]->process);
     if (needed_if_costly == MIN_COSTLY_REPEATS && !search->run->ignores_time)
         is_costly &= is_slow_throughout(group);
     return cost.repeats >= (is_costly ? needed_if_costly : needed);

@@ -47,7 +47,7 @@ bool site_is_in_dependency(const struct analysed_run *run, const struct site *si
 }
 
 uint64_t site_line_hash(const struct analysed_run *run, const struct site *site) {
-    return frame_hash(trace_location(site_trace(run, site)));
+    return trace_line_hash(site_trace(run, site));
 }
 
 static uint64_t line_hash(const struct site *site, const void *run) {

@@ -90,8 +90,29 @@ const char *wording_sizes(const struct finding *finding) {
                            : arena_format("%s to %s", text_bytes(least), text_bytes(most));
 }
 
+const struct frame *trace_callee(const struct trace *trace) {
+    return trace->user && trace->user > trace->frames.items ? trace->user - 1 : NULL;
+}
+
+static bool calls_any(const struct finding *finding, const char *const functions[]) {
+    const struct frame *callee = trace_callee(finding->trace);
+    for (; callee && !callee->is_python && callee > finding->trace->frames.items; callee--)
+        continue;
+    return callee && callee->is_python && equals_any(callee->function, functions);
+}
+
+bool finding_formats_a_tensor(const struct finding *finding) {
+    return calls_any(finding, (const char *[]){"__repr__", "__str__", "__format__", NULL});
+}
+
 const char *wording_for_owner(const struct finding *finding, const char *advice) {
-    return finding->library_loop
+    /* Their loops only go through what the caller has handed them. */
+    static const char *const requests[] = {
+        "to",       "cpu",    "cuda",     "half",       "float",
+        "save",     "load",   "deepcopy", "state_dict", "load_state_dict",
+        "__iter__", "tolist", NULL};
+    return finding->library_loop && !calls_any(finding, requests) &&
+                   !finding_formats_a_tensor(finding)
                ? arena_format(
                      "the loop is a dependency's, so patch it there or tell its authors: %s",
                      advice)

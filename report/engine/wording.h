@@ -17,6 +17,12 @@ const char *wording_ran(const struct finding *finding);     /* cudaMalloc ran 4,
 const char *wording_devices(const struct finding *finding); /* for device 0 */
 const char *wording_sizes(const struct finding *finding);   /* 1 KiB to 4 MiB; NULL if unknown */
 
+/* The frame that the user's line has called, or NULL. */
+const struct frame *trace_callee(const struct trace *trace);
+
+/* As print() and an f-string do. */
+bool finding_formats_a_tensor(const struct finding *finding);
+
 /* Says first, where a dependency's own loop repeats the call, that the fix belongs there. */
 const char *wording_for_owner(const struct finding *finding, const char *advice);
 

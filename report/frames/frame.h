@@ -16,11 +16,11 @@ struct frame {
     const char *module;
     bool is_python;
     enum origin origin;
-    struct image *image;       /* NULL for Python and for generated code */
-    struct source *source;     /* of `file`; see frames/source.h */
-    uint64_t address;          /* inside the call instruction */
-    uint32_t inline_depth;     /* 0 for the function that holds the code */
-    const char *backward_node; /* only at a trace's location; see struct trace */
+    struct image *image;              /* NULL for Python and for generated code */
+    struct source *source;            /* of `file`; see frames/source.h */
+    uint64_t address;                 /* inside the call instruction */
+    uint32_t inline_depth;            /* 0 for the function that holds the code */
+    const char *backward_node, *part; /* only at a trace's location; see struct trace */
 };
 
 /* Equal for frames at one source line, or without lines in one function. */

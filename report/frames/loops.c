@@ -97,7 +97,7 @@ const struct frame *loops_in(const struct frame *frame, const struct process *pr
     }
     struct frame *loop = memcpy(NEW(struct frame), frame, sizeof *frame);
     loop->line = line;
-    loop->backward_node = NULL;
+    loop->backward_node = loop->part = NULL;
     return loop;
 }
 
@@ -128,7 +128,7 @@ static const struct frame *loop_in_source(const struct trace *trace,
     FOR_EACH (frame, trace->frames) {
         struct source *source =
             frame.origin == ORIGIN_USER && !frame.is_python ? source_of(&frame, process) : NULL;
-        frame.backward_node = NULL;
+        frame.backward_node = frame.part = NULL;
         if (source && (frame.line = c_loop_around(source, frame.line)))
             return memcpy(NEW(struct frame), &frame, sizeof frame);
     }

@@ -5,6 +5,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "common/files.h"
 #include "frames/repository.h"
 
 /* clang-format off */
@@ -51,6 +52,19 @@ static bool is_foreign_within(const char *root, const char *path) {
     return lies_in_any(within, foreign_folders) || lies_in_any(within, vendored_folders);
 }
 
+/* Inductor and Triton name what they generate after a hash, wherever their caches are. */
+static bool is_generated(const char *path) {
+    enum { HASH_LETTERS = 52 };
+    static const char *const names[] = {"<eval_with_key>", "__autograph_generated_file",
+                                        "_remote_module_", "__triton_launcher",
+                                        "<cupy",           NULL};
+    const char *name = path_basename(path), *folder = path_parent(path);
+    return starts_with_any(path, names) || starts_with_any(name, names) ||
+           (*name == 'c' && strspn(name, "abcdefghijklmnopqrstuvwxyz234567") == HASH_LETTERS) ||
+           (folder &&
+            strspn(path_basename(folder), "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == HASH_LETTERS);
+}
+
 /* A launcher such as torchrun lies beside the interpreter. */
 static bool is_launcher(const char *path) {
     const char *folder = path_parent(path);
@@ -91,6 +105,8 @@ static struct ownership_verdict judge(struct code_claims claims, const char *nam
         verdict.placed = owner_by_place(real, true);
     if (!verdict.placed && (!real || strcmp(name, real) != 0))
         verdict.placed = owner_by_place(name, real != NULL);
+    if (is_generated(name))
+        verdict.placed = OWNER_OTHER;
     return verdict;
 }
 

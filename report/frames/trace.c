@@ -140,6 +140,20 @@ static void mark_runtime_frames(struct trace *trace) {
     }
 }
 
+/* Libraries generate code with exec(). It is the user's only where the whole program came by -c. */
+static void mark_executed_text(struct trace *trace) {
+    const struct frame *caller = NULL;
+    for (struct frame *frame = trace->frames.items + trace->frames.count;
+         frame-- > trace->frames.items;) {
+        bool is_text = frame->is_python && strcmp(frame->file, "<string>") == 0;
+        if (is_text && !caller)
+            return;
+        if (is_text && caller->origin != ORIGIN_USER)
+            frame->origin = ORIGIN_DEPENDENCY;
+        caller = frame->is_python ? frame : caller;
+    }
+}
+
 static void find_landmarks(struct trace *trace) {
     trace->site = trace->frames.items;
     for (const struct frame *frame = trace->frames.items + trace->frames.count;
@@ -160,6 +174,7 @@ static struct trace *own_trace(struct symbolizer *symbolizer, const struct stack
         add_frame(&builder, (struct frame){.module = "[unknown]"});
     mark_runtime_frames(trace);
     mark_launch_wrappers(trace);
+    mark_executed_text(trace);
     find_landmarks(trace);
     backward_name_node(trace, stack->first_process, &symbolizer->node_names);
     trace->own = trace;
@@ -174,6 +189,7 @@ const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *
     trace = own_trace(symbolizer, stack);
     if (stack->caller)
         trace = backward_join(trace, trace_of(symbolizer, stack->caller));
+    trace->unrefined = trace;
     return index_put(&symbolizer->traces, key, trace);
 }
 

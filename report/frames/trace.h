@@ -3,6 +3,7 @@
 
 #include "frames/frame.h"
 #include "frames/ownership.h"
+#include "symbols/brief_names.h"
 
 typedef LIST(struct frame) frame_list;
 
@@ -19,6 +20,11 @@ struct trace {
     const struct frame *backward_call; /* the user's innermost among them, or NULL */
     const char *backward_node;         /* such as AddmmBackward0, or NULL */
     const struct frame *node_frame;    /* where that node begins */
+
+    /* Where one line of the user's runs a library's whole training loop: the phase of that, or
+     * NULL; and the phase, or else the library's line. */
+    const char *phase, *part;
+    const struct trace *unrefined; /* as it was before frames/refine.h; the gate goes by that */
 };
 
 /* Resolves stacks when they are first needed, and keeps the results. All zeroes is a new one. */
@@ -26,6 +32,7 @@ struct symbolizer {
     struct images images;
     struct ownership ownership;
     struct index traces, calls, sources, node_names, kernel_names;
+    struct name_census kernels; /* of those that have been named */
 };
 
 const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *stack);
@@ -35,9 +42,9 @@ static inline const struct frame *trace_location(const struct trace *trace) {
     return trace->user && (trace->user->line || !trace->site->line) ? trace->user : trace->site;
 }
 
-/* Equal for traces with one location. */
+/* Equal for traces with one location, and one part of that. */
 static inline uint64_t trace_line_hash(const struct trace *trace) {
-    return frame_hash(trace_location(trace));
+    return frame_hash(trace_location(trace)) + (trace->part ? hash_text(0, trace->part) : 0);
 }
 
 /* Equal for those that also have one backward node. */

@@ -54,7 +54,7 @@ static bool fails(const struct gate *gate, const struct report *report,
     if (gate->baseline && finding->baseline_state <= BASELINE_KNOWN)
         return false;
     /* Whether a dependency's finding is a note depends on time, which a baseline leaves out. */
-    enum severity severity = finding->severity;
+    enum severity severity = finding->gate_severity;
     if (gate->baseline && severity == SEVERITY_NOTE && !finding->kernel &&
         (!finding->rule->is_note_when_cheap || finding->rule->is_found_by_counts))
         severity = SEVERITY_WARNING;
@@ -65,7 +65,7 @@ static bool fails(const struct gate *gate, const struct report *report,
 static void raise_severity(struct report *report, struct finding *finding, enum severity severity) {
     report->severity_counts[finding->severity]--;
     report->severity_counts[severity]++;
-    finding->severity = severity;
+    finding->severity = finding->gate_severity = severity;
 }
 
 static size_t move_failures_first(const struct gate *gate, struct report *report) {

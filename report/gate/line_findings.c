@@ -25,7 +25,7 @@ struct finding *line_finding(const struct report *report, const struct rule *rul
     struct analysed_run run = report_analysed_run(report);
     struct finding *finding =
         site_finding_of(&(struct site_rule){.rule = rule, .cost = cost_is_elsewhere}, &run, sites);
-    finding->severity = SEVERITY_ERROR;
+    finding_price(finding, NATURE_BREACH, finding->gain);
     finding->fails_gate = true;
     return finding;
 }

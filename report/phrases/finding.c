@@ -7,13 +7,14 @@ const char *phrase_cost(const struct finding *finding) {
     enum { NOTICEABLE_NS = 1000 * 1000 };
     if (finding->kernel)
         return phrase_kernel_use(finding);
-    const char *cost = finding->avoidable_ns
-                           ? arena_format("%s, %s of the %s", text_duration(finding->avoidable_ns),
-                                          text_share(finding->share),
-                                          finding->is_replayed ? "steady state" : "run")
-                           : arena_format("%s on the host", text_duration(finding->total_ns));
+    const char *cost =
+        finding->gain.summed_ns
+            ? arena_format("%s, %s of the %s", text_duration(finding->gain.summed_ns),
+                           text_share(finding->gain.share),
+                           finding->gain.is_replayed ? "steady state" : "run")
+            : arena_format("%s on the host", text_duration(finding->total_ns));
     cost = arena_format("%s · median %s", cost, text_duration(finding->median_ns));
-    if (finding->avoidable_ns && finding->start_up_ns > finding->avoidable_ns / 10 &&
+    if (finding->gain.summed_ns && finding->start_up_ns > finding->gain.summed_ns / 10 &&
         finding->start_up_ns > NOTICEABLE_NS)
         cost = arena_format("%s · first calls took %s more", cost,
                             text_duration(finding->start_up_ns));
@@ -66,25 +67,26 @@ const char *phrase_backward_call(const struct trace *trace, frame_namer *name) {
 }
 
 static bool shortens_a_step(const struct finding *finding) {
-    return finding->has_saving && finding->is_replayed && finding->fixed_step_ns < finding->step_ns;
+    return finding->saving_ns && finding->gain.is_replayed &&
+           finding->gain.fixed_step_ns < finding->gain.step_ns;
 }
 
 static const char *step_gain(const struct finding *finding) {
-    return text_share(1 - (double)finding->fixed_step_ns / (double)finding->step_ns);
+    return text_share(1 - (double)finding->gain.fixed_step_ns / (double)finding->gain.step_ns);
 }
 
 const char *phrase_saving(const struct finding *finding) {
-    if (!finding->has_saving)
+    if (!finding->saving_ns)
         return NULL;
     if (finding->kernel)
         return arena_format("Saves up to the kernel's %s.", text_duration(finding->saving_ns));
     if (shortens_a_step(finding))
-        return arena_format(finding->is_saving_a_limit
+        return arena_format(finding->gain.is_a_limit
                                 ? "A step would take %s at best (up to %s less)."
                                 : "A step would take about %s (%s less).",
-                            text_duration(finding->fixed_step_ns), step_gain(finding));
-    return arena_format(!finding->is_saving_a_limit ? "Saves about %s."
-                        : finding->is_replayed
+                            text_duration(finding->gain.fixed_step_ns), step_gain(finding));
+    return arena_format(!finding->gain.is_a_limit ? "Saves about %s."
+                        : finding->gain.is_replayed
                             ? "Saves up to %s."
                             : "Saves up to %s; less if the GPU is busy meanwhile.",
                         text_duration(finding->saving_ns));
@@ -94,13 +96,13 @@ const char *phrase_brief_cost(const struct finding *finding) {
     if (finding->kernel)
         return phrase_brief_kernel_use(finding);
     const char *calls = text_amount(finding->calls, "call");
-    if (finding->has_saving && finding->is_replayed)
-        return arena_format("%s, saves %s%s", calls, finding->is_saving_a_limit ? "up to " : "",
+    if (finding->saving_ns && finding->gain.is_replayed)
+        return arena_format("%s, saves %s%s", calls, finding->gain.is_a_limit ? "up to " : "",
                             shortens_a_step(finding)
                                 ? arena_format("%s of a step", step_gain(finding))
                                 : text_duration(finding->saving_ns));
-    return finding->avoidable_ns
-               ? arena_format("%s in %s", calls, text_duration(finding->avoidable_ns))
+    return finding->gain.summed_ns
+               ? arena_format("%s in %s", calls, text_duration(finding->gain.summed_ns))
                : calls;
 }
 

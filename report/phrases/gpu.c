@@ -16,18 +16,40 @@ const char *phrase_idle_cause(enum idle_cause cause, const char *line, const cha
         [IDLE_LAUNCH] = "between launches",
         [IDLE_HOST] = "the host ran up to here",
     };
-    return !from                     ? causes[cause]
-           : strcmp(from, line) == 0 ? "the host ran between its calls"
-                                     : arena_format("%s from %s", causes[cause], from);
+    if (!from || strcmp(from, line) == 0)
+        return from ? "the host ran between its calls" : causes[cause];
+    size_t file = strcspn(line, ":") + 1;
+    bool is_near = line[file - 1] && strncmp(line, from, file) == 0;
+    return arena_format("%s from %s%s", causes[cause], is_near ? "line " : "",
+                        is_near ? from + file : from);
 }
 
 const char *phrase_steady_state(const struct gpu_summary *gpu, frame_namer *name) {
     const struct step_summary *steps = gpu->steps;
+    const char *card =
+        gpu->device_name ? arena_format(" on %s", text_printable(gpu->device_name)) : "";
     if (!has_steps(gpu))
-        return arena_format("%s of work", text_duration(gpu_part_ns(gpu, gpu->window_ns)));
-    return arena_format("%s of %s%s", text_amount(steps->count, "step"),
+        return arena_format("%s of work%s", text_duration(gpu_part_ns(gpu, gpu->window_ns)), card);
+    return arena_format("%s of %s%s%s", text_amount(steps->count, "step"),
                         text_duration(steps->mean_ns),
-                        steps->loop ? arena_format(" (%s)", name(steps->loop)) : "");
+                        steps->loop ? arena_format(" (%s)", name(steps->loop)) : "", card);
+}
+
+/* Each process numbers its devices by itself, so only a card's identity tells how many there are.
+ */
+static const char *average_text(const struct gpu_summary *gpu) {
+    struct index cards = {0}, processes = {0};
+    bool are_known = true;
+    FOR_EACH (device, gpu->devices) {
+        index_add(&cards, hash_mix(0, device.card));
+        index_add(&processes, hash_mix(0, (uintptr_t)device.process));
+        are_known &= device.card != 0;
+    }
+    if (processes.map.count == 1 || (are_known && cards.map.count == gpu->devices.count))
+        return text_amount(gpu->devices.count, "GPU");
+    return arena_format(
+        "%s%s", text_amount(processes.map.count, "process"),
+        are_known ? arena_format(" that share %s", text_amount(cards.map.count, "GPU")) : "");
 }
 
 static const char *device_label(const struct gpu_summary *gpu, struct device_time device) {
@@ -87,7 +109,7 @@ string_list phrase_gpu_remarks(const struct gpu_summary *gpu, bool in_full) {
     /* Ranks that wait in NCCL all seem busy. Their table tells them apart. */
     bool has_nccl = gpu_share(gpu, gpu->nccl_ns) >= 0.01;
     if (gpu->devices.count > 1)
-        LIST_ADD(remarks, arena_format("This is the average of %zu GPUs.%s", gpu->devices.count,
+        LIST_ADD(remarks, arena_format("This is the average of %s.%s", average_text(gpu),
                                        in_full || !has_nccl ? devices_text(gpu, in_full) : ""));
     if (has_nccl)
         LIST_ADD(remarks,
@@ -121,8 +143,25 @@ static const char *steps_text(const struct report *report, frame_namer *name) {
                         counts);
 }
 
+static const char *phases_text(const struct report *report) {
+    total_list phases =
+        totals_of(report->symbolizer, report->gpu->busy, KEYS(by_phase), COST_USUAL_NS);
+    const char *list = NULL;
+    FOR_EACH (total, phases) {
+        const char *phase = charge_trace(report->symbolizer, total->lead)->phase;
+        if (phase && gpu_share(report->gpu, total->costs[COST_USUAL_NS]) >= 0.01)
+            list = text_join(
+                list, ", ",
+                arena_format("%s %s", phase,
+                             text_duration(gpu_part_ns(report->gpu, total->costs[COST_USUAL_NS]))));
+    }
+    return list ? arena_format("By the library's phases, the busy time is: %s.", list) : NULL;
+}
+
 string_list phrase_overview_remarks(const struct report *report, frame_namer *name, bool in_full) {
     string_list remarks = report->gpu ? phrase_gpu_remarks(report->gpu, in_full) : (string_list){0};
+    if (report->gpu && phases_text(report))
+        LIST_ADD(remarks, phases_text(report));
     if (report->steps.of_loop.count)
         LIST_ADD(remarks, steps_text(report, name));
     return remarks;

@@ -37,9 +37,8 @@ static const char *file_in_repository(const struct frame *frame) {
 typedef const char *file_namer(const struct frame *frame);
 
 static const char *with_node(const char *place, const struct frame *frame) {
-    return frame->backward_node
-               ? arena_format("%s [%s]", place, short_function(frame->backward_node))
-               : place;
+    const char *label = frame->backward_node ? short_function(frame->backward_node) : frame->part;
+    return label ? arena_format("%s [%s]", place, label) : place;
 }
 
 static const char *frame_text(const struct frame *frame, file_namer *name_file) {

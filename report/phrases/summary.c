@@ -39,7 +39,7 @@ const char *phrase_subject(const struct report *report) {
 }
 
 bool report_leads_with_saving(const struct report *report) {
-    return report->gpu && report->findings.count && report->findings.items[0]->has_saving;
+    return report->gpu && report->findings.count && report->findings.items[0]->saving_ns;
 }
 
 static bool has_only_harmless_notes(const struct report *report) {
@@ -67,6 +67,8 @@ const char *phrase_outcome(const struct report *report) {
     if (gpu_is_often_idle(report->gpu) && has_only_harmless_notes(report))
         outcome =
             arena_format("GPU %s idle", text_share(gpu_share(report->gpu, report->gpu->idle_ns)));
+    else if (report_is_clean(report) && report->gpu) /* A busy GPU may still do needless work. */
+        outcome = report->findings.count ? NULL : "no rule applies";
     else if (report_is_clean(report))
         outcome = report->findings.count ? "nothing to fix" : "no findings";
     if (report->ranks.evidence == RANKS_BY_NCCL)

@@ -111,6 +111,18 @@ bool process_has_unknown_python(const struct process *process) {
     return false;
 }
 
+size_t process_first_call_from(const struct process *process, uint64_t time_ns) {
+    size_t low = 0, high = process->calls.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (process->calls.items[middle].start_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 uint64_t process_work_calls(const struct process *process) {
     uint64_t calls = 0;
     FOR_EACH (site, process->sites)

@@ -267,6 +267,9 @@ void process_take_turn(const struct process *process);
 /* Whether its calls come from an interpreter whose frames could not be read. */
 bool process_has_unknown_python(const struct process *process);
 
+/* The place in its ring of the first call that begins then or later. */
+size_t process_first_call_from(const struct process *process, uint64_t time_ns);
+
 /* How many of its calls gave a GPU work. */
 uint64_t process_work_calls(const struct process *process);
 

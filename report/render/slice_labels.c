@@ -37,10 +37,10 @@ static const char *graph_contents_text(struct symbolizer *symbolizer, const stru
     FOR_EACH (work, nodes) {
         if (work_index == MOST_NAMED)
             return arena_format("%s, and %s more", text, text_count(nodes.count - work_index));
-        const char *name = work_name(symbolizer, work->lead->site, work->lead->kernel);
+        const char *name = work_brief_name(symbolizer, work->lead->site, work->lead->kernel);
         text = text_join(text, ", ",
                          arena_format("%s × %s at %s", text_count(work->costs[COST_LAUNCHES]),
-                                      text_shorten(name_abridged(name), NAME_WIDTH),
+                                      text_shorten(name, NAME_WIDTH),
                                       phrase_line(trace_location(total_trace(symbolizer, work)))));
     }
     return text;
@@ -55,7 +55,9 @@ static struct site_labels *labels_of(struct labeller *labeller, const struct sit
     const struct frame *frame = trace_location(trace_of(symbolizer, site->stack));
     const char *kernel = site->api->class == CLASS_LAUNCH ? kernel_name(symbolizer, site) : NULL;
     const struct work_name *other = other_work_name(site);
-    const char *work = shown(kernel ? name_abridged(kernel) : other ? other->one : NULL);
+    const char *work = shown(kernel  ? name_brief(&symbolizer->kernels, kernel)
+                             : other ? other->one
+                                     : NULL);
     labels->call = (struct slice_label){shown(site->api->name), work, shown(phrase_line(frame)),
                                         shown(source_line(frame, site->process)),
                                         finding_of_site(&labeller->findings, site)};
@@ -76,7 +78,9 @@ static struct slice_label idle_label(struct labeller *labeller, const struct idl
     const struct site_labels *labels = labels_of(labeller, idle->site);
     const char *from = idle->from ? labels_of(labeller, idle->from)->call.line : NULL;
     return (struct slice_label){
-        idle_cause_name(idle->cause), phrase_idle_cause(idle->cause, labels->call.line, from),
+        idle_cause_name(idle->cause),
+        arena_format("%s: %s", labels->call.line,
+                     phrase_idle_cause(idle->cause, labels->call.line, from)),
         labels->call.line, labels->call.code, labels->idle_findings[idle->cause]};
 }
 

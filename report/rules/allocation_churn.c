@@ -2,12 +2,33 @@
 #include "engine/wording.h"
 #include "rules/churn.h"
 #include "rules/rules.h"
+#include "symbols/names.h"
 
 static bool selects(const struct site *site) {
     return site->api->class == CLASS_CREATE && site->api->object == DEVICE_MEMORY;
 }
 
+/* The outermost function beneath the user's line, unless that itself empties the cache. */
+static const char *emptying_library_call(const struct trace *trace) {
+    static const char *const names[] = {"empty_cache", "emptyCache", "free_all_blocks", NULL};
+    const struct frame *callee = trace_callee(trace);
+    while (callee && callee > trace->frames.items &&
+           (!callee->function || strstr(callee->function, "pybind11")))
+        callee--;
+    return !callee || !callee->function ? "a library"
+           : contains_any(callee->function, names)
+               ? NULL
+               : arena_format("%s()", name_unqualified(callee->function));
+}
+
 static const char *advice(const struct finding *finding) {
+    const char *caller = emptying_library_call(finding->trace);
+    if (finding->primary->api->class == CLASS_DESTROY && caller)
+        return arena_format(
+            "%s gives the allocator's memory back by itself, and the next step must allocate it "
+            "all again. "
+            "Call it less often, or leave more room on the card if that is what forces it.",
+            caller);
     if (finding->primary->api->class == CLASS_DESTROY)
         return "do not empty the allocator's cache inside the loop: the next step must allocate it "
                "all again. The process then holds on to more memory.";

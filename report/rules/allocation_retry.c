@@ -86,13 +86,11 @@ static void assess(const struct analysed_run *run, struct finding *finding) {
     FOR_EACH (site, finding->consequences)
         ns += site->total_ns;
     finding->total_ns = ns;
-    struct gain gain = finding_gain(run, finding, EDIT_REMOVED);
-    if (gain.is_known)
-        finding_take_gain(finding, gain, false);
-    else
-        finding->avoidable_ns = ns, finding->share = (double)ns / (double)finding->process->wall_ns;
-    bool is_costly = finding->avoidable_ns >= COSTLY_NS && finding->share >= COSTLY_SHARE;
-    finding->severity = is_costly ? SEVERITY_ERROR : SEVERITY_WARNING;
+    struct fix fix = finding_fix(finding, EDIT_REMOVED, false);
+    struct gain gain = gain_of(run, fix),
+                on_host = {fix, .summed_ns = ns,
+                           .share = (double)ns / (double)finding->process->wall_ns};
+    finding_price(finding, NATURE_WASTE, gain.is_replayed ? gain : on_host);
     finding->headline =
         arena_format("%s ran out of memory %s", finding->api->name, text_amount(failures, "time"));
     finding->evidence =

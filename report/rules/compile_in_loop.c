@@ -149,15 +149,13 @@ static const char *advice(const struct finding *finding) {
 
 static void assess(const struct analysed_run *run, struct finding *finding) {
     finding->consequences = consequences_of(run, finding);
-    struct gain gain = finding_gain(run, finding, EDIT_REMOVED | EDIT_NO_LONG_GAP);
-    if (gain.is_known) {
-        finding_take_gain(finding, gain, false);
-        finding->severity = gain_is_costly(gain, COSTLY_SHARE) ? SEVERITY_ERROR : SEVERITY_NOTE;
-    }
+    struct gain gain = gain_of(run, finding_fix(finding, EDIT_REMOVED | EDIT_NO_LONG_GAP, false)),
+                on_host = finding->gain;
     /* A compiler that is no CUDA call shows only in the replay. */
-    finding->has_saving &= gain.is_known || finding->api->class == CLASS_BUILD;
+    on_host.saving_ns = finding->api->class == CLASS_BUILD ? on_host.saving_ns : 0;
+    finding_price(finding, NATURE_ORDINARY, gain.is_replayed ? gain : on_host);
     finding->headline = arena_format("%s, for new code all through the run", wording_ran(finding));
-    if (finding->avoidable_ns > 2 * finding->total_ns)
+    if (finding->gain.summed_ns > 2 * finding->total_ns)
         finding->evidence = "most of the time goes to the compiler, on the host before each call";
     finding->advice = advice(finding);
 }

@@ -69,12 +69,10 @@ static finding_list find(const struct analysed_run *run) {
     if (run->ignores_time || !candidates.count)
         return candidates;
     /* Any one barrier that remains keeps the streams apart, so the lines share one gain. */
-    struct gain joint = gain_of(run, (struct fix){.sites = part.sites, .edit = OWN_STREAM});
+    struct gain joint =
+        gain_of(run, (struct fix){.sites = part.sites, .edit = OWN_STREAM, .is_ideal = true});
     FOR_EACH (finding, candidates) {
-        if (joint.is_known)
-            finding_take_gain(finding, gain_part(joint, 1.0 / (double)candidates.count), true);
-        finding->severity =
-            gain_is_costly(joint, COSTLY_SHARE_IF_ORDINARY) ? SEVERITY_ERROR : SEVERITY_NOTE;
+        finding_price(finding, NATURE_ORDINARY, gain_part(joint, 1.0 / (double)candidates.count));
         finding->headline = arena_format(
             "%s on the legacy default stream, between work on other streams", wording_ran(finding));
         finding->evidence =

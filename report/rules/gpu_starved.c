@@ -3,19 +3,34 @@
 #include "engine/site_finding.h"
 #include "engine/site_stats.h"
 #include "engine/wording.h"
+#include "frames/source.h"
 #include "rules/rules.h"
 
 enum { MIN_GAPS = 3 };
 
+/* A loader leaves no trace in the stacks, but the code that reads from one names it. */
+static bool may_await_loader(const struct finding *finding) {
+    const char *phase = finding->trace->phase;
+    FOR_EACH (frame, finding->trace->frames) {
+        const struct source *source =
+            frame.origin == ORIGIN_USER ? source_of(&frame, finding->process) : NULL;
+        for (size_t i = 0; source && frame.is_python && i < source->lines.count; i++)
+            if (strstr(source->lines.items[i], "DataLoader("))
+                return finding->primary->direction == TO_DEVICE;
+    }
+    return phase && strcmp(phase, "data") == 0;
+}
+
 static const char *advice(const struct finding *finding) {
     if (finding->gap_start &&
-        frame_hash(trace_location(finding->gap_start)) == frame_hash(finding_location(finding)))
+        trace_line_hash(finding->gap_start) == trace_line_hash(finding->trace) &&
+        !may_await_loader(finding))
         return "the time goes to host code beneath this line, or between its rounds. A CPU "
                "profiler shows which; more work in each call makes it matter less.";
-    return finding_framework(finding) == PYTORCH
-               ? "do the host's work between these lines while the GPU is busy: give the "
-                 "DataLoader more workers, prepare the next batch ahead, or move the work to the "
-                 "device."
+    return may_await_loader(finding)
+               ? "if this waits for the DataLoader, make each sample cheaper, or fit its workers "
+                 "and "
+                 "their threads to the cores that are free. Or move the work to the device."
                : "do the host's work between these lines while the GPU is busy: prepare the next "
                  "input on another thread, or before waiting for the last result.";
 }
@@ -34,13 +49,12 @@ static finding_list find(const struct analysed_run *run) {
             continue;
         site_list sites = {0};
         LIST_ADD(sites, after);
-        struct gain gain =
-            gain_of(run, (struct fix){sites, idle_line_sites(line), .edit = EDIT_NO_LONG_GAP});
+        struct gain gain = gain_of(
+            run, (struct fix){sites, idle_line_sites(line), EDIT_NO_LONG_GAP, .is_ideal = true});
         if (gain.share < NOTABLE_SHARE)
             continue;
         struct finding *finding = site_finding_of(&how, run, sites);
-        finding_take_gain(finding, gain, true);
-        finding->severity = SEVERITY_NOTE;
+        finding_price(finding, NATURE_INTENDED, gain);
         finding->gap_start = before ? site_trace(run, before) : NULL;
         finding->headline =
             arena_format("the GPU waits while the host works its way to this %s", after->api->name);

@@ -7,6 +7,18 @@
 enum { MIN_LAUNCHES = 100, TINY_KERNEL_NS = 50 * 1000 };
 
 static const char *advice(const struct finding *finding) {
+    uint64_t graph_launches = 0;
+    FOR_EACH (site, finding->sites)
+        graph_launches += site->api->class == CLASS_GRAPH_LAUNCH ? site->calls : 0;
+    if (graph_launches > finding->calls / 4)
+        return "these graphs hold too little work to keep the GPU busy. Put several steps into "
+               "one, or work on larger batches.";
+    bool is_compiled = false;
+    FOR_EACH (frame, finding->trace->frames)
+        is_compiled |= starts_with(frame.module, "torch._inductor");
+    if (is_compiled)
+        return "the compiled code still launches its kernels one by one. Pass "
+               "mode=\"reduce-overhead\" to torch.compile, or use larger batches.";
     switch (finding_framework(finding)) {
     case PYTORCH:
         return "do the same in fewer launches: torch._foreach_* or a fused optimiser for lists of "
@@ -46,8 +58,7 @@ static finding_list find(const struct analysed_run *run) {
                                       .edit = EDIT_FUSED | EDIT_NO_HOST_TIME | EDIT_NO_SHORT_GAP});
         if (gain.share < NOTABLE_SHARE)
             continue;
-        finding_take_gain(finding, gain, false);
-        finding->severity = SEVERITY_NOTE;
+        finding_price(finding, NATURE_INTENDED, gain);
         finding->headline =
             arena_format("%s, more slowly than the GPU does the work", wording_ran(finding));
         uint64_t per_step = (uint64_t)(sites_calls_per_step(run, launching) + 0.5);

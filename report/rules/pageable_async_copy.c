@@ -127,13 +127,11 @@ static void add_blocking_copies(const struct analysed_run *run, finding_list *fi
         if (!run->ignores_time) {
             /* What is read back is needed, so the host still waits for it. */
             bool reads_back = finding->primary->direction == TO_HOST;
-            struct gain gain =
-                finding_gain(run, finding, reads_back ? PINNING & ~EDIT_NO_WAIT : PINNING);
+            struct gain gain = gain_of(
+                run, finding_fix(finding, reads_back ? PINNING & ~EDIT_NO_WAIT : PINNING, true));
             if (gain.share < NOTABLE_SHARE)
                 continue;
-            finding_take_gain(finding, gain, true);
-            finding->severity =
-                gain_is_costly(gain, COSTLY_SHARE_IF_ORDINARY) ? SEVERITY_ERROR : SEVERITY_NOTE;
+            finding_price(finding, NATURE_ORDINARY, gain);
         }
         LIST_ADD(*findings, finding);
     }

@@ -58,7 +58,7 @@ static void describe(const struct analysed_run *run, struct finding *finding) {
     finding->advice = wording_for_owner(finding, finding->advice);
     const char *library = trace_enclosing_library(finding->trace);
     if (library) {
-        finding->severity = SEVERITY_NOTE;
+        finding_price(finding, NATURE_INTENDED, finding->gain);
         finding->advice = arena_format(
             "%s makes these copies inside its own calls, so call it less often, on larger batches.",
             library);

@@ -56,6 +56,9 @@ const char *sync_advice(const struct finding *finding) {
     const char *library = trace_enclosing_library(finding->trace);
     if (library)
         return library_advice(library);
+    if (finding_formats_a_tensor(finding))
+        return "to print or format a tensor reads it back. Do so only every few steps, or not at "
+               "all inside the loop.";
     if (finding->trace->backward_node && !finding->trace->own->python)
         return backward_advice(finding->trace->backward_node);
     enum framework framework = finding_framework(finding);
@@ -68,7 +71,8 @@ const char *sync_advice(const struct finding *finding) {
 }
 
 const char *lone_sync_advice(const struct finding *finding) {
-    if (trace_enclosing_library(finding->trace) || finding->primary->direction != TO_HOST)
+    if (trace_enclosing_library(finding->trace) || finding_formats_a_tensor(finding) ||
+        finding->primary->direction != TO_HOST)
         return sync_advice(finding);
     return wording_for_owner(finding, "unless the next step depends on this value, leave it on the "
                                       "device, and fetch it only every few steps or at the end.");

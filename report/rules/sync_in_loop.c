@@ -98,6 +98,12 @@ static struct gain gain_without(const struct analysed_run *run, site_list sites,
     return gain_of(run, (struct fix){.sites = sites, .edit = edit});
 }
 
+/* Nobody but its authors can move the wait out of a library's call. */
+static void price(struct finding *finding, enum nature nature, struct gain gain) {
+    finding_price(finding, trace_enclosing_library(finding->trace) ? NATURE_INTENDED : nature,
+                  gain);
+}
+
 static void describe(const struct analysed_run *run, struct finding *finding, bool is_tight) {
     const struct site *primary = finding->primary;
     finding->headline = site_is_copy(primary)
@@ -117,8 +123,6 @@ static void describe(const struct analysed_run *run, struct finding *finding, bo
             arena_format("the GPU runs dry each time, and only about %s pass until the next",
                          text_duration(finding_gap_ns(finding)));
     finding->advice = per_step == 1 ? lone_sync_advice(finding) : sync_advice(finding);
-    if (trace_enclosing_library(finding->trace))
-        finding->severity = SEVERITY_NOTE;
 }
 
 /* One wait hides the cost of the next, so that each line alone gains little. They are then judged
@@ -131,20 +135,17 @@ static void judge_together(const struct analysed_run *run, finding_list findings
         FOR_EACH (site, finding->sites)
             LIST_ADD(all, site);
         calls += finding->calls;
-        separate_share += finding->share;
+        separate_share += finding->gain.share;
     }
     struct gain joint = findings.count > 1 ? gain_without(run, all, true) : (struct gain){0};
-    if (!gain_is_costly(joint, COSTLY_SHARE_IF_ORDINARY) || joint.share < 2 * separate_share)
+    if (!gain_is_costly(joint) || joint.share < 2 * separate_share)
         return;
     FOR_EACH (finding, findings) {
-        struct gain gain = gain_part(joint, (double)finding->calls / (double)calls);
-        finding_take_gain(finding, gain, true);
+        price(finding, is_frequent(run, finding) ? NATURE_ORDINARY : finding->nature,
+              gain_part(joint, (double)finding->calls / (double)calls));
         finding->evidence = arena_format(
             "this is its part of the %s that the waits at %s cost together; all must go",
             text_share(joint.share), text_amount(findings.count, "line"));
-        if (finding->severity != SEVERITY_ERROR && is_frequent(run, finding) &&
-            !trace_enclosing_library(finding->trace))
-            finding->severity = gain.share >= NOTABLE_SHARE ? SEVERITY_ERROR : SEVERITY_NOTE;
     }
 }
 
@@ -158,14 +159,11 @@ static finding_list replayed_findings(const struct analysed_run *run) {
     FOR_EACH (finding, candidates) {
         bool is_often = is_frequent(run, finding);
         struct gain gain = gain_without(run, finding->sites, is_often);
-        if (!gain.is_known || draining_share(finding) < 0.25)
+        if (!gain.is_replayed || draining_share(finding) < 0.25)
             continue;
         /* Another process lengthens the waits of a tight loop beyond recognition. */
         is_often |= gain.is_gpu_shared && finding->calls > TIGHT_REPEATS && gain.share > 0.25;
-        finding_take_gain(finding, gain, false);
-        finding->severity = is_often && gain_is_costly(gain, COSTLY_SHARE_IF_ORDINARY)
-                                ? SEVERITY_ERROR
-                                : SEVERITY_NOTE;
+        price(finding, is_often ? NATURE_ORDINARY : NATURE_INTENDED, gain);
         describe(run, finding, false);
         LIST_ADD(findings, finding);
     }
@@ -179,25 +177,17 @@ static finding_list tight_findings(const struct analysed_run *run) {
         struct gain gain = run->ignores_time
                                ? (struct gain){0}
                                : gain_without(run, finding->sites, is_frequent(run, finding));
-        if (gain.is_known) {
-            finding_take_gain(finding, gain, false);
-            finding->severity =
-                gain_is_costly(gain, COSTLY_SHARE_IF_ORDINARY) ? SEVERITY_ERROR : SEVERITY_WARNING;
-        }
+        price(finding, gain.is_replayed ? NATURE_WASTE : finding->nature,
+              gain.is_replayed ? gain : finding->gain);
         describe(run, finding, true);
     }
     return findings;
 }
 
-/* A wait may cost only because it exposes a slow call that is an error of its own. */
-static bool is_notable(const struct analysed_run *run, const struct finding *finding) {
-    if (finding->avoidable_ns < MEASURABLE_NS || finding->share < NOTABLE_SHARE)
-        return false;
-    struct fix fix = {.sites = finding->sites, .edit = EDIT_NO_WAIT | EDIT_NO_HOST_TIME};
-    double alone = gain_of(run, fix).share;
-    fix.follows_errors = true;
-    double left = gain_of(run, fix).share;
-    return left >= NOTABLE_SHARE || 2 * left >= alone;
+/* A part may be small, since many of them become one finding. */
+static bool is_notable(struct gain gain) {
+    return gain.share >= NOTABLE_SHARE / (gain.is_a_part ? 10 : 1) &&
+           gain.summed_ns >= 1000ULL * 1000;
 }
 
 /* An error from the replay comes first, then a tight loop, and then a note from the replay. */
@@ -213,7 +203,7 @@ static finding_list find(const struct analysed_run *run) {
     FOR_EACH (finding, tight)
         LIST_ADD(findings, finding);
     FOR_EACH (finding, replayed)
-        if (finding->severity == SEVERITY_NOTE && is_notable(run, finding) &&
+        if (finding->severity == SEVERITY_NOTE && is_notable(finding->gain) &&
             sites_unclaimed(finding->sites, tight).count == finding->sites.count)
             LIST_ADD(findings, finding);
     return findings;

@@ -8,7 +8,7 @@
 
 enum { MANY_ROUNDS = 10, FEW_ROUNDS = 3, MEMBERS_TO_TRY = 32 };
 
-/* Markers with the same number of rounds, which mostly belong to one loop. */
+/* Markers that have the same number of rounds and take turns, and so belong to one loop. */
 struct group {
     marker_list members;
     const struct trace *trace; /* of a member, in the user's code if any is */
@@ -58,12 +58,22 @@ static void find_loop(struct group *group, struct symbolizer *symbolizer) {
     group->loop = loops_from(group->trace, from, process);
 }
 
+/* Two loops in a row may well go round equally often, as those over a model's layers do. */
+static struct group *group_for(group_list groups, const struct marker *marker) {
+    enum { MOST_TRIES = 16 };
+    for (size_t i = groups.count, tries = 0; i-- && rounds_of(groups.items[i]) == marker->rounds;)
+        if (++tries == MOST_TRIES || markers_alternate(groups.items[i]->members.items[0], marker))
+            return groups.items[i];
+    return NULL;
+}
+
 static group_list groups_of(marker_list markers, struct symbolizer *symbolizer) {
     group_list groups = {0};
     FOR_EACH (marker, markers) {
-        if (!groups.count || rounds_of(groups.items[groups.count - 1]) != marker->rounds)
-            LIST_ADD(groups, NEW(struct group));
-        LIST_ADD(groups.items[groups.count - 1]->members, marker);
+        struct group *own = group_for(groups, marker);
+        if (!own)
+            LIST_ADD(groups, own = NEW(struct group));
+        LIST_ADD(own->members, marker);
     }
     FOR_EACH (group, groups)
         find_loop(group, symbolizer);
@@ -209,6 +219,35 @@ static group_list even_groups(marker_list all, struct symbolizer *symbolizer,
     return groups_of(even, symbolizer);
 }
 
+static bool is_eligible(const struct marker *marker) {
+    return marker->cuts_evenly && marker->rounds >= FEW_ROUNDS;
+}
+
+/* The steps are those of the first thread, if that has a loop with a real part of the work. Another
+ * thread has a loop of its own, or a backward pass's loop over the nodes. */
+static marker_list without_side_threads(marker_list all) {
+    bool first_leads = false;
+    FOR_EACH (marker, all)
+        first_leads |= marker->is_on_first_thread && marker->cuts_evenly &&
+                       marker->rounds >= MANY_ROUNDS && marker->thread_share >= 0.1;
+    marker_list kept = {0};
+    FOR_EACH (marker, all)
+        if (is_eligible(marker) &&
+            (marker->is_on_first_thread ||
+             (!first_leads && (marker->thread_share >= 1.0 / 3 || !marker->thread_share))))
+            LIST_ADD(kept, marker);
+    return kept.count ? kept : all;
+}
+
+/* What only some ranks do, such as logging, marks no step of the job. */
+static marker_list those_of_all_ranks(marker_list all, const struct index *shared) {
+    marker_list kept = {0};
+    FOR_EACH (marker, all)
+        if (shared && is_eligible(marker) && index_get(shared, marker_key(marker->site)))
+            LIST_ADD(kept, marker);
+    return kept.count ? kept : all;
+}
+
 /* A call that comes twice in a step has many rounds sooner than its loop has. */
 static struct step_choice with_whole_rounds(struct step_choice choice, group_list groups) {
     enum { MOST_TIMES = 4 };
@@ -228,12 +267,16 @@ struct step_choice step_choose(const struct process *process, struct symbolizer 
                                struct step_wish wish) {
     marker_list all = markers_of(process);
     struct step_choice choice = {0};
+    FOR_EACH (marker, all)
+        if (wish.lead && marker_key(marker->site) == marker_key(wish.lead->marker))
+            return (struct step_choice){marker, wish.lead->loop};
     if (wish.file)
         choice = choose_at_line(all, symbolizer, wish);
     else if (wish.loop)
         choice = outermost_of(those_in_loop(even_groups(all, symbolizer, 2), wish.loop));
     if (choice.marker || wish.is_binding)
         return choice;
+    all = without_side_threads(those_of_all_ranks(all, wish.shared));
     choice = outermost_of(even_groups(all, symbolizer, MANY_ROUNDS));
     if (choice.marker && !choice.loop)
         return choice;
@@ -248,8 +291,7 @@ struct step_choice step_choose_as_uncut(const struct process *process,
         return step_choose(process, symbolizer, wish);
     marker_list markers = markers_of(process);
     FOR_EACH (marker, markers)
-        if (marker->site->stack == whole.marker->site->stack &&
-            marker->site->api == whole.marker->site->api)
+        if (marker_key(marker->site) == marker_key(whole.marker->site))
             return (struct step_choice){marker, whole.loop};
     return (struct step_choice){0};
 }

@@ -11,6 +11,12 @@ struct loop_name {
     const char *code; /* its statement, or "" */
 };
 
+/* How the busiest process marks its steps. */
+struct step_lead {
+    const struct site *marker;
+    const struct frame *loop;
+};
+
 /* All zeroes is no wish. */
 struct step_wish {
     const char *region;
@@ -18,6 +24,8 @@ struct step_wish {
     uint32_t line;
     const struct loop_name *loop;
     bool is_binding; /* Without it, the steps are inferred where the wish cannot be met. */
+    const struct index *shared;   /* the keys of the markers that all ranks have; may be NULL */
+    const struct step_lead *lead; /* for a process that has its marker too; may be NULL */
 };
 
 struct step_choice {

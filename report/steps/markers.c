@@ -1,9 +1,5 @@
 #include "steps/markers.h"
 
-static uint64_t marker_key(const struct site *site) {
-    return hash_mix((uintptr_t)site->stack, (uintptr_t)site->api);
-}
-
 /* For each call, the work that was queued before it. A graph stands for many launches. */
 static const uint64_t *work_before(const struct process *process) {
     enum { GRAPH_WEIGHT = 100 };
@@ -17,9 +13,9 @@ static const uint64_t *work_before(const struct process *process) {
 }
 
 /* Whether a call is in the ring whatever its time was, and keeps pace with the work. */
-static bool can_mark(const struct call *call, const bool feeds[]) {
+static bool can_mark(const struct call *call, bool is_on_feeder) {
     enum api_class class = call->site->api->class;
-    return class == CLASS_SYNC || (feeds[call->thread] && class != CLASS_OTHER &&
+    return class == CLASS_SYNC || (is_on_feeder && class != CLASS_OTHER &&
                                    class != CLASS_ATTRIBUTE && class != CLASS_POLL);
 }
 
@@ -52,15 +48,29 @@ static int rarest_first(const void *left, const void *right) {
                                   : ORDER(first_start_ns(a), first_start_ns(b));
 }
 
+static void weigh_threads(struct marker *marker, const uint64_t work_by_thread[], uint64_t all_work,
+                          uint16_t first_thread) {
+    struct index seen = {0};
+    FOR_EACH (index, marker->calls) {
+        uint16_t thread = marker->site->process->calls.items[index].thread;
+        marker->is_on_first_thread |= thread == first_thread;
+        if (all_work && index_add(&seen, hash_mix(0, thread)))
+            marker->thread_share += (double)work_by_thread[thread] / (double)all_work;
+    }
+}
+
 marker_list markers_of(const struct process *process) {
     const uint64_t *work = work_before(process);
-    bool *feeds = NEW_ARRAY(bool, UINT16_MAX + 1);
-    FOR_EACH (call, process->calls)
-        feeds[call.thread] |= call_is_work(&call);
+    uint64_t *work_by_thread = NEW_ARRAY(uint64_t, UINT16_MAX + 1);
+    uint16_t first_thread = UINT16_MAX;
+    FOR_EACH (call, process->calls) {
+        work_by_thread[call.thread] += work[call_index + 1] - work[call_index];
+        first_thread = call.thread < first_thread ? call.thread : first_thread;
+    }
     struct index by_key = {0};
     marker_list all = {0}, markers = {0};
     FOR_EACH (call, process->calls) {
-        if (!can_mark(&call, feeds))
+        if (!can_mark(&call, work_by_thread[call.thread]))
             continue;
         struct marker *marker = index_get(&by_key, marker_key(call.site));
         if (!marker) {
@@ -84,6 +94,7 @@ marker_list markers_of(const struct process *process) {
                                     0.5);
         struct arena_mark mark = arena_mark();
         marker->cuts_evenly = cuts_evenly(marker, work, work[process->calls.count]);
+        weigh_threads(marker, work_by_thread, work[process->calls.count], first_thread);
         arena_release(mark);
         LIST_ADD(markers, marker);
     }
@@ -96,6 +107,17 @@ bool marker_is_overdue(const struct marker *marker) {
     size_t rounds = marker->calls.count - 1, last = marker->calls.items[rounds];
     return (marker->site->process->calls.count - last) * rounds >
            ROUNDS * (last - marker->calls.items[0]);
+}
+
+bool markers_alternate(const struct marker *one, const struct marker *other) {
+    size_t next = 0, alone = 0;
+    FOR_EACH (end, other->calls) {
+        size_t first = next;
+        while (next < one->calls.count && one->calls.items[next] < end)
+            next++;
+        alone += end_index && next - first == 1;
+    }
+    return 2 * alone >= other->calls.count - 1;
 }
 
 size_t marker_times_in_round(const struct marker *frequent, const struct marker *rare) {

@@ -9,17 +9,26 @@ struct marker {
     LIST(size_t) calls; /* in the ring; of several with no work between them, only the first */
     size_t all_calls;
     uint64_t calls_in_run;
-    uint64_t rounds;  /* in the whole run, of which the ring may hold only the end */
-    bool cuts_evenly; /* It cuts much of the work into pieces that are mostly alike. */
+    uint64_t rounds;         /* in the whole run, of which the ring may hold only the end */
+    bool is_on_first_thread; /* the one that made the process's first CUDA call */
+    double thread_share;     /* of all work, that of the threads that make it */
+    bool cuts_evenly;        /* It cuts much of the work into pieces that are mostly alike. */
 };
 
 typedef LIST(struct marker *) marker_list;
+
+static inline uint64_t marker_key(const struct site *site) {
+    return hash_mix((uintptr_t)site->stack, (uintptr_t)site->api);
+}
 
 /* Those that come at least twice in the ring, rarest first. */
 marker_list markers_of(const struct process *process);
 
 /* Whether other calls have gone on for several of its rounds since its last. */
 bool marker_is_overdue(const struct marker *marker);
+
+/* Whether one comes once between most calls of the other, as two calls in one loop's body do. */
+bool markers_alternate(const struct marker *one, const struct marker *other);
 
 /* How often `frequent` comes in each round of `rare`; 0 unless that is the same in all. */
 size_t marker_times_in_round(const struct marker *frequent, const struct marker *rare);

@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "base/text.h"
+#include "steps/markers.h"
 
 static int busiest_first(const void *left, const void *right) {
     return ORDER(process_work_calls(*(const struct process *const *)right),
@@ -50,10 +51,32 @@ static bool have_one_loop(const struct steps *one, const struct steps *other) {
                             loop_name_of(other->loop, other->process));
 }
 
+/* NULL unless there are several ranks that give work. The processes come by their ranks. */
+static const struct index *markers_of_all_ranks(process_list processes) {
+    struct index ranks = {0}, latest_ranks = {0}, counts = {0}, *shared = NEW(struct index);
+    FOR_EACH (process, processes)
+        if (process->rank >= 0 && process_work_calls(process))
+            index_add(&ranks, hash_mix(0, (uint32_t)process->rank));
+    if (ranks.map.count < 2)
+        return NULL;
+    FOR_EACH (process, processes) {
+        process_take_turn(process);
+        FOR_EACH (site, process->sites) {
+            uint64_t key = marker_key(site), *latest = index_number(&latest_ranks, key),
+                     own = (uint64_t)process->rank + 1;
+            if (own > *latest && ++*index_number(&counts, key) == ranks.map.count)
+                index_add(shared, key);
+            *latest = own;
+        }
+    }
+    return shared;
+}
+
 struct run_steps run_steps_of(const struct run *run, struct symbolizer *symbolizer,
                               struct step_wish wish) {
     struct run_steps all = {0};
     process_list processes = run_processes(run);
+    wish.shared = markers_of_all_ranks(processes);
     LIST_SORT(processes, busiest_first);
     FOR_EACH (process, processes) {
         progress_show("finding the steps of process", process_index + 1, processes.count);
@@ -65,6 +88,10 @@ struct run_steps run_steps_of(const struct run *run, struct symbolizer *symboliz
         /* A worker that got few tasks must not take an inner loop for the step. */
         if (!all.of_loop.count && !wish.is_binding && !steps->region)
             wish = (struct step_wish){.loop = loop_name_of(steps->loop, process)};
+        if (!all.of_loop.count && steps->marker && process->rank >= 0)
+            wish.lead =
+                memcpy(NEW(struct step_lead), &(struct step_lead){steps->marker, steps->loop},
+                       sizeof(struct step_lead));
         if (!all.of_loop.count || have_one_loop(steps, all.of_loop.items[0]))
             LIST_ADD(all.of_loop, steps);
     }

@@ -16,7 +16,8 @@ static struct tally *tally_for(struct tallies *tallies, const struct site *site,
     struct tally *tally = index_get(&tallies->by_site, hash_mix((uintptr_t)site, measure));
     if (tally)
         return tally;
-    const struct frame *frame = trace_location(trace_of(tallies->symbolizer, site->stack));
+    const struct frame *frame =
+        trace_location(trace_of(tallies->symbolizer, site->stack)->unrefined);
     uint64_t key = hash_mix(frame_hash(frame), measure);
     if (!(tally = index_get(&tallies->by_line, key))) {
         LIST_ADD(tallies->list, tally = index_put(&tallies->by_line, key, NEW(struct tally)));

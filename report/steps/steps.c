@@ -129,26 +129,14 @@ static void cut_at_marker(struct steps *steps, const struct marker *marker,
     steps->rounds = site->shares.count == 1 && site->calls == marker->rounds ? site->rounds : NULL;
 }
 
-static size_t first_call_from(const struct process *process, uint64_t time_ns) {
-    size_t low = 0, high = process->calls.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (process->calls.items[middle].start_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void cut_at_entries(struct steps *steps, const struct region *region) {
     const struct process *process = steps->process;
     FOR_EACH (entry, region->recent) {
-        size_t first_call = first_call_from(process, entry.start_ns);
+        size_t first_call = process_first_call_from(process, entry.start_ns);
         if (process->has_lost_calls && !first_call)
             continue;
         struct step step =
-            step_between(process, first_call, first_call_from(process, entry.end_ns));
+            step_between(process, first_call, process_first_call_from(process, entry.end_ns));
         step.start_ns = entry.start_ns;
         step.ns = entry.end_ns - entry.start_ns;
         for (size_t kind = 0; kind < COUNT_KINDS; kind++)
@@ -168,8 +156,8 @@ static size_t first_settled(const struct steps *steps) {
     return count >= SHORT_RUN || count < 4 ? count / 2 : count - 2;
 }
 
-static bool is_unsettled(const struct steps *steps, const uint64_t counts[]) {
-    for (size_t kind = 0; kind < COUNT_KINDS; kind++) {
+static bool is_unsettled(const struct steps *steps, const uint64_t counts[], size_t first_kind) {
+    for (size_t kind = first_kind; kind < COUNT_KINDS; kind++) {
         size_t i = first_settled(steps);
         while (i < steps->recent.count && counts[kind] > steps->recent.items[i].counts[kind])
             i++;
@@ -185,18 +173,29 @@ static uint64_t lost_warm_up(const struct steps *steps) {
         uint64_t counts[COUNT_KINDS];
         for (size_t kind = 0; kind < COUNT_KINDS; kind++)
             counts[kind] = steps->rounds->most[tier][kind];
-        if (!is_unsettled(steps, counts))
+        if (!is_unsettled(steps, counts, 0))
             break;
     }
     return steps->unmarked + tier_first_round(tier);
 }
 
-/* The first steps, for as long as each has more calls of some kind than any settled one. */
+static size_t unsettled_steps(const struct steps *steps, size_t first_kind) {
+    size_t count = 0;
+    while (count < first_settled(steps) &&
+           is_unsettled(steps, steps->recent.items[count].counts, first_kind))
+        count++;
+    return count;
+}
+
+/* The first steps, for as long as each has more calls of some kind than any settled one. Pools and
+ * compilers may take long to settle, but more launches, syncs or copies for that long are no
+ * warm-up. */
 static void find_warm_up(struct steps *steps) {
+    enum { LONGEST_WARM_UP = 32 };
     if (steps_are_all_recent(steps)) {
-        while (steps->warm_up < first_settled(steps) &&
-               is_unsettled(steps, steps->recent.items[steps->warm_up].counts))
-            steps->first_steady = ++steps->warm_up;
+        size_t count = unsettled_steps(steps, 0);
+        steps->first_steady = steps->warm_up =
+            count > LONGEST_WARM_UP ? unsettled_steps(steps, COUNT_ALLOC) : count;
     } else if (steps->rounds) {
         uint64_t lost = steps->count - steps->recent.count, most = lost + first_settled(steps);
         steps->warm_up = lost_warm_up(steps) < most ? lost_warm_up(steps) : most;

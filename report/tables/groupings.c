@@ -28,7 +28,8 @@ static struct cell work_cell(const struct view *view, const void *row, unsigned 
     (void)which;
     const struct charge *lead = ((const struct total *)row)->lead;
     const char *name = work_name(view->ledger->symbolizer, lead->site, lead->kernel);
-    return (struct cell){text_printable(name_abridged(name)), .whole = text_printable(name)};
+    return (struct cell){text_printable(name_brief(&view->ledger->symbolizer->kernels, name)),
+                         .whole = text_printable(name)};
 }
 
 enum { GRID, BLOCK };

@@ -2,6 +2,9 @@
 
 #include "base/amounts.h"
 #include "base/text.h"
+#include "costs/work_class.h"
+#include "costs/work_names.h"
+#include "frames/pytorch.h"
 #include "phrases/gpu.h"
 
 static const double SLIGHT_SHARE = 0.01;
@@ -39,6 +42,50 @@ static struct cell cause_cell(const struct view *view, const void *row, unsigned
                                           from ? view->line(trace_location(from)) : NULL));
 }
 
+/* The operator, or else the kernel. */
+static uint64_t by_doing(struct symbolizer *symbolizer, const struct charge *charge) {
+    uint64_t key = by_operator(symbolizer, charge);
+    return key ? key : by_work(symbolizer, charge);
+}
+
+static double share_in(const struct total *part, const struct total *whole) {
+    return (double)part->costs[COST_USUAL_NS] / (double)whole->costs[COST_USUAL_NS];
+}
+
+static const double NEARLY_ALL = 0.9;
+
+/* "linear", or "conv2d 55%, batch_norm 25%" */
+static struct cell doing_cell(const struct view *view, const void *row, unsigned which) {
+    (void)which;
+    struct symbolizer *symbolizer = view->ledger->symbolizer;
+    total_list parts =
+        totals_of(symbolizer, ((const struct total *)row)->charges, KEYS(by_doing), COST_USUAL_NS);
+    const char *text = NULL;
+    for (size_t i = 0; i < parts.count && i < 2; i++) {
+        const struct charge *lead = parts.items[i]->lead;
+        const char *name = trace_operator(charge_trace(symbolizer, lead));
+        name = name ? name : work_brief_name(symbolizer, lead->site, lead->kernel);
+        if (share_in(parts.items[i], row) >= NEARLY_ALL)
+            return cell_of_text(name);
+        text = text_join(text, ", ",
+                         arena_format("%s %s", name, text_share(share_in(parts.items[i], row))));
+    }
+    return cell_of_text(text);
+}
+
+static struct cell class_cell(const struct view *view, const void *row, unsigned which) {
+    (void)which;
+    struct symbolizer *symbolizer = view->ledger->symbolizer;
+    total_list parts =
+        totals_of(symbolizer, ((const struct total *)row)->charges, KEYS(by_class), COST_USUAL_NS);
+    const char *name = parts.count ? work_class(symbolizer, parts.items[0]->lead) : "other";
+    double share = parts.count ? share_in(parts.items[0], row) : 0;
+    return cell_of_text(strcmp(name, "other") == 0 ? NULL
+                        : share >= NEARLY_ALL      ? name
+                        : share > 0.5              ? arena_format("mostly %s", name)
+                                                   : "mixed");
+}
+
 static void add_account(table_list *tables, struct table table, const struct column columns[],
                         struct view view, total_list totals, uint64_t all_ns) {
     const struct gpu_summary *gpu = view.context;
@@ -70,12 +117,56 @@ void tables_add_overview(table_list *tables, const struct view *view,
         {"line", COLUMN_NAME, line_cell, 0},
         {"cause", COLUMN_PROSE, cause_cell, 0},
         {0}};
+    static const struct column busy_columns[] = {
+        {"time", COLUMN_NUMBER, amount_cell, COST_USUAL_NS},
+        {"share", COLUMN_BAR, share_cell, false},
+        {"line", COLUMN_NAME, line_cell, 0},
+        {"operator or kernel", COLUMN_NAME, doing_cell, 0},
+        {"class", COLUMN_NAME, class_cell, 0},
+        {0}};
     if (!gpu)
         return;
     struct view own = *view;
     own.context = gpu;
-    add_account(tables, (struct table){"busy", .title = "GPU busy"}, idle_columns, own,
-                (total_list){0}, gpu->busy_ns);
+    add_account(tables, (struct table){"busy", .title = "GPU busy"}, busy_columns, own,
+                totals_of(view->ledger->symbolizer, gpu->busy, KEYS(by_place), COST_USUAL_NS),
+                gpu->busy_ns);
     add_account(tables, (struct table){"idle", .title = "GPU idle"}, idle_columns, own, gpu->idle,
                 gpu->idle_ns);
+}
+
+static struct cell stall_cell(const struct view *view, const void *row, unsigned which) {
+    const struct total *stalls = row;
+    uint64_t count = stalls->costs[COST_STRETCHES];
+    if (which == COST_STRETCHES)
+        return cell_of_text(count == 1 ? "once" : text_amount(count, "time"));
+    if (which == COST_HOST_NS)
+        return cell_of_time(stalls->costs[COST_HOST_NS] / count);
+    return stalls->lead->cause == IDLE_SYNC ? cell_of_text("waiting for the GPU")
+                                            : cause_cell(view, row, 0);
+}
+
+void tables_add_stalls(table_list *tables, const struct view *view, const struct report *report) {
+    static const struct column columns[] = {{"time", COLUMN_NUMBER, stall_cell, COST_HOST_NS},
+                                            {"how often", COLUMN_NAME, stall_cell, COST_STRETCHES},
+                                            {"line", COLUMN_NAME, line_cell, 0},
+                                            {"cause", COLUMN_PROSE, stall_cell, COST_KINDS},
+                                            {0}};
+    uint64_t count = 0, ns = 0;
+    double usual_ns = (double)report->steps.median_ns * (double)report->steps.steady_count;
+    total_list rows = {0};
+    FOR_EACH (stalls, report->stalls) {
+        count += stalls->costs[COST_STRETCHES];
+        ns += stalls->costs[COST_HOST_NS];
+        if (view->limit == SIZE_MAX || !rows.count ||
+            (double)stalls->costs[COST_HOST_NS] >= SLIGHT_SHARE * usual_ns)
+            LIST_ADD(rows, stalls);
+    }
+    if (count && (view->limit == SIZE_MAX || (double)ns >= SLIGHT_SHARE * usual_ns))
+        table_add(tables,
+                  (struct table){"stalls", "Stalls",
+                                 arena_format("%s took %s longer than usual",
+                                              text_amount(count, "step"), text_duration(ns)),
+                                 .is_account = true},
+                  columns, view, rows.items, rows.count);
 }

@@ -144,7 +144,7 @@ struct durations durations_of(const struct process *process) {
         }
     }
     time_slices_remove(timed);
-    struct durations durations = {0};
+    struct durations durations = {.roles = roles_of(process, timed)};
     estimate_list all = {0};
     FOR_EACH (one, timed)
         add_sample(&durations, &all, one.sample, one.ns);

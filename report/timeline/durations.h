@@ -1,11 +1,12 @@
 /* How long each piece of work takes on the GPU, from the sampled pairs of events. */
 #pragma once
 
-#include "profile/model.h"
+#include "timeline/roles.h"
 
 /* All zeroes has no samples. */
 struct durations {
     struct index estimates;
+    struct roles roles;
 };
 
 struct durations durations_of(const struct process *process);

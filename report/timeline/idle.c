@@ -1,6 +1,7 @@
 #include "timeline/idle.h"
 
 #include "base/fail.h"
+#include "timeline/busy.h"
 #include <stdlib.h>
 
 /* Idle time that has one cause and one site. */
@@ -51,7 +52,9 @@ static void blame(struct explainer *explainer, struct idle_part part) {
         account_charge(&explainer->timeline->idle,
                        (struct charge){part.site, .cause = part.cause, .from = part.from});
     charge->costs[COST_IDLE_NS] += part.ns;
-    charge->costs[COST_USUAL_NS] += part.ns;
+    charge->costs[COST_USUAL_NS] += span_usual_ns(
+        &explainer->timeline->steps,
+        (struct span){explainer->explained_from_ns, explainer->explained_from_ns + part.ns});
     charge->costs[COST_STRETCHES]++;
 }
 
@@ -122,7 +125,7 @@ static void explain_stretch(struct explainer *explainer, struct span stretch, si
         return;
     }
     see_waits_before(explainer, index);
-    while (stretch.end_ns > stretch.start_ns) {
+    while (call && stretch.end_ns > stretch.start_ns) {
         uint32_t previous = explainer->placed[index].previous;
         const struct call *before = previous == NO_CALL ? NULL : &explainer->calls[previous];
         blame_call(explainer, call, take_since(&stretch, call->start_ns));
@@ -130,13 +133,6 @@ static void explain_stretch(struct explainer *explainer, struct span stretch, si
         call = before, index = previous;
     }
 }
-
-struct piece {
-    struct span gpu;
-    size_t call;
-};
-
-typedef LIST(struct piece) piece_list;
 
 static int earliest_first(const void *left, const void *right) {
     return ORDER(((const struct piece *)left)->gpu.start_ns,
@@ -149,10 +145,10 @@ static uint64_t within(uint64_t time_ns, struct span window) {
                                      : time_ns;
 }
 
-static uint64_t explain_device(struct explainer *explainer, piece_list pieces) {
+static void explain_device(struct explainer *explainer, piece_list pieces) {
     const struct timeline *timeline = explainer->timeline;
     struct span window = timeline->window;
-    uint64_t busy_ns = 0, reached_ns = window.start_ns;
+    uint64_t reached_ns = window.start_ns;
     explainer->next_unseen = timeline->first_call;
     explainer->waited_ns = 0;
     LIST_SORT(pieces, earliest_first);
@@ -161,8 +157,6 @@ static uint64_t explain_device(struct explainer *explainer, piece_list pieces) {
                  end_ns = within(piece.gpu.end_ns, window);
         if (start_ns > reached_ns)
             explain_stretch(explainer, (struct span){reached_ns, start_ns}, piece.call);
-        reached_ns = start_ns > reached_ns ? start_ns : reached_ns;
-        busy_ns += end_ns > reached_ns ? end_ns - reached_ns : 0;
         reached_ns = end_ns > reached_ns ? end_ns : reached_ns;
     }
     size_t last =
@@ -170,12 +164,12 @@ static uint64_t explain_device(struct explainer *explainer, piece_list pieces) {
     struct span rest = {reached_ns, window.end_ns};
     if (timeline->lasts_until_now) { /* No call has ended this stretch yet. */
         const struct call *call = &explainer->calls[last];
+        explainer->explained_from_ns = rest.end_ns;
         blame(explainer, (struct idle_part){IDLE_HOST, call->site, call->site,
                                             .ns = take_since(&rest, call_end_ns(call))});
     }
     if (rest.start_ns < rest.end_ns)
         explain_stretch(explainer, rest, last);
-    return busy_ns;
 }
 
 /* Returns `stretches`, with those of the window added that reach into `wanted`. */
@@ -208,8 +202,9 @@ static idle_stretch_list explain_window(struct timeline *timeline, struct span w
                 gpu.end_ns >= timeline->window.start_ns)
                 pieces.items[pieces.count++] = (struct piece){gpu, call_index};
         }
-        LIST_ADD(timeline->devices,
-                 (struct device_use){device, explain_device(&explainer, pieces)});
+        explain_device(&explainer, pieces);
+        if (!wanted.end_ns)
+            busy_share_out(timeline, device, pieces);
     }
     free(pieces.items);
     return explainer.stretches;

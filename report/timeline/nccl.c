@@ -27,11 +27,12 @@ static int earliest_first(const void *left, const void *right) {
     return ORDER(((const struct span *)left)->start_ns, ((const struct span *)right)->start_ns);
 }
 
-static uint64_t covered_ns(span_list spans) {
+static uint64_t covered_ns(span_list spans, const struct steady_steps *without_stalls_of) {
     uint64_t ns = 0, reached_ns = 0;
     LIST_SORT(spans, earliest_first);
     FOR_EACH (span, spans) {
-        ns += span_overlap_ns(span, (struct span){reached_ns, UINT64_MAX});
+        ns += span_usual_ns(without_stalls_of,
+                            span_within(span, (struct span){reached_ns, UINT64_MAX}));
         reached_ns = span.end_ns > reached_ns ? span.end_ns : reached_ns;
     }
     return ns;
@@ -54,8 +55,9 @@ struct nccl_time nccl_time_of(const struct timeline *timeline) {
     }
     struct nccl_time time = {0};
     FOR_EACH (use, timeline->devices) {
-        time.ns += covered_ns(nccl[use.device]);
-        time.alone_ns += use.busy_ns - covered_ns(other[use.device]);
+        time.ns += covered_ns(nccl[use.device], &(struct steady_steps){0});
+        time.alone_ns += use.busy_ns - covered_ns(other[use.device], &(struct steady_steps){0});
+        time.usual_alone_ns += use.usual_busy_ns - covered_ns(other[use.device], &timeline->steps);
     }
     return time;
 }

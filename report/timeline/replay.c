@@ -1,5 +1,6 @@
 #include "timeline/replay.h"
 
+#include "base/amounts.h"
 #include "timeline/idle.h"
 
 struct replay {
@@ -92,7 +93,26 @@ static uint64_t make_call(struct replay *replay, size_t index, uint64_t start_ns
     return start_ns + own_ns;
 }
 
-uint64_t replay_window_ns(const struct timeline *timeline, const struct edits *edits) {
+/* The time that the stalls take in a replay. */
+struct stalled {
+    const struct steady_steps *steps;
+    size_t next;
+    uint64_t since_ns, ns;
+};
+
+static void note_start(struct stalled *stalled, size_t call, uint64_t mark_ns) {
+    const struct steady_steps *steps = stalled->steps;
+    if (stalled->next < steps->stalls.count &&
+        call == steps->starts.items[steps->stalls.items[stalled->next].step + 1]) {
+        stalled->ns += less(mark_ns, stalled->since_ns);
+        stalled->next++;
+    }
+    if (stalled->next < steps->stalls.count &&
+        call == steps->starts.items[steps->stalls.items[stalled->next].step])
+        stalled->since_ns = mark_ns;
+}
+
+struct replayed replay_window(const struct timeline *timeline, const struct edits *edits) {
     process_take_turn(timeline->schedule.process);
     struct arena_mark mark = arena_mark();
     struct replay *replay = NEW(struct replay);
@@ -110,11 +130,13 @@ uint64_t replay_window_ns(const struct timeline *timeline, const struct edits *e
 
     bool has_steps = timeline->steps.starts.count;
     struct span window = {0};
+    struct stalled stalled = {.steps = &timeline->steps};
     for (size_t i = 0; i < timeline->end_call; i++) {
         uint64_t start_ns = start_of(replay, i, i == timeline->first_call ? 0 : replay->edits[i]);
         if (i == timeline->first_call) /* Without steps, the window begins with this call's work. */
             window.start_ns = later(start_ns, replay->model.done_ns) +
                               (timeline->window.start_ns - replay->placed[i].mark_ns);
+        note_start(&stalled, i, later(start_ns, replay->model.done_ns));
         replay->ends_ns[i] = make_call(replay, i, start_ns);
         replay->thread_ends_ns[replay->calls[i].thread] = replay->ends_ns[i];
     }
@@ -122,6 +144,7 @@ uint64_t replay_window_ns(const struct timeline *timeline, const struct edits *e
     if (has_steps) /* The next step's first call is as the first step's. */
         window.end_ns = later(window.end_ns, start_of(replay, timeline->end_call,
                                                       replay->edits[timeline->first_call]));
+    note_start(&stalled, timeline->end_call, window.end_ns);
     arena_release(mark);
-    return later(window.end_ns, window.start_ns) - window.start_ns;
+    return (struct replayed){span_length_ns(window), less(span_length_ns(window), stalled.ns)};
 }

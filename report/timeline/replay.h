@@ -32,4 +32,4 @@ struct edits {
 void edits_add(struct edits *edits, const struct site *site, unsigned edit);
 
 /* How long the window would take. */
-uint64_t replay_window_ns(const struct timeline *timeline, const struct edits *edits);
+struct replayed replay_window(const struct timeline *timeline, const struct edits *edits);

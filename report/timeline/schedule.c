@@ -93,8 +93,10 @@ static void place_work(const struct schedule *schedule, struct stream_model *mod
         work.duration_ns =
             (double)work.duration_ns < most_ns ? work.duration_ns : (uint64_t)most_ns;
     } else {
-        work.duration_ns = (uint64_t)(schedule->scale * durations_ns(&schedule->durations,
-                                                                     call->site, call->subject));
+        double ns = roles_ns(&schedule->durations.roles, call);
+        work.duration_ns =
+            (uint64_t)(schedule->scale *
+                       (ns ? ns : durations_ns(&schedule->durations, call->site, call->subject)));
     }
     const struct device_model *device = model->devices[call_device(call)];
     bool is_crowded =

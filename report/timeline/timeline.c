@@ -59,8 +59,8 @@ static struct timeline *timeline_of(const struct process *process, const struct 
         return NULL;
     count_uses(timeline);
     idle_explain(timeline);
-    timeline->replayed_ns = replay_window_ns(timeline, &(struct edits){0});
-    timeline->bare_ns = replay_window_ns(timeline, &(struct edits){.removes_shim = true});
+    timeline->replayed_ns = replay_window(timeline, &(struct edits){0}).ns;
+    timeline->bare = replay_window(timeline, &(struct edits){.removes_shim = true});
     double ratio = (double)timeline->replayed_ns / (double)timeline_window_ns(timeline);
     timeline->replay_error = ratio > 1 ? ratio - 1 : 1 - ratio;
     return timeline;

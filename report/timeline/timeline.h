@@ -6,7 +6,7 @@
 
 struct device_use {
     int device;
-    uint64_t busy_ns;
+    uint64_t busy_ns, usual_busy_ns; /* The second is outside the stalls. */
 };
 
 /* A site's part in the ring. */
@@ -28,10 +28,12 @@ struct timeline {
     bool lasts_until_now;
 
     LIST(struct device_use) devices; /* those with work in the window */
-    struct account idle;
+    struct account busy, idle;
     struct index site_uses;
     uint64_t replayed_ns; /* the window, replayed as it was */
-    uint64_t bare_ns;     /* and without the shim */
+    struct replayed {
+        uint64_t ns, usual_ns;
+    } bare; /* and without the shim; the second time is that outside the stalls */
     double replay_error;
 };
 
@@ -63,6 +65,10 @@ uint64_t timeline_site_gpu_ns(const struct timeline *timeline, const struct site
 
 static inline uint64_t timeline_window_ns(const struct timeline *timeline) {
     return timeline->window.end_ns - timeline->window.start_ns;
+}
+
+static inline uint64_t timeline_usual_ns(const struct timeline *timeline) {
+    return span_usual_ns(&timeline->steps, timeline->window);
 }
 
 /* Whether a saving from the replay can be stated as it is. */

@@ -30,7 +30,9 @@ static __attribute__((noinline)) int list_shim_last(module_visitor *visit, void 
     return result;
 }
 
-EXPORTED int dl_iterate_phdr(module_visitor *visit, void *context) {
+static int list_modules(module_visitor *visit, void *context) {
     return __asan_init ? list_shim_last(visit, context)
                        : libc_functions()->dl_iterate_phdr(visit, context);
 }
+
+EXPORTED int dl_iterate_phdr(module_visitor *, void *) __attribute__((alias("list_modules")));

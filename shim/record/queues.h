@@ -42,11 +42,11 @@ ALWAYS_INLINE void queues_add_work(struct queue_history *history, struct stream 
 bool queues_follow(struct queue_history *history, const struct observation *seen,
                    struct queue_use use, int32_t device);
 
-void queues_record_event(struct stream *stream, uint64_t event);
+void queues_record_event(struct stream *stream, uint64_t handle);
 
 /* Whoever waits for the stream now waits for the event's work too. An event from a capture draws
  * the stream into that. */
-void queues_await_event(struct stream *stream, uint64_t event);
+void queues_await_event(struct stream *stream, uint64_t handle);
 
 /* After a wait for all of its streams. */
 void queues_drain_context(struct context context, const struct observation *seen);

@@ -109,7 +109,7 @@ class Report(dict):
 
     @property
     def problems(self):
-        return [finding for finding in self["findings"] if finding["severity"] != "note"]
+        return [finding for finding in self["findings"] if finding["gate_severity"] != "note"]
 
     @property
     def stable_findings(self):
@@ -118,7 +118,7 @@ class Report(dict):
         return [
             finding
             for finding in self["findings"]
-            if finding["severity"] != "note" or finding["rule"] not in idle_rules
+            if finding["gate_severity"] != "note" or finding["rule"] not in idle_rules
         ]
 
     @property

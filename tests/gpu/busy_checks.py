@@ -30,7 +30,9 @@ def traced_ns(name):
     events = [e for e in json.loads(path.read_text())["traceEvents"] if e.get("ph") == "X"]
     on_host = [e for e in events if e.get("cat") in ("cpu_op", "user_annotation")]
     line_at = latest_before(e for e in on_host if re.fullmatch(r"line \d+", e["name"]))
-    node_at = latest_before(e for e in on_host if e["name"].startswith(NODE))
+    # The engine's own event also holds the sums of gradients, which belong to no node.
+    nodes = {e["name"].removeprefix(NODE) for e in on_host if e["name"].startswith(NODE)}
+    node_at = latest_before(e for e in on_host if e["name"] in nodes)
     calls = {
         e["args"]["correlation"]: e["ts"]
         for e in events
@@ -42,7 +44,7 @@ def traced_ns(name):
             called = calls.get(work["args"]["correlation"], 0)
             line, node = line_at(called), node_at(called)
             is_in_node = node and called <= node["ts"] + node["dur"]
-            key = line and int(line["name"][5:]), node["name"][len(NODE) :] if is_in_node else None
+            key = line and int(line["name"][5:]), node["name"] if is_in_node else None
             times[key] += 1000 * work["dur"] / TRACED_STEPS
     return times
 

@@ -41,6 +41,7 @@ void *pthread_getspecific(unsigned key) {
     return value;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
 void free(void *memory) {
     if (memory && memory == state_in_use)
         REQUIRE(write(STDOUT_FILENO, "freed\n", 6) == 6);

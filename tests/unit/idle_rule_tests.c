@@ -116,7 +116,7 @@ static void launches_bind_only_if_the_gpu_outruns_them(void) {
 static void no_fix_makes_a_step_free(void) {
     const struct report *report = script_report(launches(1000, 20 * US, US, 1024));
     CU_ASSERT_FATAL(report->findings.count == 1);
-    CU_ASSERT_DOUBLE_EQUAL(report->findings.items[0]->fixed_step_ns, EMPTY_KERNEL_NS, 1);
+    CU_ASSERT_DOUBLE_EQUAL(report->findings.items[0]->gain.fixed_step_ns, EMPTY_KERNEL_NS, 1);
 }
 
 static void the_gpu_starves_only_if_its_queue_runs_out(void) {

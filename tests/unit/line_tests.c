@@ -64,13 +64,18 @@ static void like_graphs_add_up_over_processes_without_their_failed_launches(void
     run_add_process(run, 1000 * MS);
     add_graph_launches(run, captured, (struct calls){"cudaGraphLaunch", 30, .count = 45})->errors =
         5;
-    graph_total_list graphs = run_report(run)->graphs;
-    CU_ASSERT_FATAL(graphs.count == 1 && graphs.items[0]->work.count == 1);
-    const struct graph_total *graph = graphs.items[0];
-    const struct graph_work *work = graph->work.items[0];
-    CU_ASSERT(graph->launches == 50 && graph->trace->user->line == 30 && !graph->gpu_samples);
-    CU_ASSERT(work->nodes == 3 && work->runs == 150 && work->trace->user->line == 10);
-    ASSERT_TEXT(work->name, "advance");
+    struct report *report = run_report(run);
+    total_list graphs =
+        totals_of(report->symbolizer, report->ledger.graphs, KEYS(by_graph), COST_GPU_NS);
+    CU_ASSERT_FATAL(graphs.count == 1);
+    const struct total *graph = graphs.items[0];
+    CU_ASSERT(graph->costs[COST_LAUNCHES] == 50 && !graph->costs[COST_GPU_SAMPLES]);
+    CU_ASSERT_EQUAL(graph_launch_trace(report->symbolizer, graph)->user->line, 30);
+    total_list work =
+        totals_of(report->symbolizer, report->ledger.work, KEYS(by_work), COST_LAUNCHES);
+    ASSERT_TEXT(work.items[0]->lead->kernel->symbol, "advance");
+    CU_ASSERT_EQUAL(work.items[0]->costs[COST_IN_GRAPHS], 150);
+    CU_ASSERT_EQUAL(total_trace(report->symbolizer, work.items[0])->user->line, 10);
 }
 
 CU_TestInfo line_tests[] = {

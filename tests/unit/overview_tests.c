@@ -6,6 +6,8 @@
 #include "engine/rule.h"
 #include "phrases/failures.h"
 #include "phrases/finding.h"
+#include "phrases/summary.h"
+#include "render/formats.h"
 #include "render/json/report.h"
 #include "runs.h"
 #include "suite.h"
@@ -33,15 +35,23 @@ static const struct trace *trace_at(struct report *report, uint32_t line) {
     return trace_of(report->symbolizer, once(run_lasting(MS), "cudaFree", line, US)->stack);
 }
 
-static struct kernel_total *work(const char *name, uint64_t gpu_ns) {
-    struct kernel_total *total = NEW(struct kernel_total);
-    *total = (struct kernel_total){name,
-                                   100,
-                                   MS,
-                                   .shape = {.grid = {8, 1, 1}, .block = {32, 1, 1}},
-                                   .gpu_ns = gpu_ns,
-                                   .gpu_samples = gpu_ns ? 5 : 0};
-    return total;
+static struct charge *charge_at(uint32_t line, const char *api, enum cost_kind kind, uint64_t ns) {
+    struct charge *charge = NEW(struct charge);
+    charge->site = once(run_lasting(MS), api, line, US);
+    charge->costs[kind] = ns;
+    return charge;
+}
+
+static void add_work(struct report *report, const char *name, uint32_t line, uint64_t gpu_ns) {
+    struct charge *charge =
+        charge_at(line, name ? "cudaLaunchKernel" : "cudaMemsetAsync", COST_GPU_NS, gpu_ns);
+    struct kernel *kernel = NEW(struct kernel);
+    kernel->symbol = name;
+    charge->kernel = ((struct site *)charge->site)->kernel = name ? kernel : NULL;
+    charge->costs[COST_USUAL_NS] = gpu_ns;
+    charge->costs[COST_GPU_SAMPLES] = gpu_ns ? 5 : 0;
+    LIST_ADD(report->ledger.work, charge);
+    LIST_ADD(((struct gpu_summary *)report->gpu)->busy, charge);
 }
 
 static struct report *plain_report(void) {
@@ -64,21 +74,24 @@ static struct gpu_summary *add_gpu(struct report *report) {
                                 .steps = steps,
                                 .start_up_ns = 4000 * MS,
                                 .replay_error = 0.25};
-    LIST_ADD(gpu->devices, (struct device_time){process, 0, 400 * MS, 1000 * MS});
-    LIST_ADD(gpu->idle, (struct idle_total){IDLE_HOST, 300 * MS, process, trace_at(report, 44),
-                                            trace_at(report, 52)});
-    LIST_ADD(gpu->idle,
-             (struct idle_total){IDLE_SYNC, 200 * MS, process, trace_at(report, 88), NULL});
-    LIST_ADD(report->kernels, work("multiply", 300 * MS));
-    LIST_ADD(report->kernels, work("unsampled", 0));
-    LIST_ADD(report->other_work, work("copy to the device", 100 * MS));
+    LIST_ADD(gpu->devices, (struct device_time){process, 0, 400 * MS, 1000 * MS, 0});
+    struct charge *idle[] = {charge_at(44, "cudaFree", COST_USUAL_NS, 300 * MS),
+                             charge_at(88, "cudaFree", COST_USUAL_NS, 200 * MS)};
+    idle[0]->cause = IDLE_HOST;
+    idle[0]->from = once(run_lasting(MS), "cudaFree", 52, US);
+    gpu->idle = totals_of(report->symbolizer, (charge_list){idle, COUNT_OF(idle)},
+                          KEYS(by_idle_cause), COST_USUAL_NS);
     report->gpu = gpu;
+    add_work(report, "multiply_sgemm", 61, 300 * MS);
+    add_work(report, "unsampled", 62, 0);
+    add_work(report, NULL, 63, 100 * MS);
     return gpu;
 }
 
 static struct finding *add_note(struct report *report) {
     struct finding *finding = NEW(struct finding);
     *finding = (struct finding){rules[0],
+                                SEVERITY_NOTE,
                                 SEVERITY_NOTE,
                                 "0",
                                 "the GPU waits",
@@ -89,13 +102,12 @@ static struct finding *add_note(struct report *report) {
                                 .gap_start = trace_at(report, 52),
                                 .library_loop = trace_at(report, 7)->user,
                                 .calls = 100,
-                                .avoidable_ns = 200 * MS,
-                                .share = 0.2,
-                                .has_saving = true,
                                 .saving_ns = 200 * MS,
-                                .step_ns = 10 * MS,
-                                .fixed_step_ns = 8 * MS,
-                                .is_replayed = true};
+                                .gain = {.is_replayed = true,
+                                         .summed_ns = 200 * MS,
+                                         .share = 0.2,
+                                         .step_ns = 10 * MS,
+                                         .fixed_step_ns = 8 * MS}};
     LIST_ADD(report->findings, finding);
     report->severity_counts[SEVERITY_NOTE]++;
     return finding;
@@ -107,32 +119,42 @@ static void every_layout_says_where_a_step_goes(void) {
     gpu->is_partial = gpu->seems_shared = true;
     for (size_t i = 0; i < COUNT_OF(laid_out); i++) {
         const char *text = rendered(report, laid_out[i]);
-        ASSERT_HAS(text,
-                   "102 steps of 10.0 ms (/none/train.py:41). The GPU was busy for 40% of a step");
-        ASSERT_HAS(text, "3.00 ms");
-        ASSERT_HAS(text, "while the host ran from /none/train.py:52 to /none/train.py:44");
-        ASSERT_HAS(text, "after the sync at /none/train.py:88");
+        const char *const parts[] = {"102 steps of 10.0 ms (/none/train.py:41)",
+                                     "GPU busy",
+                                     "4.00 ms  40%",
+                                     "/none/train.py:61",
+                                     "matmul",
+                                     "6.00 ms  60%",
+                                     "3.00 ms",
+                                     "/none/train.py:44",
+                                     "the host ran up to here from line 52",
+                                     "/none/train.py:88",
+                                     "after a sync"};
+        for (size_t part = 0; part < COUNT_OF(parts); part++)
+            ASSERT_HAS(text, parts[part]);
         ASSERT_HAS(text, "only the last 100 steps. Start-up took 4.00 s with 2 warm-up steps");
         ASSERT_HAS(text, "The GPU seems shared");
-        ASSERT_HAS(text, "copy to the device");
+        ASSERT_HAS(text, "fills");
     }
     const char *text = rendered(report, "text");
     ASSERT_HAS(text, "1.00 ms  elsewhere");
-    CU_ASSERT(strstr(text, "multiply") < strstr(text, "copy to") &&
-              strstr(text, "copy to") < strstr(text, "unsampled"));
+    CU_ASSERT(strstr(text, "multiply") < strstr(text, "fills") &&
+              strstr(text, "fills") < strstr(text, "unsampled"));
 }
 
 static void several_devices_without_steps_give_an_average_and_each_share(void) {
     struct report *report = plain_report();
     struct gpu_summary *gpu = add_gpu(report);
     LIST_ADD(gpu->devices,
-             (struct device_time){gpu->devices.items->process, 1, 1000 * MS, 1000 * MS});
+             (struct device_time){gpu->devices.items->process, 1, 1000 * MS, 1000 * MS, 0});
     gpu->busy_ns += 1000 * MS;
     gpu->window_ns += 1000 * MS;
     gpu->steps = NULL;
     const char *text = rendered(report, "text");
-    ASSERT_HAS(text, "each of 2 GPUs was busy for 70% of 1.00 s");
-    ASSERT_HAS(text, "150 ms  while the host");
+    ASSERT_HAS(text, "1.00 s of work");
+    ASSERT_HAS(text, "GPU busy  700 ms  70%");
+    ASSERT_HAS(text, "150 ms  /none/train.py:44");
+    ASSERT_HAS(text, "the average of 2 GPUs");
     ASSERT_HAS(text, "Busy for 40% on GPU 0, 100% on GPU 1.");
 }
 
@@ -141,11 +163,10 @@ static void an_idle_gpu_is_never_called_fine(void) {
     struct gpu_summary *gpu = add_gpu(report);
     ASSERT_TEXT(phrase_outcome(report), "GPU 60% idle");
     gpu->idle_ns = 100 * MS;
-    ASSERT_TEXT(phrase_outcome(report), "no findings");
+    ASSERT_TEXT(phrase_outcome(report), "no rule applies");
     struct finding *note = add_note(report);
     ASSERT_TEXT(phrase_outcome(report), "1 note");
-    note->has_saving = false;
-    ASSERT_TEXT(phrase_outcome(report), "nothing to fix, 1 note");
+    note->saving_ns = 0;
     gpu->idle_ns = 600 * MS;
     ASSERT_TEXT(phrase_outcome(report), "GPU 60% idle, 1 note");
 }
@@ -168,11 +189,11 @@ static void a_leading_note_is_shown_in_full_in_every_format(void) {
 
 static void a_saving_says_how_sure_it_is(void) {
     struct finding *finding = add_note(plain_report());
-    finding->is_saving_a_limit = true;
+    finding->gain.is_a_limit = true;
     ASSERT_TEXT(phrase_saving(finding), "A step would take 8.00 ms at best (up to 20% less).");
-    finding->step_ns = finding->fixed_step_ns = 0;
+    finding->gain.step_ns = finding->gain.fixed_step_ns = 0;
     ASSERT_TEXT(phrase_saving(finding), "Saves up to 200 ms.");
-    finding->is_replayed = false;
+    finding->gain.is_replayed = false;
     ASSERT_TEXT(phrase_saving(finding), "Saves up to 200 ms; less if the GPU is busy meanwhile.");
 }
 
@@ -253,6 +274,10 @@ static void probes_and_getters_do_not_hide_a_real_failure(void) {
     ASSERT_TEXT(phrase_outcome(report), "no findings, 5 failed calls");
 }
 
+static total_list lines_of(const struct report *report) {
+    return totals_of(report->symbolizer, report->ledger.calls, KEYS(by_place), COST_HOST_NS);
+}
+
 static void starting_cuda_is_told_apart_once_for_each_device(void) {
     struct run *run = run_lasting(5000 * MS);
     once(run, "cudaGetDeviceCount", 1, 200 * MS);
@@ -262,12 +287,12 @@ static void starting_cuda_is_told_apart_once_for_each_device(void) {
     once(run, "cudaMalloc", 5, 40 * MS)->device = 1;
     struct report *report = run_report(run);
     ASSERT_HAS(phrase_totals(report), "took 500 ms (410 ms to start CUDA)");
-    api_total_list rows = apis_with_start_apart(run, report->cuda_start);
+    api_total_list rows = apis_with_start_apart(run, report->ledger.cuda_start);
     CU_ASSERT_EQUAL_FATAL(rows.count, 2);
     ASSERT_TEXT(rows.items[0]->api->name, "(starting CUDA)");
     CU_ASSERT(rows.items[1]->total_ns == 90 * MS && rows.items[1]->max_ns == 50 * MS);
     CU_ASSERT_EQUAL(run->apis.items[1]->total_ns, 190 * MS);
-    CU_ASSERT_EQUAL(report->lines.count, 2);
+    CU_ASSERT_EQUAL(lines_of(report).count, 2);
 }
 
 static void a_slow_call_in_an_existing_context_did_not_start_cuda(void) {
@@ -284,9 +309,10 @@ static void a_line_sums_all_stacks_beneath_it(void) {
     for (uint32_t via = 2; via < 4; via++)
         run_add(run, (struct calls){"nvrtcCompileProgram", 20, via, .count = 1, .each_ns = 2 * MS});
     struct report *report = run_report(run);
-    const struct costly_line *line = report->lines.items[0];
-    CU_ASSERT(line->trace->user->line == 20 && line->calls == 3 && line->total_ns == 7 * MS);
-    ASSERT_TEXT(line->api->name, "nvrtcCompileProgram");
+    const struct total *line = lines_of(report).items[0];
+    CU_ASSERT_EQUAL(total_trace(report->symbolizer, line)->user->line, 20);
+    CU_ASSERT(line->costs[COST_CALLS] == 3 && line->costs[COST_HOST_NS] == 7 * MS);
+    ASSERT_TEXT(total_main_api(line)->name, "nvrtcCompileProgram");
     for (size_t i = 0; i < COUNT_OF(laid_out); i++)
         ASSERT_HAS(rendered(report, laid_out[i]), "/none/train.py:20 in step()");
 }
@@ -297,8 +323,8 @@ static void a_line_counts_its_cheapest_calls_too(void) {
     for (uint32_t via = 1; via <= 2000; via++)
         run_add(run, (struct calls){"cudaEventRecord", 10, via, .count = 1, .each_ns = US});
     struct report *report = run_report(run);
-    CU_ASSERT_EQUAL(report->lines.items[0]->calls, 3000);
-    CU_ASSERT_EQUAL(report->lines.items[0]->total_ns, 4002 * MS);
+    CU_ASSERT_EQUAL(lines_of(report).items[0]->costs[COST_CALLS], 3000);
+    CU_ASSERT_EQUAL(lines_of(report).items[0]->costs[COST_HOST_NS], 4002 * MS);
     CU_ASSERT_EQUAL(report->coverage.hints.count, 0);
 }
 
@@ -314,7 +340,7 @@ static void calls_that_are_at_no_line_for_want_of_room_are_told(void) {
             LIST_ADD(stack->frames, outermost);
     }
     struct report *report = run_report(run);
-    CU_ASSERT_EQUAL(report->lines.items[0]->calls, 2000);
+    CU_ASSERT_EQUAL(lines_of(report).items[0]->costs[COST_CALLS], 2000);
     CU_ASSERT_EQUAL_FATAL(report->coverage.hints.count, 1);
     ASSERT_HAS(report->coverage.hints.items[0], "with 10 calls that took 10.0 µs");
 }

@@ -45,7 +45,7 @@ static void few_calls_are_a_finding_only_if_costly(void) {
 static void the_saving_leaves_one_call(void) {
     struct run *run = only((struct calls){"cudaGetDeviceProperties", 5, .count = 100, MS});
     const struct finding *finding = run_report(run)->findings.items[0];
-    CU_ASSERT(finding->has_saving && !finding->is_saving_a_limit);
+    CU_ASSERT(finding->saving_ns && !finding->gain.is_a_limit);
     CU_ASSERT_EQUAL(finding->saving_ns, 99 * MS);
 }
 
@@ -136,7 +136,7 @@ static void processes_that_overlap_save_their_time_once(void) {
     run_add(run, calls);
     const struct report *report = run_report(run);
     CU_ASSERT_FATAL(report->findings.count == 1);
-    CU_ASSERT_EQUAL(report->findings.items[0]->avoidable_ns, 200 * MS);
+    CU_ASSERT_EQUAL(report->findings.items[0]->gain.summed_ns, 200 * MS);
     CU_ASSERT_EQUAL(report->findings.items[0]->saving_ns, 100 * MS);
 }
 

@@ -57,7 +57,7 @@ static void a_shared_gpu_keeps_its_finding(void) {
     const struct report *report = taking_turns(4, late);
     CU_ASSERT(report->gpu->seems_shared);
     ASSERT_TEXT(report_summary(report), "error sync-in-loop at 12");
-    CU_ASSERT(report->findings.count && report->findings.items[0]->is_saving_a_limit);
+    CU_ASSERT(report->findings.count && report->findings.items[0]->gain.is_a_limit);
 }
 
 /* Without either wait alone, the next one would wait just as long. */
@@ -76,7 +76,7 @@ static void waits_that_hide_each_other_are_judged_together(void) {
     const struct report *report = script_report(script);
     CU_ASSERT_FATAL(report->findings.count == 2);
     FOR_EACH (finding, report->findings) {
-        CU_ASSERT(finding->severity == SEVERITY_ERROR && finding->is_saving_a_limit);
+        CU_ASSERT(finding->severity == SEVERITY_ERROR && finding->gain.is_a_limit);
         CU_ASSERT_PTR_NOT_NULL(strstr(finding->evidence, "the waits at 2 lines cost together"));
     }
 }

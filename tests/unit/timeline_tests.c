@@ -13,14 +13,15 @@ static const struct timeline *timeline_of(struct script *script) {
 /* "sync at 11: 173000, host at 10 from 11: 9000", with the nanoseconds of all steady steps. */
 static const char *idle_text(struct script *script) {
     static const char *const causes[] = {"sync", "slow call", "compile", "launch", "host"};
-    const struct gpu_summary *gpu = script_report(script)->gpu;
+    const struct report *report = script_report(script);
     const char *text = NULL;
-    FOR_EACH (idle, gpu->idle) {
-        const char *from =
-            idle.from ? arena_format(" from %u", trace_location(idle.from)->line) : "";
+    FOR_EACH (idle, report->gpu->idle) {
+        const struct trace *start = total_gap_start(report->symbolizer, idle);
+        const char *from = start ? arena_format(" from %u", trace_location(start)->line) : "";
         text = text_join(text, ", ",
-                         arena_format("%s at %u%s: %" PRIu64, causes[idle.cause],
-                                      trace_location(idle.trace)->line, from, idle.ns));
+                         arena_format("%s at %u%s: %" PRIu64, causes[idle->lead->cause],
+                                      trace_location(total_trace(report->symbolizer, idle))->line,
+                                      from, idle->costs[COST_USUAL_NS]));
     }
     return text;
 }
@@ -208,7 +209,7 @@ static void the_replay_shows_what_a_wait_costs(void) {
     CU_ASSERT_EQUAL(timeline->replayed_ns, 1980 * US);
     struct edits edits = {0};
     edits_add(&edits, timeline->schedule.process->sites.items[1], EDIT_NO_WAIT);
-    CU_ASSERT_EQUAL(replay_window_ns(timeline, &edits),
+    CU_ASSERT_EQUAL(replay_window(timeline, &edits).ns,
                     7 * US + 1800 * US + UINT64_C(17) * QUEUED_GAP_NS);
 }
 
@@ -228,17 +229,17 @@ static const struct finding *query_finding(bool is_behind_work, uint64_t extra_w
 
 static void a_call_saves_only_what_the_gpu_waits_for(void) {
     const struct finding *exposed = query_finding(false, 0), *hidden = query_finding(true, 0);
-    CU_ASSERT(exposed->severity == SEVERITY_ERROR && !exposed->is_saving_a_limit);
+    CU_ASSERT(exposed->severity == SEVERITY_ERROR && !exposed->gain.is_a_limit);
     CU_ASSERT_EQUAL(exposed->saving_ns, 20 * MS);
-    CU_ASSERT_EQUAL(exposed->step_ns, 5 * MS);
-    CU_ASSERT_EQUAL(exposed->fixed_step_ns, 4 * MS);
-    CU_ASSERT(hidden->severity == SEVERITY_WARNING && !hidden->has_saving);
+    CU_ASSERT_EQUAL(exposed->gain.step_ns, 5 * MS);
+    CU_ASSERT_EQUAL(exposed->gain.fixed_step_ns, 4 * MS);
+    CU_ASSERT(hidden->severity == SEVERITY_WARNING && !hidden->saving_ns);
 }
 
 static void an_untrusted_replay_gives_only_an_upper_bound(void) {
     const struct finding *finding = query_finding(false, 8 * MS);
-    CU_ASSERT(finding->severity == SEVERITY_ERROR && finding->is_saving_a_limit);
-    CU_ASSERT(!finding->is_replayed && !finding->fixed_step_ns);
+    CU_ASSERT(finding->severity == SEVERITY_ERROR && finding->gain.is_a_limit);
+    CU_ASSERT(!finding->gain.is_replayed && !finding->gain.fixed_step_ns);
     CU_ASSERT_EQUAL(finding->saving_ns, 19 * MS);
 }
 

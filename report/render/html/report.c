@@ -66,7 +66,6 @@ static json_t *json_page(const struct report *report) {
     json_object_set_new(page, "coverage", json_coverage(report));
     json_object_set_new(page, "gate", json_gate(report->verdict));
     json_object_set_new(page, "is_recent_past", json_boolean(report->run->recent.is_cut));
-    json_object_set_new(page, "is_often_idle", json_boolean(gpu_is_often_idle(report->gpu)));
     json_object_set_new(
         page, "steady_state",
         html_text(report->gpu ? phrase_steady_state(report->gpu, phrase_line) : NULL));

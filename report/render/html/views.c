@@ -115,6 +115,7 @@ void html_add_views(json_t *page, const struct report *report) {
     table_list tables = {0};
     struct view view = {&report->ledger, phrase_frame, phrase_line, .limit = ACCOUNT_ROWS};
     tables_add_overview(&tables, &view, report->gpu);
+    tables_add_stalls(&tables, &view, report);
     view.limit = MOST_ROWS;
     tables_add_ranks(&tables, &view, &report->ranks);
     json_object_set_new(page, "view", json_view(&views, report->run, tables, &view, SIZE_MAX));

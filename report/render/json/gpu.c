@@ -1,5 +1,7 @@
 /* The GPU's time and its work, in the JSON report. */
+#include "costs/work_class.h"
 #include "costs/work_names.h"
+#include "frames/pytorch.h"
 #include "render/json/parts.h"
 
 /* clang-format off */
@@ -9,6 +11,31 @@ static json_t *json_idle(struct symbolizer *symbolizer, const struct total *idle
         "cause", idle_cause_word(idle->lead->cause),
         "ns", json_count(idle->costs[COST_USUAL_NS]),
         "from", json_place(total_gap_start(symbolizer, idle))), total_trace(symbolizer, idle));
+}
+
+static json_t *json_busy(const struct gpu_summary *gpu, struct symbolizer *symbolizer) {
+    total_list totals = totals_of(symbolizer, gpu->busy, KEYS(by_place, by_operator, by_class), COST_USUAL_NS);
+    json_t *array = json_array();
+    FOR_EACH (total, totals) {
+        const struct trace *trace = total_trace(symbolizer, total);
+        json_array_append_new(array, json_with_place(json_pack("{so so ss so}",
+            "ns", json_count(total->costs[COST_USUAL_NS]),
+            "operator", json_text(trace_operator(trace)),
+            "class", work_class(symbolizer, total->lead),
+            "kernel", json_text(work_name(symbolizer, total->lead->site, total->lead->kernel))), trace));
+    }
+    return array;
+}
+
+json_t *json_stalls(total_list stalls, struct symbolizer *symbolizer) {
+    json_t *array = json_array();
+    FOR_EACH (total, stalls)
+        json_array_append_new(array, json_with_place(json_pack("{so so ss so}",
+            "count", json_count(total->costs[COST_STRETCHES]),
+            "ns", json_count(total->costs[COST_HOST_NS]),
+            "cause", idle_cause_word(total->lead->cause),
+            "from", json_place(total_gap_start(symbolizer, total))), total_trace(symbolizer, total)));
+    return array;
 }
 
 static json_t *json_device(const struct device_time *device) {
@@ -38,7 +65,9 @@ json_t *json_gpu(const struct gpu_summary *gpu, struct symbolizer *symbolizer) {
         json_array_append_new(idle, json_idle(symbolizer, total));
     FOR_EACH (device, gpu->devices)
         json_array_append_new(devices, json_device(&device));
-    return json_pack("{so so so so so? so so so so sb sb}",
+    return json_pack("{so so so so so so so? so so so so sb sb}",
+        "device_name", json_text(gpu->device_name),
+        "busy", json_busy(gpu, symbolizer),
         "busy_ns", json_count(gpu->busy_ns),
         "idle_ns", json_count(gpu->idle_ns),
         "window_ns", json_count(gpu->window_ns),

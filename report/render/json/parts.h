@@ -12,6 +12,7 @@ json_t *json_failures(failure_list failures);
 
 /* gpu.c */
 json_t *json_gpu(const struct gpu_summary *gpu, struct symbolizer *symbolizer);
+json_t *json_stalls(total_list stalls, struct symbolizer *symbolizer);
 json_t *json_work(const struct ledger *ledger, bool of_kernels);
 json_t *json_graphs(const struct ledger *ledger);
 

@@ -20,6 +20,7 @@ json_t *json_with_place(json_t *object, const struct trace *trace) {
     json_object_set_new(object, "user_site", json_frame(trace ? trace->user : NULL));
     json_object_set_new(object, "backward_node", json_text(trace ? trace->backward_node : NULL));
     json_object_set_new(object, "backward_site", json_frame(trace ? trace->backward_call : NULL));
+    json_object_set_new(object, "phase", json_text(trace ? trace->phase : NULL));
     return object;
 }
 

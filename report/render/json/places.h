@@ -6,7 +6,8 @@
 
 json_t *json_frame(const struct frame *frame);
 
-/* Adds "site", "user_site", "backward_node" and "backward_site" to `object`, and returns it. */
+/* Adds "site", "user_site", "backward_node", "backward_site" and "phase" to `object`, and returns
+ * it. */
 json_t *json_with_place(json_t *object, const struct trace *trace);
 
 /* An object with only those keys. */

@@ -36,22 +36,23 @@ static json_t *json_finding(const struct finding *finding) {
             "total_ns", json_count(caller.total_ns)));
     FOR_EACH (process, finding->processes)
         json_array_append_new(pids, json_integer(process->pid));
-    return json_pack("{ss ss so sb so so so so so so sb sb so so ss so so so so so so so so so so"
+    return json_pack("{ss ss ss so sb so so so so so so sb sb so so ss so so so so so so so so so so"
                      " so so so so ss? sb so}",
         "rule", finding->rule->name,
         "severity", severity_names[finding->severity],
+        "gate_severity", severity_names[finding->gate_severity],
         "api", json_text(finding->api ? finding->api->name : NULL),
         "inferred", finding->primary && finding->primary->is_inferred,
         "message", json_text(finding->headline),
         "calls", json_count(finding->calls),
         "total_ns", json_count(finding->total_ns),
         "median_ns", json_count(finding->median_ns),
-        "avoidable_ns", json_count(finding->avoidable_ns),
-        "saving_ns", finding->has_saving ? json_count(finding->saving_ns) : json_null(),
-        "saving_is_upper_bound", finding->has_saving && finding->is_saving_a_limit,
-        "replayed", finding->is_replayed,
-        "step_ns", finding->step_ns ? json_count(finding->step_ns) : json_null(),
-        "fixed_step_ns", finding->step_ns ? json_count(finding->fixed_step_ns) : json_null(),
+        "avoidable_ns", json_count(finding->gain.summed_ns),
+        "saving_ns", finding->saving_ns ? json_count(finding->saving_ns) : json_null(),
+        "saving_is_upper_bound", finding->saving_ns && finding->gain.is_a_limit,
+        "replayed", finding->gain.is_replayed,
+        "step_ns", finding->gain.step_ns ? json_count(finding->gain.step_ns) : json_null(),
+        "fixed_step_ns", finding->gain.step_ns ? json_count(finding->gain.fixed_step_ns) : json_null(),
         "fingerprint", finding->fingerprint,
         "evidence", json_text(finding->evidence),
         "advice", json_text(finding->advice),
@@ -149,6 +150,7 @@ json_t *json_report(const struct report *report) {
         "gate", json_verdict(report->verdict));
     json_object_set_new(document, "last", json_recent(report->run->recent));
     json_object_set_new(document, "ranks", json_ranks(&report->ranks));
+    json_object_set_new(document, "stalls", json_stalls(report->stalls, report->symbolizer));
     return document;
 }
 

@@ -44,6 +44,8 @@ static void put_overview(struct output *out, const struct report *report, size_t
     table_list tables = {0};
     struct view view = view_of(report, rows);
     tables_add_overview(&tables, &view, report->gpu);
+    view.limit = out->shows_all ? rows : rows / 2;
+    tables_add_stalls(&tables, &view, report);
     text_put_tables(out, tables);
     if (tables.count)
         terminal_blank_line(out);

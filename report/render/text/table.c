@@ -26,6 +26,11 @@ static size_t natural_width(const struct table *table, size_t column) {
     return style == COLUMN_PROSE && width > ROOM_FOR_PROSE ? ROOM_FOR_PROSE : width;
 }
 
+/* A place is what the reader acts on, so it gives way last. */
+static size_t spare_width(const struct table *table, size_t column, const size_t widths[]) {
+    return table->rows.items[0][column].place ? widths[column] / 2 : widths[column];
+}
+
 static size_t *widths_of(const struct output *out, const struct table *table) {
     size_t *widths = NEW_ARRAY(size_t, table->columns.count), used = 0, room = terminal_width(out);
     for (size_t i = 0; i < table->columns.count; i++) {
@@ -35,8 +40,9 @@ static size_t *widths_of(const struct output *out, const struct table *table) {
     for (size_t last = table->columns.count; used > room && last > 1;) {
         size_t *widest = NULL;
         FOR_EACH (column, table->columns)
-            if (column->style == COLUMN_NAME &&
-                widths[column_index] > (widest ? *widest : NARROWEST_NAME))
+            if (column->style == COLUMN_NAME && widths[column_index] > NARROWEST_NAME &&
+                (!widest || spare_width(table, column_index, widths) >
+                                spare_width(table, (size_t)(widest - widths), widths)))
                 widest = &widths[column_index];
         if (widest)
             --*widest, used--;
@@ -64,7 +70,7 @@ static void put_row(struct output *out, const struct table *table, const size_t 
             line = arena_format("%s%*s", line, (int)padding, "");
             prose = text;
         } else if (width) {
-            text = place ? phrase_fitted(text, place, width) : text_shorten(text, width);
+            text = place ? phrase_fitted(text, place, width) : name_fitted(text, width);
             size_t blank = less(width, text_width(text)),
                    before = column->style == COLUMN_NUMBER ? blank : 0;
             line = *text ? arena_format("%s%*s%s", line, (int)(padding + before), "", text) : line;

@@ -77,7 +77,7 @@ function findingsOf(processNumber) {
 
 function showFindings(processNumber) {
   const cards = findingsOf(processNumber).map((f, i) => findingCard(f, i, processNumber));
-  const text = data.gpu?.is_often_idle ? "No rule explains the idle time." : "No findings.";
+  const text = data.steady_state ? "No rule applies." : "No findings.";
   const none = element("div", { className: "card" }, emptyNote(text));
   $("#findings .content").replaceChildren(...(cards.length ? cards : [none]));
 }

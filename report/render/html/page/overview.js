@@ -17,7 +17,7 @@ function setUpOverview() {
 function showOverview(processNumber) {
   const isWhole = processNumber === null;
   const { grave, routine } = data.failures;
-  $("#gpu").hidden = !isWhole || !data.steady_state;
+  $("#gpu").hidden = !isWhole || !data.view.tables.some((table) => table.is_account);
   $("#steps").hidden = !isWhole;
   $("#failures").hidden = !isWhole || !(grave.length + routine.length);
 }

@@ -8,7 +8,7 @@ function outcomeOf(findings) {
     const number = findings.filter((finding) => finding.severity === severity).length;
     return number ? [amount(number, severity)] : [];
   });
-  return parts.join(", ") || (data.is_often_idle ? "no rule applies" : "no findings");
+  return parts.join(", ") || (data.steady_state ? "no rule applies" : "no findings");
 }
 
 function showSummary(view, processNumber) {

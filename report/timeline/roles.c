@@ -1,0 +1,88 @@
+#include "timeline/roles.h"
+
+struct tally {
+    distribution samples;
+    uint64_t median_ns;
+};
+
+static const uint16_t *roles_by_call(const struct process *process) {
+    uint16_t *roles = NEW_ARRAY(uint16_t, process->calls.count);
+    uint64_t latest[3] = {0};
+    FOR_EACH (call, process->calls) {
+        if (!(call.flags & CALL_QUEUES_WORK))
+            continue;
+        roles[call_index] = (uint16_t)hash_mix(hash_mix(latest[0], latest[1]), latest[2]);
+        latest[2] = latest[1], latest[1] = latest[0];
+        latest[0] = hash_mix((uintptr_t)call.site, call.subject);
+    }
+    return roles;
+}
+
+static uint64_t launch_key(const struct site *site, uint32_t subject) {
+    return hash_mix((uintptr_t)site, subject);
+}
+
+static uint64_t role_key(const struct roles *roles, const struct call *call) {
+    return hash_mix(launch_key(call->site, call->subject), roles->of_call[call - roles->calls]);
+}
+
+/* NULL if the ring has lost it. It keeps its times less finely than a sample does. */
+static const struct call *call_of(const struct process *process, const struct gpu_sample *sample) {
+    enum { SLACK_NS = 500 };
+    uint64_t start_ns = sample->start_ns - process->skipped_ns;
+    for (size_t i = process_first_call_from(process, start_ns - SLACK_NS);
+         i < process->calls.count && process->calls.items[i].start_ns <= start_ns + SLACK_NS; i++)
+        if (process->calls.items[i].site == sample->site)
+            return &process->calls.items[i];
+    return NULL;
+}
+
+struct roles roles_of(const struct process *process, timed_samples samples) {
+    enum { FAR_NS = 20 * 1000 };
+    struct index least = {0}, uneven = {0};
+    FOR_EACH (timed, samples) {
+        uint64_t *known =
+            index_number(&least, launch_key(timed.sample->site, timed.sample->subject));
+        uint64_t ns = timed.ns > 1 ? (uint64_t)timed.ns : 1;
+        *known = *known && *known < ns ? *known : ns;
+    }
+    FOR_EACH (timed, samples) {
+        uint64_t key = launch_key(timed.sample->site, timed.sample->subject);
+        if (timed.sample->site->kernel &&
+            timed.ns > 1.5 * (double)*index_number(&least, key) + FAR_NS)
+            index_add(&uneven, key);
+    }
+    struct roles roles = {process->calls.items,
+                          .of_call = uneven.map.count ? roles_by_call(process) : NULL};
+    LIST(struct tally *) tallies = {0};
+    FOR_EACH (timed, samples) {
+        const struct call *call =
+            index_get(&uneven, launch_key(timed.sample->site, timed.sample->subject))
+                ? call_of(process, timed.sample)
+                : NULL;
+        if (!call)
+            continue;
+        struct tally *tally = index_get(&roles.times, role_key(&roles, call));
+        if (!tally)
+            LIST_ADD(tallies,
+                     tally = index_put(&roles.times, role_key(&roles, call), NEW(struct tally)));
+        LIST_ADD(tally->samples, (struct bin){timed.ns > 1 ? (uint64_t)timed.ns : 1, 1});
+    }
+    /* A role has a time of its own only if its samples agree. */
+    FOR_EACH (tally, tallies) {
+        bool has_several = tally->samples.count > 1;
+        distribution_settle(&tally->samples);
+        uint64_t low_ns = distribution_quantile(tally->samples, 0.1),
+                 high_ns = distribution_quantile(tally->samples, 0.9);
+        tally->median_ns = has_several && 4 * high_ns <= 5 * low_ns + FAR_NS
+                               ? distribution_quantile(tally->samples, 0.5)
+                               : 0;
+    }
+    return roles;
+}
+
+double roles_ns(const struct roles *roles, const struct call *call) {
+    const struct tally *tally =
+        roles->of_call ? index_get(&roles->times, role_key(roles, call)) : NULL;
+    return tally ? (double)tally->median_ns : 0;
+}
