@@ -29,7 +29,8 @@ def _places(findings: list[dict[str, Any]], count: int) -> list[str]:
     breaches = [finding for finding in findings if finding["rule"] == "limit-exceeded"]
     lines = []
     for finding in breaches:
-        frame = finding["user_site"] or finding["site"]
+        site = finding["site"]
+        frame = site if site and site["origin"] == "user" else finding["user_site"] or site
         node = f" [{finding['backward_node']}]" if finding["backward_node"] else ""
         lines.append(f"  {_place(frame)}{node}: {_calls(finding['calls'])} to {finding['api']}")
         if frame and frame["language"] != "python":

@@ -48,7 +48,9 @@ struct heavy_kernels heavy_kernels_of(const struct ledger *ledger) {
         if (total->lead->kernel && weight >= all / SHARE_DIVISOR &&
             weight >= (is_timed ? LEAST_NS : LEAST_THREADS) &&
             !is_nvidias(ledger->symbolizer, total->lead->site))
-            LIST_ADD(heavy.list, (struct heavy_kernel){total->lead->site, total->costs[COST_CALLS],
+            LIST_ADD(heavy.list, (struct heavy_kernel){total->lead->site,
+                                                       total->costs[COST_LAUNCHES] -
+                                                           total->costs[COST_IN_GRAPHS],
                                                        total->costs[COST_GPU_NS], weight / all});
     }
     return heavy;

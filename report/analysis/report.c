@@ -7,6 +7,7 @@
 struct analysed_run report_analysed_run(const struct report *report) {
     return (struct analysed_run){.run = report->run,
                                  .symbolizer = report->symbolizer,
+                                 .steps = &report->steps,
                                  .timelines = &report->timelines,
                                  .inspection = report->inspection,
                                  .suppressions = report->options.suppressions,

@@ -8,6 +8,7 @@ struct analysed_run {
     const struct run *run;
     site_list sites; /* those that are in no earlier rule's findings, process by process */
     struct symbolizer *symbolizer;
+    const struct run_steps *steps;
     const struct timelines *timelines;
     const struct suppressions *suppressions;
     const struct inspection *inspection; /* NULL if no kernel was looked into */

@@ -19,6 +19,7 @@ struct caller {
 enum nature {
     NATURE_INTENDED,      /* It may well be meant, or rests on the machine's speed. */
     NATURE_ORDINARY,      /* sound CUDA for as long as it is cheap */
+    NATURE_AVOIDABLE,     /* It may be needed now and then, but not so that it shows. */
     NATURE_FOREIGN_WASTE, /* as the next, but in a dependency */
     NATURE_WASTE,         /* Nobody wants it, however cheap it was in this run. */
     NATURE_FLAW,          /* in a kernel, whose fix has no known gain */
@@ -37,6 +38,7 @@ struct gain {
     struct fix fix;
     bool is_replayed; /* and otherwise taken from the time in the calls, or in a kernel */
     bool is_trusted, is_gpu_shared; /* of the replay */
+    bool is_of_steps; /* Though not replayed, the share is of the steps and not of the run. */
     bool is_a_limit;
     bool is_a_part;     /* of what several lines gain only together */
     uint64_t summed_ns; /* in the whole run, over all threads and processes */

@@ -1,5 +1,6 @@
 #include "engine/idle_lines.h"
 
+#include "base/amounts.h"
 #include "costs/keys.h"
 #include "engine/site_stats.h"
 
@@ -14,21 +15,22 @@ static bool explains_idle_time(const struct finding *finding) {
 }
 
 static void add_statements(struct index *statements, const struct analysed_run *run,
-                           site_list sites) {
+                           site_list sites, uint64_t ns) {
     FOR_EACH (site, sites) {
-        index_add(statements, site_statement_hash(run, site));
+        raise_to(index_number(statements, site_statement_hash(run, site)), ns);
         FOR_EACH (next, site->follow_ups)
-            index_add(statements, site_statement_hash(run, next));
+            raise_to(index_number(statements, site_statement_hash(run, next)), ns);
     }
 }
 
+/* For each statement, how much idle time its finding may stand for. */
 static struct index explained_statements(const struct analysed_run *run) {
     struct index statements = {0};
     FOR_EACH (finding, run->earlier) {
         if (!explains_idle_time(finding))
             continue;
-        add_statements(&statements, run, finding->sites);
-        add_statements(&statements, run, finding->consequences);
+        add_statements(&statements, run, finding->sites, 2 * finding->gain.summed_ns);
+        add_statements(&statements, run, finding->consequences, 2 * finding->gain.summed_ns);
     }
     return statements;
 }
@@ -43,7 +45,8 @@ total_list idle_lines_of(const struct analysed_run *run, enum idle_cause cause) 
         window_ns += timeline->devices.count * timeline_window_ns(timeline);
         FOR_EACH (charge, timeline->idle.charges)
             if (charge->cause == cause &&
-                !index_get(&explained, site_statement_hash(run, charge->site)))
+                charge->costs[COST_IDLE_NS] >
+                    *index_number(&explained, site_statement_hash(run, charge->site)))
                 LIST_ADD(charges, charge);
     }
     total_list lines = totals_of(run->symbolizer, charges, KEYS(by_line), COST_IDLE_NS),

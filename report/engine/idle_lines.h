@@ -3,8 +3,8 @@
 
 #include "engine/rule.h"
 
-/* Those with a tenth or more of the steady state. A statement that has a finding is left out: its
- * idle time is that finding's. */
+/* Those with a tenth or more of the steady state. A statement that has a finding is left out,
+ * unless that explains less than half of its idle time. */
 total_list idle_lines_of(const struct analysed_run *run, enum idle_cause cause);
 
 site_list idle_line_sites(const struct total *line);

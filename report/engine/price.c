@@ -5,8 +5,8 @@ enum {
     MEASURABLE_NS = 1000 * 1000, /* A smaller saving would be lost in a run's noise. */
 };
 
-bool gain_is_costly(struct gain gain) {
-    return gain.summed_ns >= COSTLY_NS && gain.share >= 0.05;
+bool gain_is_costly(enum nature nature, struct gain gain) {
+    return gain.summed_ns >= COSTLY_NS && gain.share >= (nature == NATURE_ORDINARY ? 0.05 : 0.01);
 }
 
 static enum severity severity_of(enum nature nature, struct gain gain) {
@@ -19,8 +19,8 @@ static enum severity severity_of(enum nature nature, struct gain gain) {
     case NATURE_BREACH:
         return SEVERITY_ERROR;
     default:
-        return gain_is_costly(gain) ? SEVERITY_ERROR
-               : nature == NATURE_ORDINARY || (nature == NATURE_FOREIGN_WASTE && is_negligible)
+        return gain_is_costly(nature, gain) ? SEVERITY_ERROR
+               : nature <= NATURE_AVOIDABLE || (nature == NATURE_FOREIGN_WASTE && is_negligible)
                    ? SEVERITY_NOTE
                    : SEVERITY_WARNING;
     }

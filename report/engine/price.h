@@ -7,7 +7,7 @@
 static const double NOTABLE_SHARE = 0.02;
 
 /* Whether it is large enough for an error. */
-bool gain_is_costly(struct gain gain);
+bool gain_is_costly(enum nature nature, struct gain gain);
 
 /* A rule may call this again when it knows better. */
 void finding_price(struct finding *finding, enum nature nature, struct gain gain);

@@ -81,8 +81,27 @@ static size_t count_lines(const struct analysed_run *run, site_list sites) {
     return lines.map.count;
 }
 
+/* The time of the process's steps, if the sites are called in the later half of those; or else 0.
+ */
+static uint64_t steps_ns(const struct analysed_run *run, site_list sites) {
+    const struct steps *steps = run_steps_get(run->steps, sites.items[0]->process);
+    if (!steps)
+        return 0;
+    const struct step *recent = steps->recent.items, *last = &recent[steps->recent.count - 1];
+    struct span late = {recent[steps->recent.count / 2].start_ns, last->start_ns + last->ns};
+    uint64_t ns =
+        steps->count * (last->start_ns + last->ns - recent->start_ns) / steps->recent.count;
+    FOR_EACH (site, sites)
+        FOR_EACH (period, site->timeline)
+            if (period.start_ns <= late.end_ns &&
+                period.start_ns + period.width_ns >= late.start_ns)
+                return ns;
+    return 0;
+}
+
 /* By the time in the calls alone. */
-static struct gain gain_on_host(const struct site_rule *how, struct finding *finding) {
+static struct gain gain_on_host(const struct site_rule *how, const struct analysed_run *run,
+                                struct finding *finding) {
     struct gain gain = {.fix = finding_fix(finding, EDIT_NO_HOST_TIME, false)};
     bool has_saving = how->has_saving;
     uint64_t wall_ns = 0, around_ns = 0;
@@ -95,8 +114,11 @@ static struct gain gain_on_host(const struct site_rule *how, struct finding *fin
         gain.summed_ns += group.avoidable_ns;
         wall_ns += group.wall_ns;
         around_ns += group.around_ns;
-        double share = (double)group.wall_ns / (double)process->wall_ns;
-        gain.share = share > gain.share ? share : gain.share;
+        uint64_t whole_ns = steps_ns(run, *sites);
+        bool is_of_steps = whole_ns >= group.wall_ns && whole_ns && whole_ns < process->wall_ns;
+        double share = (double)group.wall_ns / (double)(is_of_steps ? whole_ns : process->wall_ns);
+        if (share > gain.share)
+            gain.share = share, gain.is_of_steps = is_of_steps;
         /* Time on the host is no loss while the GPU is busy and the program waits for it anyway. */
         gain.is_a_limit |= group.overlaps_gpu;
         if (group.hides_waiting ||
@@ -111,15 +133,16 @@ static struct gain gain_on_host(const struct site_rule *how, struct finding *fin
  */
 static void assess(const struct site_rule *how, const struct analysed_run *run,
                    struct finding *finding) {
-    struct gain gain = gain_on_host(how, finding);
+    struct gain gain = gain_on_host(how, run, finding);
     struct gain replayed = how->edit
                                ? gain_of(run, finding_fix(finding, how->edit, how->is_gain_a_limit))
                                : (struct gain){0};
     gain.is_a_limit |= replayed.is_replayed;
-    if (replayed.is_trusted || (gain_is_costly(replayed) && !gain_is_costly(gain)))
+    if (replayed.is_trusted ||
+        (gain_is_costly(NATURE_ORDINARY, replayed) && !gain_is_costly(NATURE_ORDINARY, gain)))
         gain = replayed;
     finding_price(finding,
-                  finding->rule->is_note_when_cheap             ? NATURE_ORDINARY
+                  finding->rule->is_note_when_cheap             ? NATURE_AVOIDABLE
                   : finding->trace->site->origin != ORIGIN_USER ? NATURE_FOREIGN_WASTE
                                                                 : NATURE_WASTE,
                   gain);

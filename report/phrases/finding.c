@@ -11,7 +11,8 @@ const char *phrase_cost(const struct finding *finding) {
         finding->gain.summed_ns
             ? arena_format("%s, %s of the %s", text_duration(finding->gain.summed_ns),
                            text_share(finding->gain.share),
-                           finding->gain.is_replayed ? "steady state" : "run")
+                           finding->gain.is_replayed || finding->gain.is_of_steps ? "steady state"
+                                                                                  : "run")
             : arena_format("%s on the host", text_duration(finding->total_ns));
     cost = arena_format("%s · median %s", cost, text_duration(finding->median_ns));
     if (finding->gain.summed_ns && finding->start_up_ns > finding->gain.summed_ns / 10 &&
@@ -114,6 +115,20 @@ const char *phrase_baseline_state(const struct finding *finding) {
                                                        : NULL;
 }
 
+static const char *callers_text(const struct finding *finding) {
+    enum { MOST_NAMED = 10 };
+    const char *text = NULL;
+    FOR_EACH (caller, finding->callers) {
+        if (caller_index == MOST_NAMED)
+            return arena_format("callers: %s; and %zu more", text,
+                                finding->callers.count - MOST_NAMED);
+        text = text_join(text, "; ",
+                         arena_format("%s from %s", text_amount(caller.calls, "call"),
+                                      phrase_frame_in_repository(caller.frame)));
+    }
+    return text ? arena_format("callers: %s", text) : NULL;
+}
+
 string_list phrase_finding(const struct report *report, const struct finding *finding) {
     const struct trace *trace = finding->trace;
     const char *baseline_state = phrase_baseline_state(finding);
@@ -132,6 +147,7 @@ string_list phrase_finding(const struct report *report, const struct finding *fi
         phrase_backward_call(trace, phrase_frame_in_repository),
         repetition_text(finding, phrase_frame_in_repository),
         phrase_library_loop(finding, phrase_frame_in_repository),
+        callers_text(finding),
         arena_format("fix: %s", finding->advice),
         phrase_saving(finding),
         report->is_simulated ? SIMULATED_NOTICE : NULL,

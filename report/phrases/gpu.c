@@ -24,6 +24,14 @@ const char *phrase_idle_cause(enum idle_cause cause, const char *line, const cha
                         is_near ? from + file : from);
 }
 
+const char *phrase_idle_stretch(enum idle_cause cause, const char *line, const char *from) {
+    return cause != IDLE_HOST ? arena_format("%s at %s", phrase_idle_cause(cause, line, NULL), line)
+           : !from            ? arena_format("while the host ran up to %s", line)
+           : strcmp(from, line) == 0
+               ? arena_format("while the host ran between calls from %s", line)
+               : arena_format("while the host ran from %s to %s", from, line);
+}
+
 const char *phrase_steady_state(const struct gpu_summary *gpu, frame_namer *name) {
     const struct step_summary *steps = gpu->steps;
     const char *card =

@@ -14,5 +14,8 @@ string_list phrase_gpu_remarks(const struct gpu_summary *gpu, bool in_full);
  */
 const char *phrase_idle_cause(enum idle_cause cause, const char *line, const char *from);
 
+/* The same with its line, to follow the word "idle". */
+const char *phrase_idle_stretch(enum idle_cause cause, const char *line, const char *from);
+
 /* Those remarks, and what a step holds; without GPU time, also the steps' number, time and loop. */
 string_list phrase_overview_remarks(const struct report *report, frame_namer *name, bool in_full);

@@ -78,9 +78,7 @@ static struct slice_label idle_label(struct labeller *labeller, const struct idl
     const struct site_labels *labels = labels_of(labeller, idle->site);
     const char *from = idle->from ? labels_of(labeller, idle->from)->call.line : NULL;
     return (struct slice_label){
-        idle_cause_name(idle->cause),
-        arena_format("%s: %s", labels->call.line,
-                     phrase_idle_cause(idle->cause, labels->call.line, from)),
+        idle_cause_name(idle->cause), phrase_idle_stretch(idle->cause, labels->call.line, from),
         labels->call.line, labels->call.code, labels->idle_findings[idle->cause]};
 }
 

@@ -153,7 +153,7 @@ static void assess(const struct analysed_run *run, struct finding *finding) {
                 on_host = finding->gain;
     /* A compiler that is no CUDA call shows only in the replay. */
     on_host.saving_ns = finding->api->class == CLASS_BUILD ? on_host.saving_ns : 0;
-    finding_price(finding, NATURE_ORDINARY, gain.is_replayed ? gain : on_host);
+    finding_price(finding, NATURE_AVOIDABLE, gain.is_replayed ? gain : on_host);
     finding->headline = arena_format("%s, for new code all through the run", wording_ran(finding));
     if (finding->gain.summed_ns > 2 * finding->total_ns)
         finding->evidence = "most of the time goes to the compiler, on the host before each call";

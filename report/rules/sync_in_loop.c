@@ -138,7 +138,7 @@ static void judge_together(const struct analysed_run *run, finding_list findings
         separate_share += finding->gain.share;
     }
     struct gain joint = findings.count > 1 ? gain_without(run, all, true) : (struct gain){0};
-    if (!gain_is_costly(joint) || joint.share < 2 * separate_share)
+    if (!gain_is_costly(NATURE_ORDINARY, joint) || joint.share < 2 * separate_share)
         return;
     FOR_EACH (finding, findings) {
         price(finding, is_frequent(run, finding) ? NATURE_ORDINARY : finding->nature,

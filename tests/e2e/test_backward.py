@@ -136,10 +136,14 @@ def queries(report):
 
 def test_findings_name_the_line_and_the_node_in_every_format(train):
     run = train("gan", "100")
-    found = {(place(f["user_site"]), f["backward_node"]) for f in queries(run.report)}
+    (whole,) = queries(run.report)
+    found = {(place(caller["frame"]), caller["backward_node"]) for caller in whole["callers"]}
     assert found == {key for key in gan_calls(1) if key[1] not in (None, "AddmmBackward0")}
-    assert len({f["fingerprint"] for f in queries(run.report)}) == 4
-    for finding in queries(run.report):
+    baseline = run.folder / "baseline.json"
+    cudaspy("baseline", "-o", baseline, run.folder)
+    apart = json.loads(cudaspy("check", "--format=json", "--baseline", baseline, run.folder).stdout)
+    assert len({f["fingerprint"] for f in queries(apart)}) == 4
+    for finding in queries(apart):
         assert finding["backward_site"] == finding["user_site"]
         assert place(finding["loop"]) == marked("backward.py", "loop: gan")
     for name in ["text", "markdown", "sarif", "html"]:

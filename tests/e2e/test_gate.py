@@ -210,9 +210,8 @@ def test_every_finding_that_fails_is_shown(tmp_path):
 def test_a_note_that_fails_is_not_called_nothing_to_fix():
     folder = preload(build("wasteful.c", *SIMULATED), "small_grid").folder
     passed, failed = (gate(*flags, folder).stdout for flags in [(), ("--fail-on", "note")])
-    # Nor is a run called that if a busy machine has left its GPU idle.
-    assert "nothing to fix" in passed or "% idle" in passed.splitlines()[0]
-    assert "1 note in " in failed.splitlines()[0] and "nothing to fix" not in failed
+    assert "1 note in " in passed and "gate: passed" in passed
+    assert "1 note in " in failed and "nothing to fix" not in failed
 
 
 def stretch_run(profile, factor):

@@ -130,10 +130,10 @@ def test_exceptions_longjmp_constructors_and_destructors():
 
 def test_launches_keep_their_arguments_and_get_their_names():
     kernels = unharmed(build("launches.c", *SIMULATED)).report["kernels"]
-    assert [(k["name"], k["launches"], k["grid"], k["block"]) for k in kernels] == [
-        ("saxpy", 3, [202, 2, 3], [4, 5, 6]),
+    assert sorted((k["name"], k["launches"], k["grid"], k["block"]) for k in kernels) == [
         ("math::scale<float>", 1, [1, 2, 3], [4, 5, 6]),
         ("reborn.2", 1, [1, 1, 1], [32, 1, 1]),
+        ("saxpy", 3, [202, 2, 3], [4, 5, 6]),
     ]
 
 

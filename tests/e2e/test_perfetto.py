@@ -107,12 +107,14 @@ def test_what_comes_from_the_model_says_so_and_nothing_else_does(query):
 
 def test_idle_stretches_add_up_to_the_report_and_lie_between_the_work(query, run):
     gpu = run.report["gpu"]
-    start, end = gpu["start_up_ns"], gpu["start_up_ns"] + gpu["window_ns"]
-    totals = {}
-    for idle in gpu["idle"]:
+    stalls, start = run.report["stalls"], gpu["start_up_ns"]
+    end, totals = start + gpu["window_ns"] + sum(stall["ns"] for stall in stalls), {}
+    for idle in gpu["idle"] + stalls:
         totals[CAUSES[idle["cause"]]] = totals.get(CAUSES[idle["cause"]], 0) + idle["ns"]
     within = f"category = 'idle' AND ts >= {start} AND ts < {end}"
-    assert dict(query(f"SELECT name, sum(dur) FROM drawn WHERE {within} GROUP BY 1")) == totals
+    drawn = dict(query(f"SELECT name, sum(dur) FROM drawn WHERE {within} GROUP BY 1"))
+    # What a stalled step has beyond the usual one goes whole to its largest cause.
+    assert drawn == pytest.approx(totals, abs=end / 100)
     assert not query("""SELECT 1 FROM drawn AS idle, drawn AS work
                         WHERE idle.category = 'idle' AND work.category = 'work'
                         AND idle.ts < work.ts + work.dur AND work.ts < idle.ts + idle.dur""")

@@ -48,7 +48,7 @@ def test_text_and_markdown_mark_the_rank(uneven):
         assert [(number, "waited for" in rest) for number, rest in rows] == [
             (number, number == "2") for number in "0123"
         ]
-        assert "waiting for rank 2" in text.splitlines()[0] and "simulated" in text
+        assert "waiting for rank 2" in "".join(text.splitlines()[:2]) and "simulated" in text
         assert "The others wait in NCCL for rank 2" in text
 
 

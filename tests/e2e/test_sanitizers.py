@@ -38,7 +38,11 @@ def pkg_config(option):
 def reporter_programs():
     """The command and the fuzzer, from one set of instrumented objects."""
     folder = Path(SCRATCH.name)
-    sources = [*ROOT.glob("report/*/*.c"), *ROOT.glob("report/render/*/*.c"), *ROOT.glob(f"report/{ARCH}/*.c")]
+    sources = [
+        *ROOT.glob("report/*/*.c"),
+        *ROOT.glob("report/render/*/*.c"),
+        *ROOT.glob(f"report/{ARCH}/*.c"),
+    ]
     sources += ROOT.glob("shim/common/*.c")
     sources += [ROOT / "shim/intercept/symtab.c", ROOT / "shim" / ARCH / "detour.c"]
     sources.append(BUILD / "report/html_page.c")

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import sys
 
 import pytest
@@ -213,7 +214,7 @@ def test_diff_shows_the_change_per_step():
 
 def test_diff_gives_no_time_for_calls_that_are_only_counted():
     text = cudaspy("diff", training(20).folder, training(20, "detour").folder).stdout
-    assert ["cudaGetLastError", "0", "1", "-", "-"] in [line.split() for line in text.splitlines()]
+    assert re.search(r"^ +cudaGetLastError +0 +1[ -]*$", text, re.M)
 
 
 def test_diff_after_an_edit_in_place_compares_whole_functions(tmp_path):

@@ -71,4 +71,4 @@ def test_top_fits_and_keeps_its_last_table(tmp_path, columns):
         finally:
             process.kill()
     assert [line for line in lines if len(line) > columns and ".cudaspy" not in line] == []
-    assert any("kernel or other work" in line for line in lines)
+    assert any("GPU work" in line for line in lines)

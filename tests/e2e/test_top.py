@@ -53,17 +53,22 @@ def test_it_shows_the_present_and_not_the_past(serve):
     text = snapshot(server.hear())
     assert "simulated" in text and "\033" not in text
     assert figure(text, "N steps a second") == pytest.approx(50, rel=0.2)
-    assert figure(text, "busy for N%") == pytest.approx(40, abs=15)
+    assert figure(text, "GPU busy .*s  N%") == pytest.approx(40, abs=15)
     assert line("loop: serve") in text and line("site: load") not in text
-    assert re.search(rf"%  while the host ran from \S*{line('site: serve')} to", text)
-    assert re.search(rf"{line('site: serve')} in serve_with\(\), mostly in cudaDeviceSync", text)
-    assert figure(text, "N  answering") == pytest.approx(200, rel=0.2) and "loading" not in text
+    assert re.search(
+        rf"the host ran up to here from line {line('site: serve').split(':')[1]}", text
+    )
+    assert re.search(rf"{line('site: serve')} in serve_with\(\) .* cudaDeviceSync", text)
+    assert (
+        figure(text, r"\n  answering\S* +N") == pytest.approx(200, rel=0.2)
+        and "loading" not in text
+    )
 
 
 @pytest.mark.parametrize(("gpu_time", "name"), [(0, ".unnamed"), (1, "served")])
 def test_the_kernels_of_a_graph_are_counted(serve, gpu_time, name):
     server = serve(command=[build("graphs.c", *SIMULATED), "serving"], CUDASPY_GPU_TIME=gpu_time)
-    assert figure(snapshot(server.hear(), "--interval", "500ms"), f"- +N  {name}") > 1
+    assert figure(snapshot(server.hear(), "--interval", "500ms"), f"\n  {name}.*? +N ") > 1
 
 
 def test_steps_that_are_longer_than_the_interval_give_a_steady_rate(serve):
@@ -82,7 +87,7 @@ def test_an_idle_server_is_called_idle_and_is_left_asleep(serve):
     snapshot(pid)  # By its end, the server has gone to sleep.
     before = status_number(pid, "voluntary_ctxt_switches"), server.profile.read_bytes()
     text = snapshot(pid, "--interval", "200ms")
-    assert "0 steps a second" in text and "busy for 0%" in text
+    assert "0 steps a second" in text and re.search("GPU busy .* 0%|had no work", text)
     assert re.search(rf"no CUDA call has returned for .*{line('site: serve')}", text)
     assert (status_number(pid, "voluntary_ctxt_switches"), server.profile.read_bytes()) == before
 

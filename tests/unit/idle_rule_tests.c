@@ -135,16 +135,43 @@ static void one_pause_or_one_for_each_thread_is_no_starving(void) {
     ASSERT_FINDS(threads, "");
 }
 
-static void a_line_with_a_finding_gets_no_note_about_idle_time(void) {
+static struct script *queries_after(uint64_t gap_ns) {
     struct script *script = script_begin();
     for (int step = 0; step < 50; step++) {
-        script_call(script, (struct made_call){"cudaGetDeviceProperties", 10, .after_ns = 5 * MS,
+        script_call(script, (struct made_call){"cudaGetDeviceProperties", 10, .after_ns = gap_ns,
                                                .ns = MS});
         script_launch(script, 10, 100 * US);
-        /* The late wake-up leaves the replay untrusted. */
-        script_call(script, (struct made_call){"cudaDeviceSynchronize", 11, .ns = MS});
+        script_sync(script, 10);
     }
-    ASSERT_FINDS(script, "error device-properties-in-loop at 10");
+    return script;
+}
+
+static void a_line_with_a_finding_gets_no_note_about_idle_time(void) {
+    ASSERT_FINDS(queries_after(MS),
+                 "error device-properties-in-loop at 10, note sync-in-loop at 10");
+}
+
+static void a_far_larger_loss_comes_first_and_is_as_grave(void) {
+    ASSERT_FINDS(queries_after(10 * MS),
+                 "error gpu-starved at 10, error device-properties-in-loop at 10");
+    ASSERT_FINDS(queries_after(150 * MS),
+                 "warning gpu-starved at 10, warning device-properties-in-loop at 10");
+    CU_ASSERT_EQUAL(script_report(queries_after(150 * MS))->findings.items[0]->gate_severity,
+                    SEVERITY_NOTE);
+}
+
+static void savings_add_up_to_no_more_than_the_run(void) {
+    struct script *script = script_begin();
+    for (int step = 0; step < 50; step++) {
+        script_pause(script, 3 * MS);
+        script_launch(script, 10, 4 * MS);
+        script_sync(script, 11);
+    }
+    const struct report *report = script_report(script);
+    uint64_t saved_ns = 0;
+    FOR_EACH (finding, report->findings)
+        saved_ns += finding->saving_ns;
+    CU_ASSERT(saved_ns > 140 * MS && saved_ns < 152 * MS);
 }
 
 static void a_small_grid_must_hold_real_gpu_time(void) {
@@ -171,6 +198,8 @@ CU_TestInfo idle_rule_tests[] = {
     TEST(the_gpu_starves_only_if_its_queue_runs_out),
     TEST(one_pause_or_one_for_each_thread_is_no_starving),
     TEST(a_line_with_a_finding_gets_no_note_about_idle_time),
+    TEST(a_far_larger_loss_comes_first_and_is_as_grave),
+    TEST(savings_add_up_to_no_more_than_the_run),
     TEST(a_small_grid_must_hold_real_gpu_time),
     TEST(one_stall_does_not_make_a_few_calls_costly),
     CU_TEST_INFO_NULL,

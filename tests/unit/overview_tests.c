@@ -299,7 +299,7 @@ static void a_slow_call_in_an_existing_context_did_not_start_cuda(void) {
     struct run *run = run_lasting(5000 * MS);
     once(run, "cudaMalloc", 1, 20 * US);
     once(run, "cudaDeviceSynchronize", 2, 900 * MS);
-    CU_ASSERT_EQUAL(run_report(run)->cuda_start.count, 0);
+    CU_ASSERT_EQUAL(run_report(run)->ledger.cuda_start.count, 0);
 }
 
 static void a_line_sums_all_stacks_beneath_it(void) {

@@ -7,7 +7,7 @@ function showFailures({ grave, routine }) {
 }
 
 function setUpOverview() {
-  $("#gpu .headline").textContent = data.steady_state;
+  $("#steady-state").textContent = data.steady_state;
   const remarks = data.remarks.map((text) => element("p", { className: "remark" }, text));
   $(data.steady_state ? "#gpu .card" : "#steps").append(...remarks);
   showFailures(data.failures);

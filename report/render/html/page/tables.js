@@ -1,6 +1,6 @@
 // Draws any table of the report, with columns that sort.
 
-const TABLE_ROWS = 10;
+const TABLE_ROWS = 15;
 const OPEN_TABLES = 3; // of one kind; a server may have thousands of graphs
 
 function shareBar(fraction, colour) {
