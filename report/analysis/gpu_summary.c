@@ -1,5 +1,6 @@
 #include "analysis/gpu_summary.h"
 
+#include "base/amounts.h"
 #include "costs/keys.h"
 #include "timeline/nccl.h"
 
@@ -21,6 +22,16 @@ static struct card card_of(const struct process *process, int device) {
         if (card.device == device)
             return card;
     return (struct card){0};
+}
+
+static uint64_t tail_ns(const struct timeline *timeline) {
+    const struct process *process = timeline->schedule.process;
+    uint64_t end_ns = 0;
+    process_take_turn(process);
+    for (size_t i = timeline->end_call; i < process->calls.count; i++)
+        if (process->calls.items[i].site->api->class == CLASS_LAUNCH)
+            raise_to(&end_ns, timeline->schedule.placed[i].gpu.end_ns);
+    return less(end_ns, timeline->window.end_ns);
 }
 
 const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symbolizer *symbolizer) {
@@ -50,7 +61,7 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
         FOR_EACH (charge, timeline->idle.charges)
             if (charge->costs[COST_USUAL_NS])
                 LIST_ADD(idle, charge);
-        summary->nccl_ns += nccl_time_of(timeline).usual_alone_ns;
+        summary->nccl_ns += nccl_time_of(timeline).alone_ns;
         summary->is_partial |= process_shows_loss(process) && !timeline->lasts_until_now;
         summary->seems_shared |= timeline->schedule.seems_shared;
         if (timeline->replay_error > summary->replay_error)
@@ -64,6 +75,7 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
     summary->start_up_ns = busiest->schedule.process->has_lost_calls || busiest->lasts_until_now
                                ? 0
                                : busiest->window.start_ns;
+    summary->tail_ns = summary->steps && !busiest->lasts_until_now ? tail_ns(busiest) : 0;
     return summary;
 }
 

@@ -23,10 +23,10 @@ static struct rank rank_of(const struct process *process, const struct steps *st
     if (!timeline)
         return rank;
     if (steps_in_window(&timeline->steps)) /* The host alone may run far ahead of its GPU. */
-        rank.step_ns = timeline_window_ns(timeline) / steps_in_window(&timeline->steps);
+        rank.step_ns = timeline_usual_ns(timeline) / usual_steps(&timeline->steps);
     FOR_EACH (use, timeline->devices) {
-        rank.window_ns += timeline_window_ns(timeline);
-        rank.busy_ns += use.busy_ns;
+        rank.window_ns += timeline_usual_ns(timeline);
+        rank.busy_ns += use.usual_busy_ns;
     }
     struct nccl_time nccl = nccl_time_of(timeline);
     rank.nccl_ns = nccl.ns;

@@ -62,6 +62,27 @@ static struct charge culprit_of(const struct process *process, const struct stea
     return culprit;
 }
 
+/* The host waited, so this is the site whose work in the step was most beyond its usual time. It
+ * must explain half of the stall; or else NULL. */
+static const struct site *longest_work(const struct timeline *timeline, struct stall stall) {
+    const struct steady_steps *steady = &timeline->steps;
+    struct account work = {0};
+    for (size_t i = steady->starts.items[stall.step]; i < steady->starts.items[stall.step + 1]; i++)
+        account_charge(&work,
+                       (struct charge){.site = timeline->schedule.process->calls.items[i].site})
+            ->costs[COST_GPU_NS] += span_length_ns(timeline->schedule.placed[i].gpu);
+    const struct site *longest = NULL;
+    uint64_t most_ns = (span_length_ns(stall.span) - steady->median_ns) / 2;
+    FOR_EACH (charge, work.charges) {
+        uint64_t ns =
+            less(charge->costs[COST_GPU_NS],
+                 timeline_site_use(timeline, charge->site).gpu_ns / steps_in_window(steady));
+        if (ns > most_ns)
+            longest = charge->site, most_ns = ns;
+    }
+    return longest;
+}
+
 total_list stalls_of(const struct run_steps *all, const struct timelines *timelines,
                      struct symbolizer *symbolizer) {
     struct account stalls = {0};
@@ -79,6 +100,9 @@ total_list stalls_of(const struct run_steps *all, const struct timelines *timeli
              */
             if (!timeline && culprit.cause == IDLE_SYNC && !all->per_step[COUNT_SYNC].median)
                 continue;
+            const struct site *work =
+                timeline && culprit.cause == IDLE_SYNC ? longest_work(timeline, stall) : NULL;
+            culprit.site = work ? work : culprit.site;
             uint64_t *costs = account_charge(&stalls, culprit)->costs;
             costs[COST_STRETCHES]++;
             costs[COST_HOST_NS] += span_length_ns(stall.span) - steady.median_ns;

@@ -135,6 +135,23 @@ static void put_step_changes(struct output *out, const struct diff *diff) {
             arena_format("%s: %s", phrase_frame(finding_location(finding)), finding->headline));
 }
 
+static void put_stalls(struct output *out, const struct diff *diff) {
+    const char *texts[2];
+    for (size_t side = 0; side < 2; side++) {
+        const struct report *report = diff->reports[side];
+        uint64_t ns = 0;
+        FOR_EACH (stalls, report->stalls)
+            ns += stalls->costs[COST_HOST_NS];
+        texts[side] = ns ? arena_format("%s in all, most at %s", text_duration(ns),
+                                        phrase_line(trace_location(total_trace(
+                                            report->symbolizer, report->stalls.items[0]))))
+                         : "none";
+    }
+    if (diff->reports[0]->stalls.count || diff->reports[1]->stalls.count)
+        terminal_paragraph(out, STYLE_BOLD,
+                           "stalls: ", arena_format("%s; was %s", texts[1], texts[0]));
+}
+
 static void write_text(struct output *out, const struct diff *diff) {
     for (size_t side = 0; side < 2; side++) {
         const struct report *report = diff->reports[side];
@@ -144,6 +161,7 @@ static void write_text(struct output *out, const struct diff *diff) {
                                         report->is_simulated ? " (simulated)" : ""));
     }
     put_step_changes(out, diff);
+    put_stalls(out, diff);
     string_list fixed = phrase_fixed(diff->fixed);
     FOR_EACH (line, fixed)
         terminal_paragraph(out, STYLE_GREEN, "fixed: ", line);

@@ -22,9 +22,11 @@ static int gravest_first(const void *left, const void *right) {
                                 : strcmp(a->fingerprint, b->fingerprint);
 }
 
-/* Without a saving, a finding still counts for the time that it loses, unless others claim that. */
+/* Without a saving, a finding still counts for the time that it loses, unless others claim that. A
+ * note's bound counts for half, so that it wins no near tie. */
 static uint64_t worth_ns(const struct finding *finding) {
-    return finding->saving_ns ? finding->saving_ns
+    bool is_a_hope = finding->gain.is_a_limit && finding->gate_severity == SEVERITY_NOTE;
+    return finding->saving_ns ? finding->saving_ns >> is_a_hope
            : finding->kernel  ? (finding->severity > SEVERITY_NOTE ? gpu_ns(finding) : 0)
            : finding->gain.saving_ns && finding->gain.is_replayed ? 0
                                                                   : finding->gain.summed_ns;

@@ -40,6 +40,21 @@ static uint64_t caller_hash(const struct site *site, const void *symbolizer) {
     return caller ? frame_hash(caller) : 0;
 }
 
+static uint64_t all_callers_hash(const struct site *site, const void *symbolizer) {
+    const struct trace *trace = trace_of((struct symbolizer *)symbolizer, site->stack);
+    uint64_t hash = 0;
+    for (const struct frame *frame = trace->user + 1;
+         frame < trace->frames.items + trace->frames.count; frame++)
+        hash = frame->origin == ORIGIN_USER ? hash_mix(hash, frame_hash(frame)) : hash;
+    return hash;
+}
+
+/* "launch_kernel" and "doLaunch", but not "relaunch". */
+static bool is_named_for_launching(const struct frame *frame) {
+    const char *name = frame->function ? name_unqualified(frame->function) : "";
+    return starts_with(name, "launch") || strstr(name, "_launch") || strstr(name, "Launch");
+}
+
 static uint64_t function_hash(const struct frame *frame) {
     return hash_text(hash_text(0, frame->file ? frame->file : frame->module),
                      frame->function ? frame->function : "");
@@ -57,6 +72,9 @@ static uint64_t calls_of(site_list sites) {
 static bool is_wrapper(struct symbolizer *symbolizer, site_list sites, bool is_only_line) {
     enum { RARE_DIVISOR = 16 };
     site_groups callers = sites_group(sites, caller_hash, symbolizer);
+    bool has_one_caller = callers.count == 1; /* which may be a wrapper in its turn */
+    if (has_one_caller)
+        callers = sites_group(sites, all_callers_hash, symbolizer);
     uint64_t least_calls = calls_of(sites) / callers.count / RARE_DIVISOR, count = 0,
              most_callers = 0;
     struct index seen = {0}, callers_by_kernel = {0};
@@ -71,9 +89,8 @@ static bool is_wrapper(struct symbolizer *symbolizer, site_list sites, bool is_o
             most_callers = *number > most_callers ? *number : most_callers;
         }
     }
-    const char *function = trace_of(symbolizer, sites.items[0]->stack)->user->function;
-    bool says_so = function && strcasestr(name_unqualified(function), "launch");
-    return most_callers < count || (is_only_line && (count > 1 || says_so));
+    bool says_so = is_named_for_launching(trace_of(symbolizer, sites.items[0]->stack)->user);
+    return most_callers < count || (is_only_line && ((count > 1 && !has_one_caller) || says_so));
 }
 
 /* Returns the launches that have moved outwards. `lines` counts the lines of each function that

@@ -140,16 +140,20 @@ static void mark_runtime_frames(struct trace *trace) {
     }
 }
 
-/* Libraries generate code with exec(). It is the user's only where the whole program came by -c. */
+/* Libraries generate code with exec(). It is the user's only while the user runs that text, as by
+ * -c. */
 static void mark_executed_text(struct trace *trace) {
     const struct frame *caller = NULL;
+    bool runs_text = false;
     for (struct frame *frame = trace->frames.items + trace->frames.count;
          frame-- > trace->frames.items;) {
         bool is_text = frame->is_python && strcmp(frame->file, "<string>") == 0;
         if (is_text && !caller)
             return;
-        if (is_text && caller->origin != ORIGIN_USER)
+        if (is_text && (caller->origin != ORIGIN_USER ||
+                        (strcmp(frame->function, "<module>") != 0 && !runs_text)))
             frame->origin = ORIGIN_DEPENDENCY;
+        runs_text |= is_text && frame->origin == ORIGIN_USER;
         caller = frame->is_python ? frame : caller;
     }
 }

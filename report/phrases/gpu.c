@@ -127,6 +127,12 @@ string_list phrase_gpu_remarks(const struct gpu_summary *gpu, bool in_full) {
                      text_share(gpu_share(gpu, gpu->nccl_ns))));
     if (window_text(gpu))
         LIST_ADD(remarks, window_text(gpu));
+    /* The last step itself lies beyond the window. */
+    if (has_steps(gpu) &&
+        gpu->tail_ns > gpu->window_ns / gpu->devices.count / 4 + 2 * gpu->steps->mean_ns)
+        LIST_ADD(remarks, arena_format("Kernels ran on for %s after the last step, which is left "
+                                       "out. `--step FILE:LINE` chooses another loop.",
+                                       text_duration(gpu->tail_ns)));
     if (gpu->seems_shared)
         LIST_ADD(remarks,
                  "The GPU seems shared: the waits were longer than this run's work explains.");
@@ -155,15 +161,19 @@ static const char *phases_text(const struct report *report) {
     total_list phases =
         totals_of(report->symbolizer, report->gpu->busy, KEYS(by_phase), COST_USUAL_NS);
     const char *list = NULL;
+    bool has_phase = false;
     FOR_EACH (total, phases) {
         const char *phase = charge_trace(report->symbolizer, total->lead)->phase;
-        if (phase && gpu_share(report->gpu, total->costs[COST_USUAL_NS]) >= 0.01)
+        has_phase |= phase != NULL;
+        phase = phase ? phase : "other lines";
+        if (gpu_share(report->gpu, total->costs[COST_USUAL_NS]) >= 0.01)
             list = text_join(
                 list, ", ",
                 arena_format("%s %s", phase,
                              text_duration(gpu_part_ns(report->gpu, total->costs[COST_USUAL_NS]))));
     }
-    return list ? arena_format("By the library's phases, the busy time is: %s.", list) : NULL;
+    return has_phase && list ? arena_format("By the library's phases, the busy time is: %s.", list)
+                             : NULL;
 }
 
 string_list phrase_overview_remarks(const struct report *report, frame_namer *name, bool in_full) {

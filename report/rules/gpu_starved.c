@@ -73,7 +73,7 @@ const struct rule gpu_starved = {
     .fires =
         "At least three pauses of 200 µs or more before one line leave the GPU idle for a tenth of "
         "the steady state. A thread's start-up is not flagged. It needs GPU time. It depends on "
-        "the machine, so it is always a note, and no baseline holds it.",
+        "the machine, so it is a note to the gate, and no baseline holds it.",
     .fix = "Overlap the host's work with the GPU's, spread it over more processes, or move it to "
            "the device.",
     .caveat =

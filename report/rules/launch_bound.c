@@ -81,7 +81,7 @@ const struct rule launch_bound = {
     .fires =
         "The GPU idles between one line's launches for a tenth of the steady state or more, and "
         "they take under 50 µs on average. It needs GPU time. It depends on the machine, so it is "
-        "always a note, and no baseline holds it.",
+        "a note to the gate, and no baseline holds it.",
     .fix = "Fuse the kernels, batch the work, or use a CUDA graph.",
     .caveat =
         "The saving assumes that the kernels' own time stays and the host's time between them "

@@ -127,6 +127,15 @@ static const struct marker *best_member(const struct group *group) {
     return group->members.items[0];
 }
 
+/* As an evaluation's loop does, which runs after every twentieth step. */
+static bool comes_in_bursts(const struct group *inner, const struct group *outer) {
+    const struct marker *burst = inner->members.items[0], *step = outer->members.items[0];
+    return inner->loop && outer->loop && !are_one_loop(inner->loop, outer->loop) &&
+           burst->calls.items[0] > step->calls.items[0] &&
+           burst->calls.items[0] < step->calls.items[step->calls.count - 1] &&
+           !markers_alternate(burst, step);
+}
+
 static struct step_choice outermost_of(group_list groups) {
     size_t first = 0;
     while (first + 1 < groups.count && is_in_inner_loop(groups, first))
@@ -137,7 +146,7 @@ static struct step_choice outermost_of(group_list groups) {
         /* Of markers that are about as frequent, most come exactly once in each step. */
         if (!chosen || comes_now_and_then(chosen, next) || marks_only_a_part(chosen, next) ||
             (2 * rounds_of(next) <= 3 * rounds_of(chosen) &&
-             next->members.count >= chosen->members.count))
+             next->members.count >= chosen->members.count && !comes_in_bursts(next, chosen)))
             chosen = next;
     }
     return chosen ? (struct step_choice){best_member(chosen), chosen->loop}

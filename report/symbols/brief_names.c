@@ -36,6 +36,23 @@ static string_list argument_words(const char *name) {
     return words;
 }
 
+/* A library spells a kernel's variant out in one long name, whose first three parts are its family.
+ * NULL for any other name. */
+static const char *family_of(const char *name, string_list *variant) {
+    enum { LONG_NAME = 60, FAMILY_PARTS = 3 };
+    if (strlen(name) <= LONG_NAME || name[word_length(name)])
+        return NULL;
+    const char *family = NULL;
+    struct index seen = {0};
+    char *rest = arena_string(name), *part;
+    for (size_t i = 0; (part = strsep(&rest, "_")); i++)
+        if (i < FAMILY_PARTS)
+            family = text_join(family, "_", part);
+        else if (*part && index_add(&seen, hash_text(0, part)))
+            LIST_ADD(*variant, part);
+    return family;
+}
+
 static uint64_t *count_of(struct name_census *census, const char *function, const char *word) {
     return index_number(&census->counts, hash_text(hash_text(0, function), word));
 }
@@ -43,11 +60,22 @@ static uint64_t *count_of(struct name_census *census, const char *function, cons
 void name_census_add(struct name_census *census, const char *name) {
     if (!index_add(&census->names, hash_text(0, name)))
         return;
-    const char *function = name_unqualified(name);
     string_list words = argument_words(name);
+    const char *family = family_of(name, &words),
+               *function = family ? family : name_unqualified(name);
     ++*count_of(census, function, "");
     FOR_EACH (word, words)
         ++*count_of(census, function, word);
+}
+
+/* NULL unless some part of it differs from the rest of its family. */
+static const char *brief_variant(struct name_census *census, const char *name) {
+    string_list parts = {0};
+    const char *family = family_of(name, &parts), *list = NULL;
+    FOR_EACH (part, parts)
+        if (*count_of(census, family, part) < *count_of(census, family, ""))
+            list = text_join(list, "_", part);
+    return list ? arena_format("%s…%s", family, list) : NULL;
 }
 
 const char *name_brief(struct name_census *census, const char *name) {
@@ -57,6 +85,9 @@ const char *name_brief(struct name_census *census, const char *name) {
         memmove(at, at + strlen(anonymous), strlen(at) - strlen(anonymous) + 1);
     if (strlen(bare) <= SHORT_NAME)
         return bare;
+    const char *variant = brief_variant(census, name);
+    if (variant)
+        return variant;
     const char *function = name_unqualified(name), *lists[3] = {0};
     uint64_t instances = *count_of(census, function, "");
     string_list words = argument_words(name);

@@ -142,8 +142,11 @@ static struct cell stall_cell(const struct view *view, const void *row, unsigned
         return cell_of_text(count == 1 ? "once" : text_amount(count, "time"));
     if (which == COST_HOST_NS)
         return cell_of_time(stalls->costs[COST_HOST_NS] / count);
-    return stalls->lead->cause == IDLE_SYNC ? cell_of_text("waiting for the GPU")
-                                            : cause_cell(view, row, 0);
+    return stalls->lead->cause == IDLE_SYNC
+               ? cell_of_text(stalls->lead->site->api->class == CLASS_SYNC
+                                  ? "waiting for the GPU"
+                                  : "waiting for this work")
+               : cause_cell(view, row, 0);
 }
 
 void tables_add_stalls(table_list *tables, const struct view *view, const struct report *report) {

@@ -55,9 +55,8 @@ struct nccl_time nccl_time_of(const struct timeline *timeline) {
     }
     struct nccl_time time = {0};
     FOR_EACH (use, timeline->devices) {
-        time.ns += covered_ns(nccl[use.device], &(struct steady_steps){0});
-        time.alone_ns += use.busy_ns - covered_ns(other[use.device], &(struct steady_steps){0});
-        time.usual_alone_ns += use.usual_busy_ns - covered_ns(other[use.device], &timeline->steps);
+        time.ns += covered_ns(nccl[use.device], &timeline->steps);
+        time.alone_ns += use.usual_busy_ns - covered_ns(other[use.device], &timeline->steps);
     }
     return time;
 }

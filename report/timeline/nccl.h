@@ -6,11 +6,10 @@
 
 bool site_launches_nccl(const struct site *site);
 
-/* Within the window, summed over its devices. */
+/* Within the window and outside its stalls, summed over its devices. */
 struct nccl_time {
-    uint64_t ns;             /* in which one of its kernels ran */
-    uint64_t alone_ns;       /* and nothing else */
-    uint64_t usual_alone_ns; /* the same outside the stalls */
+    uint64_t ns;       /* in which one of its kernels ran */
+    uint64_t alone_ns; /* the part of that in which nothing else did */
 };
 
 struct nccl_time nccl_time_of(const struct timeline *timeline);

@@ -1,5 +1,18 @@
 #include "timeline/roles.h"
 
+enum { FAR_NS = 20 * 1000 };
+
+/* A stretch of the run in which a launch always took about the same time. */
+struct era {
+    uint64_t start_ns;
+    double sum_ns;
+    size_t samples;
+};
+
+struct eras {
+    LIST(struct era) list;
+};
+
 struct tally {
     distribution samples;
     uint64_t median_ns;
@@ -37,8 +50,30 @@ static const struct call *call_of(const struct process *process, const struct gp
     return NULL;
 }
 
+static bool are_alike(double one_ns, double other_ns) {
+    return 4 * one_ns <= 5 * other_ns + FAR_NS && 4 * other_ns <= 5 * one_ns + FAR_NS;
+}
+
+static void extend_eras(struct eras *eras, struct timed_sample timed, uint64_t start_ns) {
+    struct era *last = eras->list.count ? &eras->list.items[eras->list.count - 1] : NULL;
+    if (last && are_alike(last->sum_ns / (double)last->samples, timed.ns))
+        last->sum_ns += timed.ns, last->samples++;
+    else
+        LIST_ADD(eras->list, (struct era){start_ns, timed.ns, 1});
+}
+
+/* Eras count only if they are few, and nearly all samples lie in long ones. */
+static bool are_eras(const struct eras *eras) {
+    enum { MOST_ERAS = 8, LEAST_SAMPLES = 5 };
+    size_t long_ones = 0;
+    if (eras->list.count > MOST_ERAS)
+        return false;
+    FOR_EACH (era, eras->list)
+        long_ones += era.samples >= LEAST_SAMPLES;
+    return long_ones >= 2 && eras->list.count <= long_ones + 2;
+}
+
 struct roles roles_of(const struct process *process, timed_samples samples) {
-    enum { FAR_NS = 20 * 1000 };
     struct index least = {0}, uneven = {0};
     FOR_EACH (timed, samples) {
         uint64_t *known =
@@ -62,6 +97,10 @@ struct roles roles_of(const struct process *process, timed_samples samples) {
                 : NULL;
         if (!call)
             continue;
+        uint64_t key = launch_key(call->site, call->subject);
+        struct eras *eras = index_get(&roles.eras, key);
+        extend_eras(eras ? eras : index_put(&roles.eras, key, NEW(struct eras)), timed,
+                    call->start_ns);
         struct tally *tally = index_get(&roles.times, role_key(&roles, call));
         if (!tally)
             LIST_ADD(tallies,
@@ -82,6 +121,14 @@ struct roles roles_of(const struct process *process, timed_samples samples) {
 }
 
 double roles_ns(const struct roles *roles, const struct call *call) {
+    const struct eras *eras = index_get(&roles->eras, launch_key(call->site, call->subject));
+    if (eras && are_eras(eras)) {
+        const struct era *era = &eras->list.items[eras->list.count - 1];
+        while (era > eras->list.items && era->start_ns > call->start_ns)
+            era--;
+        if (era->samples > 1)
+            return era->sum_ns / (double)era->samples;
+    }
     const struct tally *tally =
         roles->of_call ? index_get(&roles->times, role_key(roles, call)) : NULL;
     return tally ? (double)tally->median_ns : 0;

@@ -1,5 +1,6 @@
 /* One site may launch one grid for very different work, as a backward node does for a model's
- * layers and for its head. The work that comes just before tells those roles apart. */
+ * layers and for its head. The work that comes just before tells those roles apart. Or the work may
+ * change for good at some point of the run. */
 #pragma once
 
 #include "timeline/time_slices.h"
@@ -8,7 +9,7 @@
 struct roles {
     const struct call *calls;
     const uint16_t *of_call;
-    struct index times; /* only for sites whose samples are far apart */
+    struct index times, eras; /* only for sites whose samples are far apart */
 };
 
 struct roles roles_of(const struct process *process, timed_samples samples);

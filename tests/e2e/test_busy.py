@@ -160,3 +160,68 @@ def test_stalls_stand_apart_with_or_without_gpu_time(gpu_time):
     assert (stall["cause"], place(stall["site"])) == ("host", marked("busy.c", "site: stalled"))
     assert stall["count"] >= 4 and stall["ns"] > 1_100_000_000
     assert "Stalls" in cudaspy("report", run.folder).stdout
+
+
+def test_a_diff_tells_of_new_stalls():
+    text = cudaspy("diff", recorded("rank").folder, recorded("stalling").folder).stdout
+    assert (
+        "in all, most at " in text
+        and "busy.c:{}".format(marked("busy.c", "site: stalled")[1])
+        in text.partition("stalls: ")[2]
+    )
+
+
+def test_a_pause_on_one_rank_does_not_lengthen_its_step(tmp_path):
+    for rank in range(2):
+        recorded("stalling", RANK=rank, CUDASPY_OUTPUT=tmp_path)
+    report = read_report(tmp_path)
+    assert sum(rank["window_ns"] for rank in report["ranks"]) == report["gpu"]["window_ns"]
+
+
+def test_a_wrapper_of_a_wrapper_gives_way_too(python):
+    report = python("""import torch.cuda as cuda
+def inner(name): cuda.run(name)
+def outer(name): inner(name)
+def relaunch(): cuda.run(b"third")
+for _ in range(20):
+    outer(b"first")
+    outer(b"second")
+    relaunch()
+cuda.wait()
+""").report
+    lines = {entry["kernel"]: entry["user_site"]["line"] for entry in report["gpu"]["busy"]}
+    assert lines == {"first": 6, "second": 7, "third": 4}
+
+
+def test_a_function_that_a_library_has_made_by_exec_is_not_the_users(python, tmp_path):
+    (tmp_path / "site-packages/maker.py").write_text("""import torch.cuda as cuda
+exec("def made(): cuda.run(b'made')")
+""")
+    report = python(
+        "import maker\nfor _ in range(20):\n    maker.made()\nmaker.cuda.wait()\n"
+    ).report
+    assert [place(entry["user_site"]) for entry in report["gpu"]["busy"]] == [("main.py", 3)]
+
+
+def test_an_evaluation_now_and_then_is_not_the_main_loop(python):
+    steps = python("""import torch.cuda as cuda
+for step in range(100):
+    cuda.run(b"train")
+    cuda.wait()
+    for _ in range(30 * (step % 20 == 19)):
+        cuda.run(b"evaluate")
+        cuda.wait()
+""").report["steps"]
+    assert (steps["count"], steps["loop"]["line"]) == (100, 2)
+
+
+def test_long_work_after_the_last_step_is_mentioned(python):
+    run = python("""import ctypes, torch.cuda as cuda
+for _ in range(100):
+    cuda.run(b"calibrate")
+    cuda.wait()
+cuda.cuda.standin_set_kernel_ns(ctypes.c_uint64(2_000_000_000))
+cuda.run(b"solve")
+cuda.wait()
+""")
+    assert "after the last step" in cudaspy("report", run.folder).stdout

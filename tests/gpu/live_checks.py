@@ -44,7 +44,7 @@ def check_top(server):
     is_near = len(rates) == REFRESHES and abs(statistics.median(rates) / own - 1) < 0.1
     row("top steps", is_near, f"{rates}; by the program's own count {own:.1f}")
     loop = f"{SERVING.name}:{line_of(SERVING, 'loop: server')})"
-    busy = re.findall(r"busy for ([\d.]+)%", text)
+    busy = re.findall(r"GPU busy .*s  ([\d.]+)%", text)
     row("top loop and GPU", loop in text and len(busy) == REFRESHES, f"busy {busy}")
     row("top refresh", each < 0.5, f"{each:.2f} s of processor time each")
     return own

@@ -63,6 +63,32 @@ static void a_rare_pause_is_a_stall_and_is_not_averaged_in(void) {
               !finding->gain.step_ns);
 }
 
+static void a_stall_on_the_gpu_names_its_launch(void) {
+    struct script *script = script_begin();
+    for (int i = 1; i <= 100; i++) {
+        script_launch(script, 10, 2 * MS);
+        if (i % 25 == 12)
+            script_launch(script, 11, 100 * MS);
+        script_sync(script, 12);
+    }
+    const struct report *report = script_report(script);
+    CU_ASSERT_FATAL(report->stalls.count == 1);
+    CU_ASSERT_EQUAL(total_trace(report->symbolizer, report->stalls.items[0])->user->line, 11);
+}
+
+static void work_that_grows_for_good_is_not_taken_for_idle_time(void) {
+    static struct kernel growing = {.symbol = "growing"};
+    struct script *script = script_begin();
+    for (int i = 0; i < 300; i++) {
+        script_call(script, (struct made_call){"cudaLaunchKernel", 10, .ns = 5 * US,
+                                               .gpu_ns = i < 200 ? MS : 5 * MS})
+            ->kernel = &growing;
+        script_sync(script, 11);
+    }
+    const struct gpu_summary *gpu = script_report(script)->gpu;
+    CU_ASSERT(gpu->idle_ns < gpu->window_ns / 20);
+}
+
 static void a_frequent_pause_is_part_of_the_step(void) {
     const struct report *report = pausing(3);
     CU_ASSERT(!report->stalls.count && report->gpu->steps->mean_ns > 18 * MS);
@@ -103,11 +129,13 @@ static void the_work_before_it_tells_a_launch_from_its_twin(void) {
         }
         script_sync(script, 13);
     }
-    /* Most launches go untimed. */
+    /* By chance, few of the long launches are timed. */
     struct process *process = script->run->processes.items[0];
-    process->gpu_samples.count /= 7;
-    for (size_t i = 0; i < process->gpu_samples.count; i++)
-        process->gpu_samples.items[i] = process->gpu_samples.items[7 * i];
+    size_t kept = 0;
+    FOR_EACH (sample, process->gpu_samples)
+        if (sample.elapsed_ns < 10 * MS || sample_index / 40 % 5 == 2)
+            process->gpu_samples.items[kept++] = sample;
+    process->gpu_samples.count = kept;
     const struct gpu_summary *gpu = script_report(script)->gpu;
     CU_ASSERT(gpu->busy_ns > 0.97 * (double)gpu->window_ns && gpu->busy_ns <= gpu->window_ns);
 }
@@ -155,10 +183,16 @@ static void a_brief_name_keeps_what_tells_it_apart(void) {
         ">(at::TensorIteratorBase&)::{lambda(int)#1}>",
         "cutlass::Kernel2<cutlass_80_simt_sgemm_256x128_8x4_nn_align1>",
         "a_namespace_with_a_long_name::stencil_tile<16, float>",
-        "a_namespace_with_a_long_name::stencil_tile<32, float>"};
-    const char *const due[] = {"elementwise_kernel<MulFunctor>", "elementwise_kernel<DivFunctor>",
+        "a_namespace_with_a_long_name::stencil_tile<32, float>",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x128x64_segment_k_off_kernel",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x128x64_segment_k_on_kernel"};
+    const char *const due[] = {"elementwise_kernel<MulFunctor>",
+                               "elementwise_kernel<DivFunctor>",
                                "Kernel2<cutlass_80_simt_sgemm_256x128_8x4_nn_align1>",
-                               "stencil_tile<16>", "stencil_tile<32>"};
+                               "stencil_tile<16>",
+                               "stencil_tile<32>",
+                               "sm90_xmma_gemm…off",
+                               "sm90_xmma_gemm…on"};
     struct name_census census = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         name_census_add(&census, names[i]);
@@ -170,6 +204,8 @@ static void a_brief_name_keeps_what_tells_it_apart(void) {
 CU_TestInfo busy_tests[] = {
     TEST(work_side_by_side_shares_its_time),
     TEST(a_rare_pause_is_a_stall_and_is_not_averaged_in),
+    TEST(a_stall_on_the_gpu_names_its_launch),
+    TEST(work_that_grows_for_good_is_not_taken_for_idle_time),
     TEST(a_frequent_pause_is_part_of_the_step),
     TEST(many_slow_steps_are_no_warm_up),
     TEST(a_step_takes_as_long_as_its_work_and_not_as_its_queueing),

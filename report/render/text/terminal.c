@@ -45,7 +45,7 @@ void terminal_put(struct output *out, enum style style, const char *text) {
     enum { HANG = 4 };
     size_t indent = strspn(text, " ") + HANG;
     if (!out->column)
-        out->indent = indent < out->columns / 2 ? indent : out->columns / 2;
+        out->indent = indent < terminal_width(out) / 2 ? indent : terminal_width(out) / 2;
     put_wrapped(out, style, text_printable(text), out->columns);
 }
 
