@@ -96,8 +96,13 @@ void *list_make_room(void *items, size_t count, size_t item_size) {
     return count ? memcpy(grown, items, count * item_size) : grown;
 }
 
+/* The long lists, of a ring's calls, mostly come in order. */
 void list_sort(void *items, size_t count, size_t item_size,
                int (*compare)(const void *, const void *)) {
-    if (count)
-        qsort(items, count, item_size, compare);
+    const char *item = items;
+    for (size_t i = 1; i < count; i++, item += item_size)
+        if (compare(item, item + item_size) > 0) {
+            qsort(items, count, item_size, compare);
+            return;
+        }
 }

@@ -9,8 +9,7 @@ static int by_duration(const void *left, const void *right) {
     return ORDER(((const struct bin *)left)->ns, ((const struct bin *)right)->ns);
 }
 
-void distribution_settle(distribution *bins) {
-    LIST_SORT(*bins, by_duration);
+static void merge_neighbours(distribution *bins) {
     size_t kept = 0;
     FOR_EACH (bin, *bins) {
         if (kept && bins->items[kept - 1].ns == bin.ns)
@@ -19,6 +18,12 @@ void distribution_settle(distribution *bins) {
             bins->items[kept++] = bin;
     }
     bins->count = kept;
+}
+
+void distribution_settle(distribution *bins) {
+    merge_neighbours(bins); /* A loop's values repeat, which leaves little to sort. */
+    LIST_SORT(*bins, by_duration);
+    merge_neighbours(bins);
 }
 
 uint64_t distribution_quantile(distribution bins, double quantile) {

@@ -22,9 +22,10 @@ static void advance_to(struct sharer *sharer, uint64_t until_ns) {
         uint64_t usual_ns = span_usual_ns(sharer->steps, span);
         sharer->use.busy_ns += span_length_ns(span);
         sharer->use.usual_busy_ns += usual_ns;
+        uint64_t each_ns = usual_ns / sharer->count;
+        running->charge->costs[COST_USUAL_NS] += usual_ns % sharer->count;
         for (size_t left = sharer->count; left; left--) {
-            running[left - 1].charge->costs[COST_USUAL_NS] += usual_ns / left;
-            usual_ns -= usual_ns / left;
+            running[left - 1].charge->costs[COST_USUAL_NS] += each_ns;
             if (running[left - 1].end_ns <= span.end_ns)
                 running[left - 1] = running[--sharer->count];
         }

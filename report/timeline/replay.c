@@ -19,6 +19,7 @@ void edits_add(struct edits *edits, const struct site *site, unsigned edit) {
     uint64_t key = hash_mix(0, (uintptr_t)site);
     unsigned *known = index_get(&edits->by_site, key);
     known = known ? known : index_put(&edits->by_site, key, NEW(unsigned));
+    edits->digest += hash_mix(key, *known | edit) - (*known ? hash_mix(key, *known) : 0);
     *known |= edit;
     edits->any |= edit;
 }
@@ -112,7 +113,7 @@ static void note_start(struct stalled *stalled, size_t call, uint64_t mark_ns) {
         stalled->since_ns = mark_ns;
 }
 
-struct replayed replay_window(const struct timeline *timeline, const struct edits *edits) {
+static struct replayed replay_anew(const struct timeline *timeline, const struct edits *edits) {
     process_take_turn(timeline->schedule.process);
     struct arena_mark mark = arena_mark();
     struct replay *replay = NEW(struct replay);
@@ -147,4 +148,12 @@ struct replayed replay_window(const struct timeline *timeline, const struct edit
     note_start(&stalled, timeline->end_call, window.end_ns);
     arena_release(mark);
     return (struct replayed){span_length_ns(window), less(span_length_ns(window), stalled.ns)};
+}
+
+struct replayed replay_window(const struct timeline *timeline, const struct edits *edits) {
+    uint64_t key = hash_mix(edits->digest, 1 + edits->removes_shim);
+    struct known_replay *known = &timeline->replays[key % KNOWN_REPLAYS];
+    if (known->key != key)
+        *known = (struct known_replay){key, replay_anew(timeline, edits)};
+    return known->result;
 }

@@ -24,6 +24,7 @@ enum { PINNED_BYTES_PER_NS = 55 }; /* PCIe 5.0 with 16 lanes */
 
 /* All zeroes changes nothing. */
 struct edits {
+    uint64_t digest; /* equal for the same edits, in whichever order they were added */
     struct index by_site;
     bool removes_shim; /* its own time before and after each call */
     unsigned any;      /* all that some site has */

@@ -59,6 +59,7 @@ static struct timeline *timeline_of(const struct process *process, const struct 
         return NULL;
     count_uses(timeline);
     idle_explain(timeline);
+    timeline->replays = NEW_ARRAY(struct known_replay, KNOWN_REPLAYS);
     timeline->replayed_ns = replay_window(timeline, &(struct edits){0}).ns;
     timeline->bare = replay_window(timeline, &(struct edits){.removes_shim = true});
     double ratio = (double)timeline->replayed_ns / (double)timeline_window_ns(timeline);

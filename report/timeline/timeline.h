@@ -17,6 +17,17 @@ struct site_use {
     uint64_t calls_off_feeders;   /* in the window, on threads that give the GPU no work */
 };
 
+struct replayed {
+    uint64_t ns, usual_ns; /* The second is outside the stalls. */
+};
+
+struct known_replay {
+    uint64_t key;
+    struct replayed result;
+};
+
+enum { KNOWN_REPLAYS = 64 };
+
 struct timeline {
     struct schedule schedule;
     struct steady_steps steps;
@@ -30,10 +41,9 @@ struct timeline {
     LIST(struct device_use) devices; /* those with work in the window */
     struct account busy, idle;
     struct index site_uses;
-    uint64_t replayed_ns; /* the window, replayed as it was */
-    struct replayed {
-        uint64_t ns, usual_ns;
-    } bare; /* and without the shim; the second time is that outside the stalls */
+    uint64_t replayed_ns;         /* the window, replayed as it was */
+    struct replayed bare;         /* and without the shim */
+    struct known_replay *replays; /* KNOWN_REPLAYS of them, since findings ask for some twice */
     double replay_error;
 };
 
