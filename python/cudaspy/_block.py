@@ -10,20 +10,26 @@ from contextlib import AbstractContextManager
 from types import TracebackType
 from typing import Any, TypeVar, cast
 
+from ._entry import current_task
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _user() -> object:
+    return threading.get_ident(), current_task()
+
+
 class Block:
-    """Each use is an entry of its own, so it may nest, recurse and be shared among threads."""
+    """Each use is an entry of its own, so it may nest, recurse and serve threads and tasks."""
 
     def __init__(self, new_entry: Callable[[], AbstractContextManager[None]]) -> None:
         self._new_entry = new_entry
-        self._open: list[tuple[int, AbstractContextManager[None]]] = []
+        self._open: list[tuple[object, AbstractContextManager[None]]] = []
 
     def __enter__(self) -> None:
         entry = self._new_entry()
         entry.__enter__()
-        self._open.append((threading.get_ident(), entry))
+        self._open.append((_user(), entry))
 
     def __exit__(
         self,
@@ -33,7 +39,7 @@ class Block:
     ) -> None:
         __tracebackhide__ = True
         # A generator may leave on another thread than the one that it entered on.
-        own = [pair for pair in self._open[:] if pair[0] == threading.get_ident()]
+        own = [pair for pair in self._open[:] if pair[0] == _user()]
         pair = (own or self._open)[-1]
         self._open.remove(pair)
         pair[1].__exit__(kind, error, traceback)

@@ -8,6 +8,7 @@ from types import TracebackType
 
 from ._block import Block
 from ._breach import describe_breach
+from ._entry import Entry
 from ._errors import BlindSpot, LimitExceeded
 from ._shim import KINDS, Counts, shim
 from ._sight import Sight
@@ -40,8 +41,8 @@ class _Entry:
 
     def __enter__(self) -> None:
         self._sight = Sight()
-        self._entry = shim.cudaspy_region_begin()
-        if not self._entry:
+        self._entry = Entry()
+        if not self._entry.handle:
             raise BlindSpot("the limit cannot count, since too many limits and regions are open")
 
     def __exit__(
@@ -53,14 +54,24 @@ class _Entry:
         __tracebackhide__ = True
         excess = {} if kind else self._excess()
         name = next(_breach_names) if excess else None
-        shim.cudaspy_region_end(self._entry, name and name.encode())
+        self._entry.end(name.encode() if name else None)
+        if name and self._entry.has_other_tasks_calls:
+            raise BlindSpot(
+                "the limit was exceeded, but this event loop does not let its calls be told from "
+                "those of another task's limit or region; use asyncio's own loop"
+            )
         if name:
             raise LimitExceeded(describe_breach(name, self._most, excess))
         if not kind and (reason := self._sight.blind_spot(self._most)):
             raise BlindSpot(f"the limit may have missed calls: {reason}")
+        if not kind and not shim.cudaspy_has_cuda():
+            raise BlindSpot(
+                "the limit has judged nothing, since this process has made no CUDA call; "
+                "did it fall back to the CPU?"
+            )
 
     def _excess(self) -> dict[str, int]:
         """The counts that are over their limits."""
         counts = Counts()
-        shim.cudaspy_region_counts(self._entry, counts)
+        shim.cudaspy_region_counts(self._entry.handle, counts)
         return {kind: n for kind, n in zip(KINDS, counts) if n > self._most.get(kind, n)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ._block import Block
-from ._shim import shim
+from ._entry import Entry
 
 
 def region(name: str) -> Block:
@@ -19,8 +19,8 @@ def region(name: str) -> Block:
 
 @contextmanager
 def _entry(name: bytes) -> Iterator[None]:
-    entry = shim.cudaspy_region_begin()
+    entry = Entry()
     try:
         yield
     finally:
-        shim.cudaspy_region_end(entry, name)
+        entry.end(name)

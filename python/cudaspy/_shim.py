@@ -14,10 +14,12 @@ _SIGNATURES = {
     "cudaspy_wrap_pointer": (None, [c_void_p]),
     "cudaspy_sweep_pointers": (None, []),
     "cudaspy_blind_spot": (c_char_p, [c_uint]),
+    "cudaspy_has_cuda": (c_bool, []),
     "cudaspy_dropped_calls": (c_uint64, []),
     "cudaspy_write_snapshot": (c_int, [c_int]),
     "cudaspy_region_begin": (c_void_p, []),
     "cudaspy_region_counts": (None, [c_void_p, POINTER(c_uint64)]),
+    "cudaspy_region_set_aside": (None, [c_void_p, c_bool]),
     "cudaspy_region_end": (None, [c_void_p, c_char_p]),
 }
 

@@ -4,6 +4,7 @@ loads the shim."""
 from __future__ import annotations
 
 import importlib
+import unittest
 
 import pytest
 
@@ -27,13 +28,21 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 def pytest_runtest_call(item: pytest.Item) -> None:
     """Fixtures lie outside the limit. For each kind, the closest marker decides."""
     markers = list(item.iter_markers(MARKER))
-    if not markers or hasattr(item.runtest, MARKER):
+    if not markers:
         return
     if any(marker.args for marker in markers):
         raise TypeError(f"{MARKER} takes only keywords, as in {MARKER}(sync=0)")
     import cudaspy
 
     most = {kind: n for marker in reversed(markers) for kind, n in marker.kwargs.items()}
-    limited = cudaspy.limit(**most)(item.runtest)
-    setattr(limited, MARKER, most)  # A test may be run again.
-    item.runtest = limited  # type: ignore[method-assign]
+    # For unittest, runtest() also holds setUp and tearDown.
+    case = getattr(item, "instance", None)
+    is_unittest = isinstance(case, unittest.TestCase)
+    attribute = "obj" if is_unittest else "runtest"
+    if hasattr(getattr(item, attribute), MARKER):  # A test may be run again.
+        return
+    limited = cudaspy.limit(**most)(getattr(item, attribute))
+    setattr(limited, MARKER, most)
+    setattr(item, attribute, limited)
+    if is_unittest:
+        setattr(case, item.name, limited)

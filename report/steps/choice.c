@@ -194,6 +194,15 @@ static bool is_at(const struct frame *frame, struct step_wish wish) {
             ends_with(frame->file, arena_format("/%s", wish.file)));
 }
 
+/* Such a call may come any number of times in a round, so it marks no step. */
+static bool has_loop_beneath(const struct trace *trace, const struct frame *frame,
+                             const struct process *process) {
+    for (const struct frame *inner = trace->site; inner < frame; inner++)
+        if (inner->line && loops_in(inner, process))
+            return true;
+    return false;
+}
+
 static struct step_choice choose_at_line(marker_list all, struct symbolizer *symbolizer,
                                          struct step_wish wish) {
     marker_list in_loop = {0}, at_line = {0};
@@ -207,6 +216,9 @@ static struct step_choice choose_at_line(marker_list all, struct symbolizer *sym
                 is_at(&probe, wish) ? loops_in(&frame, marker->site->process) : NULL;
             bool is_in_loop = is_at(around, wish);
             if (is_in_loop || is_at(&frame, wish)) {
+                if (has_loop_beneath(trace, &trace->frames.items[frame_index],
+                                     marker->site->process))
+                    break;
                 LIST_ADD(*(is_in_loop ? &in_loop : &at_line), marker);
                 loop = is_in_loop || !in_loop.count ? around : loop;
                 break;

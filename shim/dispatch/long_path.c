@@ -132,6 +132,8 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
 }
 
 static uint64_t record_and_forward(const struct call_frame *call, const struct hook *hook) {
+    if (!profile_has_calls)
+        profile_has_calls = true;
     struct thread *thread = current_thread ? current_thread : profile_start_thread();
     if (!thread || lock_depth || !thread_enter(thread))
         return forward_unrecorded(call, hook);

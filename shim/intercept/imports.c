@@ -13,6 +13,7 @@
 #include "intercept/finalisation.h"
 #include "intercept/global_scope.h"
 #include "intercept/lookup.h"
+#include "intercept/system_call.h"
 #include "modules/scope.h"
 
 struct import {
@@ -36,7 +37,7 @@ static void visit_table(struct module *module, struct relocations table, import_
         const Elf64_Sym *symbol = &dynamic->symbols[index];
         const char *name = dynamic->strings + symbol->st_name;
         if (!api_by_symbol(name) && !lookup_replacement(name) && !autograd_is_execute(name) &&
-            !finalisation_watches(module, name))
+            !finalisation_watches(module, name) && !system_call_watches(module, name))
             continue;
         visit(&(struct import){.module = module,
                                .reference = {name, dynamic_version(dynamic, index)},
@@ -178,6 +179,9 @@ static void rebind(const struct import *import, void *root) {
     } else if (autograd_is_execute(name)) {
         if (autograd_attach(target_of(import, root)))
             write_slot(import, hook_backward);
+    } else if (system_call_watches(import->module, name)) {
+        if (system_call_attach(target_of(import, root)))
+            write_slot(import, (void *)system_call);
     } else if (finalisation_attach(target_of(import, root))) {
         write_slot(import, (void *)finalisation_free);
     }

@@ -15,12 +15,23 @@
 #include "record/gpu_time.h"
 #include "store/store.h"
 
+static bool may_have_missed_calls;
+
 /* Whether the program may hold pointers to CUDA from before the shim. If so, the caller passes
  * those that it knows to cudaspy_wrap_pointer(), and then calls cudaspy_sweep_pointers(). */
 EXPORTED bool cudaspy_attach(void);
 bool cudaspy_attach(void) {
     static atomic_flag is_attached = ATOMIC_FLAG_INIT;
-    return shim_is_late && !atomic_flag_test_and_set(&is_attached) && entry_points_collect();
+    bool follows_cuda =
+        shim_is_late && !atomic_flag_test_and_set(&is_attached) && entry_points_collect();
+    may_have_missed_calls |= follows_cuda;
+    return follows_cuda;
+}
+
+/* False if the process has certainly made no CUDA call. */
+EXPORTED bool cudaspy_has_cuda(void);
+bool cudaspy_has_cuda(void) {
+    return profile_has_calls || may_have_missed_calls;
 }
 
 EXPORTED void cudaspy_wrap_pointer(void **slot);

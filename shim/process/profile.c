@@ -81,6 +81,8 @@ static bool open_profile(void) {
     return is_open;
 }
 
+atomic_bool profile_has_calls;
+
 struct thread *profile_start_thread(void) {
     if (lock_depth)
         return NULL;

@@ -14,6 +14,11 @@ void cudaspy_region_counts(void *entry, uint64_t counts[COUNT_KINDS]) {
     entry_counts((uintptr_t)entry, counts);
 }
 
+EXPORTED void cudaspy_region_set_aside(void *entry, bool is_aside);
+void cudaspy_region_set_aside(void *entry, bool is_aside) {
+    entry_set_aside((uintptr_t)entry, is_aside);
+}
+
 EXPORTED void cudaspy_region_end(void *entry, const char *name);
 void cudaspy_region_end(void *entry, const char *name) {
     entry_end((uintptr_t)entry, name);

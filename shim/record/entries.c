@@ -303,6 +303,19 @@ void entry_end(entry_id id, const char *name) {
         entries_catch_up();
 }
 
+void entry_set_aside(entry_id id, bool is_aside) {
+    enum { NO_THREAD };
+    struct entry *entry = &entries[id % MAX_OPEN_ENTRIES];
+    uint64_t owner = is_aside ? NO_THREAD : this_thread();
+    if (!is_open_as(entry->state, id) || entry->owner == owner)
+        return;
+    if (entry->state & IS_DORMANT)
+        wake(entry);
+    count_owner(entry, -1);
+    entry->owner = owner;
+    count_owner(entry, 1);
+}
+
 void entry_counts(entry_id id, uint64_t counts[COUNT_KINDS]) {
     struct entry *entry = &entries[id % MAX_OPEN_ENTRIES];
     if (entry->state & IS_DORMANT)

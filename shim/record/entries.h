@@ -28,6 +28,9 @@ entry_id entry_begin(struct region *region, enum entry_scope scope);
 /* `name` is for an entry that began with no region, and may be NULL. */
 void entry_end(entry_id id, const char *name);
 
+/* While it is set aside, the entry is as one of another thread's. For its own thread to call. */
+void entry_set_aside(entry_id id, bool is_aside);
+
 void entry_counts(entry_id id, uint64_t counts[COUNT_KINDS]);
 
 /* Adds a call of this thread's. `kinds` has a bit for each kind. */

@@ -18,7 +18,7 @@ from harness import (
 )
 
 GATE = {"CUDASPY_FAIL_ON": "warning", "CUDASPY_REPORT": "text"}
-WAYS = ["exit", "_exit", "_Exit", "quick_exit"]
+WAYS = ["exit", "_exit", "_Exit", "quick_exit", "syscall"]
 
 
 @pytest.fixture

@@ -371,3 +371,77 @@ def test_the_marker(tmp_path, flags):
 def test_without_the_marker_pytest_loads_no_shim(tmp_path):
     source = "def test_it(): assert 'libcudaspy' not in open('/proc/self/maps').read()"
     assert "1 passed" in run_pytest(tmp_path, source).stdout
+
+
+TASKS = """
+import asyncio
+async def task(limit, syncs):
+    with limit:
+        await asyncio.sleep(0)
+        for _ in range(syncs):
+            cuda.sync_by_import()
+            await asyncio.sleep(0)
+async def unlimited():
+    await asyncio.sleep(0)
+    cuda.sync_by_import()
+async def parent():
+    with cudaspy.limit(sync=1):
+        await asyncio.gather(task(cudaspy.limit(sync=1), 1), task(cudaspy.limit(sync=1), 1))
+def ends(*tasks):
+    async def together():
+        return await asyncio.gather(*tasks, return_exceptions=True)
+    plain = asyncio.Handle._run
+    print(*[type(end).__name__ for end in asyncio.run(together())])
+    assert asyncio.Handle._run is plain
+limit, one = cudaspy.limit, cudaspy.limit(sync=1)
+"""
+KEPT, BROKEN = "NoneType", "LimitExceeded"
+
+
+@pytest.mark.parametrize(
+    ("tasks", "ends"),
+    [
+        ("task(limit(sync=0), 0), task(limit(sync=3), 3)", [KEPT, KEPT]),
+        ("task(limit(sync=2), 3), task(limit(sync=1), 1)", [BROKEN, KEPT]),
+        ("task(one, 1), task(one, 2), task(one, 1)", [KEPT, BROKEN, KEPT]),
+        ("task(limit(sync=1), 1), task(cudaspy.region('other'), 5)", [KEPT, KEPT]),
+        ("task(limit(sync=2), 2), unlimited()", [BROKEN, KEPT]),
+        ("parent()", [BROKEN]),
+        ("*[task(one, 1) for _ in range(40)]", [KEPT] * 40),
+    ],
+    ids=["both kept", "one broken", "shared", "region", "unlimited", "children", "crowd"],
+)
+def test_tasks_keep_their_own_limits(run, tasks, ends):
+    done = run(opening("cudaspy first") + TASKS, f"ends({tasks})")
+    assert (done.stdout.split(), done.returncode) == (ends, 0), done.stderr
+
+
+def test_a_loop_that_hides_its_turns_blames_no_task(run):
+    body = """
+        asyncio.BaseEventLoop = type("Another", (), {})
+        ends(task(limit(sync=1), 1), task(limit(sync=2), 1))"""
+    assert run(opening("cudaspy first") + TASKS, body).stdout.split() == ["BlindSpot", KEPT]
+
+
+@pytest.mark.parametrize("start", [IMPORT, IMPORT + load()], ids=["no CUDA", "no call"])
+def test_a_limit_does_not_pass_in_a_process_without_cuda_calls(run, start):
+    done = run(start, "with cudaspy.limit(sync=0): pass")
+    assert "no CUDA call" in error(done, "cudaspy.BlindSpot")
+
+
+def test_the_marker_leaves_out_set_up_and_tear_down(tmp_path):
+    source = """
+        import unittest
+        pytestmark = pytest.mark.cudaspy_limit(sync=0)
+        class Around:
+            def setUp(self): cuda.sync_by_import()
+            def tearDown(self): cuda.sync_by_import()
+        class TestPlain(Around, unittest.TestCase):
+            def test_sound(self): cuda.launch()
+            def test_slow(self): cuda.sync_by_import()
+        class TestAsync(Around, unittest.IsolatedAsyncioTestCase):
+            async def test_sound(self): cuda.launch()
+            async def test_slow(self): cuda.sync_by_import()
+        """
+    text = run_pytest(tmp_path, source).stdout
+    assert "2 failed, 2 passed" in text and text.count("::test_slow - cudaspy.Limit") == 2

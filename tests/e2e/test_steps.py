@@ -283,3 +283,10 @@ def test_a_region_whose_name_was_lost_cannot_be_judged():
 def test_the_likeliest_line_of_a_breach_comes_first(change, mark):
     done = cudaspy("check", "--limit=step:sync=1", "--format=json", training(50, change).folder)
     assert place(json.loads(done.stdout)["findings"][0]["site"]) == site(mark)
+
+
+def test_a_named_loop_with_only_inner_loops_is_not_judged_by_their_rounds():
+    folder = preload(build("busy.c", *SIMULATED), "only_layers").folder
+    step = "{}:{}".format(*marked("busy.c", "loop: outer"))
+    done = cudaspy("check", "--step", step, "--limit", "step:launch=3", folder)
+    assert done.returncode == 3 and "inner loops" in done.stdout

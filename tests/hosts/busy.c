@@ -49,6 +49,11 @@ static void two_loops(void) {
     }
 }
 
+static void only_layers(void) {
+    for (volatile int step = 0; step < 20; step++) // loop: outer
+        layers();
+}
+
 static atomic_int steps_done, rounds_done;
 
 static void *work_aside(void *stream) {
@@ -103,9 +108,13 @@ static void stalling(void) {
 }
 
 int main(int count, char **arguments) {
-    static const struct scenario scenarios[] = {SCENARIO(wrapped),     SCENARIO(two_loops),
-                                                SCENARIO(side_thread), SCENARIO(rank),
-                                                SCENARIO(stalling),    {0}};
+    static const struct scenario scenarios[] = {SCENARIO(wrapped),
+                                                SCENARIO(two_loops),
+                                                SCENARIO(only_layers),
+                                                SCENARIO(side_thread),
+                                                SCENARIO(rank),
+                                                SCENARIO(stalling),
+                                                {0}};
     REQUIRE(count == 2);
     cudaFree(NULL);
     return run_scenario(scenarios, arguments[1]);

@@ -39,6 +39,8 @@ static void *leave(void *way) {
     if (strcmp(way, "quick_failure") == 0)
         quick_exit(7);
     if (strcmp(way, "exit_group") == 0)
+        __asm__ volatile("syscall" : : "a"(SYS_exit_group), "D"(0));
+    if (strcmp(way, "syscall") == 0)
         syscall(SYS_exit_group, 0);
     if (strcmp(way, "exec") == 0)
         execlp("true", "true", NULL);
