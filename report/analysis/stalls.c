@@ -49,7 +49,7 @@ static struct charge culprit_of(const struct process *process, const struct stea
                                 struct account *usual, size_t step) {
     struct account own = {0};
     add_calls(&own, process, steady->starts.items[step], steady->starts.items[step + 1]);
-    struct charge culprit = *own.charges.items[0];
+    struct charge culprit = {.site = process->calls.items[steady->starts.items[step]].site};
     uint64_t most_ns = 0;
     FOR_EACH (charge, own.charges) {
         struct charge subject = {charge->site, .cause = charge->cause, .from = charge->from};
@@ -67,6 +67,7 @@ static struct charge culprit_of(const struct process *process, const struct stea
 static const struct site *longest_work(const struct timeline *timeline, struct stall stall) {
     const struct steady_steps *steady = &timeline->steps;
     struct account work = {0};
+    uint64_t steps = steady->starts.count - 1;
     for (size_t i = steady->starts.items[stall.step]; i < steady->starts.items[stall.step + 1]; i++)
         account_charge(&work,
                        (struct charge){.site = timeline->schedule.process->calls.items[i].site})
@@ -74,9 +75,8 @@ static const struct site *longest_work(const struct timeline *timeline, struct s
     const struct site *longest = NULL;
     uint64_t most_ns = (span_length_ns(stall.span) - steady->median_ns) / 2;
     FOR_EACH (charge, work.charges) {
-        uint64_t ns =
-            less(charge->costs[COST_GPU_NS],
-                 timeline_site_use(timeline, charge->site).gpu_ns / steps_in_window(steady));
+        uint64_t ns = less(charge->costs[COST_GPU_NS],
+                           timeline_site_use(timeline, charge->site).gpu_ns / steps);
         if (ns > most_ns)
             longest = charge->site, most_ns = ns;
     }

@@ -50,7 +50,9 @@ static struct edits edits_of(finding_list findings) {
 /* Returns false if the replay cannot judge these sites of one process. */
 static bool add_process(struct gain *gain, const struct timeline *timeline, site_list sites,
                         const struct edits *before, const struct edits *after) {
-    double windows = timeline && timeline->bare.usual_ns ? windows_in_run(timeline, sites) : 0;
+    if (!timeline || !timeline->bare.usual_ns)
+        return false;
+    double windows = windows_in_run(timeline, sites);
     if (!windows)
         return false;
     size_t steps = usual_steps(&timeline->steps);

@@ -83,9 +83,9 @@ const struct rule launch_bound = {
         "they take under 50 µs on average. It needs GPU time. It depends on the machine, so it is "
         "a note to the gate, and no baseline holds it.",
     .fix = "Fuse the kernels, batch the work, or use a CUDA graph.",
-    .caveat =
-        "The saving assumes that the kernels' own time stays and the host's time between them "
-        "goes. A graph needs fixed shapes and addresses.",
+    .caveat = "The saving assumes that the host's time between the kernels goes, and so does the "
+              "fixed cost of each on the GPU. The step may thus become shorter than today's busy "
+              "time. A graph needs fixed shapes and addresses.",
     .blame = BLAME_USER,
     .idle_causes = 1 << IDLE_LAUNCH,
     .is_note_when_cheap = true,
