@@ -7,7 +7,7 @@ add_library(cudaspy_report STATIC ${sources})
 target_include_directories(cudaspy_report PUBLIC .)
 target_compile_definitions(cudaspy_report PUBLIC CUDASPY_VERSION="${PROJECT_VERSION}")
 # libstdc++ is here for __cxa_demangle alone.
-target_link_libraries(cudaspy_report PUBLIC cudaspy_common PkgConfig::REPORT_LIBRARIES stdc++)
+target_link_libraries(cudaspy_report PUBLIC cudaspy_common PkgConfig::REPORT_LIBRARIES stdc++ m)
 include(render/html/page/embed.cmake)
 
 add_executable(cudaspy cli/main.c)

@@ -54,6 +54,12 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     report->coverage = coverage_of(&report->symbolizer->images, run, report->findings);
     if (report->inspection)
         coverage_add_inspection(&report->coverage, report->inspection);
+    if (options.has_baseline && options.suppressions->entries.count) {
+        struct analysed_run analysed = report_analysed_run(report);
+        site_list sites = run_sites(run);
+        FOR_EACH (site, sites)
+            suppressions_match_site(&analysed, &step_growth, site, &use);
+    }
     string_list notices = suppressions_notices(options.suppressions, &use);
     FOR_EACH (notice, notices)
         LIST_ADD(report->coverage.hints, notice);

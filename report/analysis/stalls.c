@@ -67,7 +67,7 @@ static struct charge culprit_of(const struct process *process, const struct stea
 static const struct site *longest_work(const struct timeline *timeline, struct stall stall) {
     const struct steady_steps *steady = &timeline->steps;
     struct account work = {0};
-    uint64_t steps = steady->starts.count - 1;
+    double steps = (double)steps_in_window(steady);
     for (size_t i = steady->starts.items[stall.step]; i < steady->starts.items[stall.step + 1]; i++)
         account_charge(&work,
                        (struct charge){.site = timeline->schedule.process->calls.items[i].site})
@@ -75,8 +75,9 @@ static const struct site *longest_work(const struct timeline *timeline, struct s
     const struct site *longest = NULL;
     uint64_t most_ns = (span_length_ns(stall.span) - steady->median_ns) / 2;
     FOR_EACH (charge, work.charges) {
-        uint64_t ns = less(charge->costs[COST_GPU_NS],
-                           timeline_site_use(timeline, charge->site).gpu_ns / steps);
+        uint64_t ns =
+            less(charge->costs[COST_GPU_NS],
+                 (uint64_t)((double)timeline_site_use(timeline, charge->site).gpu_ns / steps));
         if (ns > most_ns)
             longest = charge->site, most_ns = ns;
     }

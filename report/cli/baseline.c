@@ -43,6 +43,7 @@ int verb_baseline(const struct options *options) {
             : analyse(load_profiles(options->operands, 0), analysis_from_options(options, &gate));
     struct baseline *baseline = baseline_of(report);
     baseline->tolerance_percent = percent;
+    baseline->nests = nests_of(report);
     const struct binary *stale = baseline_stale_binary(baseline);
     const char *why_unable = !report->calls && !report_is_of_files(report) ? "no CUDA call was seen"
                              : stale

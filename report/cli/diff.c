@@ -218,7 +218,7 @@ int verb_diff(const struct options *options) {
             arena_format("%s has changed or gone since it ran, so findings are matched by rule "
                          "and API, not by place",
                          stale->path);
-    diff.fixed = compare_with_baseline(diff.reports[1], now, old, stale != NULL);
+    diff.fixed = compare_with_baseline(diff.reports[1], now, old, stale != NULL, NULL);
     compare_apis(&diff);
     if (old->steps && now->steps)
         diff.grown = step_growth_of(diff.reports[1], now->steps, old->steps, old->tolerance_percent)

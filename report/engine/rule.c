@@ -12,9 +12,9 @@ const struct rule *rule_named(const struct rule *const rules[], const char *name
 }
 
 const char *rule_unknown_message(const struct rule *const rules[], const char *name) {
-    const struct rule *nearest = rules[0];
+    const char *nearest = "*";
     for (const struct rule *const *rule = rules; *rule; rule++)
-        if (text_distance(name, (*rule)->name) < text_distance(name, nearest->name))
-            nearest = *rule;
-    return arena_format("unknown rule '%s'; did you mean '%s'?", name, nearest->name);
+        if (rule == rules || text_distance(name, (*rule)->name) < text_distance(name, nearest))
+            nearest = (*rule)->name;
+    return arena_format("unknown rule '%s'; did you mean '%s'?", name, nearest);
 }

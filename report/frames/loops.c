@@ -101,6 +101,38 @@ const struct frame *loops_in(const struct frame *frame, const struct process *pr
     return loop;
 }
 
+static void add_loop(frame_list *loops, uint32_t line) {
+    FOR_EACH (loop, *loops)
+        if (loop.line == line)
+            return;
+    struct frame loop = loops->items[0];
+    loop.line = line;
+    LIST_ADD(*loops, loop);
+}
+
+frame_list loops_all_in(const struct frame *frame, const struct process *process) {
+    frame_list loops = {0};
+    const struct frame *innermost = loops_in(frame, process);
+    if (!innermost)
+        return loops;
+    LIST_ADD(loops, *innermost);
+    if (frame->is_python) {
+        for (uint32_t line = innermost->line;
+             (line = python_loop_outside(source_of(frame, process), line));)
+            add_loop(&loops, line);
+        return loops;
+    }
+    bool is_innermost = true;
+    for (const struct cycle *cycle = cycle_around(frame->image, frame->address); cycle;
+         cycle = cycle->outer) {
+        struct control control = find_control(frame, cycle);
+        if (control.inline_depth == frame->inline_depth && !is_innermost)
+            add_loop(&loops, control.line);
+        is_innermost &= control.inline_depth != frame->inline_depth;
+    }
+    return loops;
+}
+
 bool frames_share_function(const struct frame *left, const struct frame *right) {
     return left->function && right->function && strcmp(left->function, right->function) == 0 &&
            strcmp(left->module, right->module) == 0 &&

@@ -20,6 +20,9 @@ const struct frame *loops_beneath_user(const struct trace *trace, const struct p
 /* The innermost loop around this frame's call in its own function, or NULL. */
 const struct frame *loops_in(const struct frame *frame, const struct process *process);
 
+/* All the loops around it there, innermost first. */
+frame_list loops_all_in(const struct frame *frame, const struct process *process);
+
 /* The innermost loop with a line, whoever's it is, from one of the trace's frames outwards; or
  * NULL. */
 const struct frame *loops_from(const struct trace *trace, const struct frame *first,

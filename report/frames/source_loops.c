@@ -58,6 +58,7 @@ static void find_python_loops(const struct source *source, uint32_t *loop_lines)
             answer = outer_loop;
         while (line <= statement.last_line)
             loop_lines[line++] = answer;
+        loop_lines[source->lines.count + first.line] = outer_loop;
         if (depth < MAX_NESTING)
             blocks[depth++] = (struct block){first.column, token_is(first, "def") ? 0 : loop};
     }
@@ -141,11 +142,12 @@ static void find_c_loops(const struct source *source, uint32_t *loop_lines) {
     }
 }
 
-/* One pass answers for every line, since a file may hold thousands of sites. */
+/* One pass answers for every line, since a file may hold thousands of sites. For Python, a second
+ * half has the loop outside the statement that begins at each line. */
 static uint32_t loop_around(struct source *source, uint32_t line,
                             void (*find_loops)(const struct source *, uint32_t *)) {
     if (!source->loop_lines) {
-        source->loop_lines = NEW_ARRAY(uint32_t, source->lines.count + 1);
+        source->loop_lines = NEW_ARRAY(uint32_t, 2 * source->lines.count + 2);
         find_loops(source, source->loop_lines);
     }
     return line <= source->lines.count ? source->loop_lines[line] : 0;
@@ -153,6 +155,12 @@ static uint32_t loop_around(struct source *source, uint32_t line,
 
 uint32_t python_loop_around(struct source *source, uint32_t line) {
     return loop_around(source, line, find_python_loops);
+}
+
+uint32_t python_loop_outside(struct source *source, uint32_t loop_line) {
+    return python_loop_around(source, loop_line)
+               ? source->loop_lines[source->lines.count + loop_line]
+               : 0;
 }
 
 uint32_t c_loop_around(struct source *source, uint32_t line) {

@@ -5,6 +5,9 @@
 
 uint32_t python_loop_around(struct source *source, uint32_t line);
 
+/* The loop around the one at that line. */
+uint32_t python_loop_outside(struct source *source, uint32_t loop_line);
+
 /* The name of the class that defines the method around the line; or NULL. */
 const char *python_class_of_method(const struct source *source, uint32_t line);
 

@@ -12,7 +12,7 @@
 #include "symbols/image.h"
 #include "symbols/names.h"
 
-enum { BASELINE_VERSION = 2, CODE_CHARACTERS = 120 };
+enum { BASELINE_VERSION = 3, CODE_CHARACTERS = 120 };
 
 static int in_review_order(const void *left, const void *right) {
     const struct baseline_entry *a = *(struct baseline_entry *const *)left;
@@ -134,9 +134,10 @@ json_t *baseline_json(const struct baseline *baseline) {
             json_object_set_new(object, "per_step", json_rate(entry->per_step));
         json_array_append_new(entry->is_finding ? findings : watched, object);
     }
-    return json_pack("{si sf so so so}", "cudaspy_baseline", BASELINE_VERSION, "tolerance_percent",
-                     baseline->tolerance_percent, "steps", step_baseline_json(baseline->steps),
-                     "findings", findings, "watched", watched);
+    return json_pack("{si sf so so so so}", "cudaspy_baseline", BASELINE_VERSION,
+                     "tolerance_percent", baseline->tolerance_percent, "steps",
+                     step_baseline_json(baseline->steps), "findings", findings, "watched", watched,
+                     "loops", nests_json(baseline->nests));
 }
 
 static const char *parse_entries(struct baseline *baseline, json_t *document, const char *key) {
@@ -173,7 +174,8 @@ static const char *parse_document(struct baseline *baseline, json_t *document) {
     if (!json_is_number(version))
         return "not a baseline; write one with 'cudaspy baseline'";
     baseline->is_first_format = json_number_value(version) == 1;
-    if (!baseline->is_first_format && json_number_value(version) != BASELINE_VERSION)
+    bool has_nests = json_number_value(version) == BASELINE_VERSION;
+    if (!baseline->is_first_format && json_number_value(version) != 2 && !has_nests)
         return arena_format(
             "the baseline has format version %g; this cudaspy reads up to version %d",
             json_number_value(version), BASELINE_VERSION);
@@ -189,7 +191,9 @@ static const char *parse_document(struct baseline *baseline, json_t *document) {
             return arena_format("\"steps\": %s", problem);
         baseline->steps = parsed;
     }
-    const char *problem = parse_entries(baseline, document, "findings");
+    const char *problem =
+        has_nests ? nests_parse(&baseline->nests, json_object_get(document, "loops")) : NULL;
+    problem = problem ? problem : parse_entries(baseline, document, "findings");
     return problem ? problem : parse_entries(baseline, document, "watched");
 }
 

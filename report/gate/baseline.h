@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "gate/nests.h"
 #include "gate/step_baseline.h"
 
 enum { DEFAULT_TOLERANCE_PERCENT = 10, MAX_TOLERANCE_PERCENT = 1000000 };
@@ -24,6 +25,7 @@ struct baseline {
     bool is_first_format;              /* which counts each process by itself, and knows no steps */
     const struct step_baseline *steps; /* may be NULL */
     baseline_entries entries;
+    nest_list nests; /* empty in formats 1 and 2, and unless the baseline is to be stored */
 };
 
 struct baseline *baseline_of(const struct report *report);

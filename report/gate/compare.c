@@ -4,28 +4,36 @@
 
 /* The entries of one rule in one function differ only in a number that follows their lines, and a
  * new line shifts that. So they are paired by the best evidence first. */
-enum evidence { SAME_CODE_AND_COUNT, SAME_CODE, SAME_COUNT, SAME_FUNCTION, SAME_RULE_AND_API };
+enum evidence {
+    SAME_CODE_AND_COUNT,
+    SAME_CODE,
+    SAME_COUNT,
+    SAME_FUNCTION,
+    MOVED_CODE,
+    SAME_RULE_AND_API
+};
 
-static bool is_pair(const struct baseline_entry *old, const struct baseline_entry *now,
-                    enum evidence evidence) {
-    if (strcmp(old->rule, now->rule) != 0)
-        return false;
-    if (evidence == SAME_RULE_AND_API)
-        return old->is_finding && (now->is_finding || old->calls == now->calls) &&
-               strcmp(old->api, now->api) == 0;
-    size_t length = strcspn(old->fingerprint, "-");
-    bool same_function = length == strcspn(now->fingerprint, "-") &&
-                         strncmp(old->fingerprint, now->fingerprint, length) == 0;
-    /* Release 0.1.0 stored Rust and cgo functions by their hashes, so only their files compare. */
-    if (!same_function && !(strcmp(old->file, now->file) == 0 && name_holds_hash(old->function)))
-        return false;
-    bool same_code = *old->code && strcmp(old->code, now->code) == 0,
-         same_count = old->calls == now->calls;
-    return evidence == SAME_CODE_AND_COUNT ? same_code && same_count
-           : evidence == SAME_CODE         ? same_code
-           : evidence == SAME_COUNT        ? same_count
-                                           : true;
+/* Equal for entries that this evidence pairs; 0 if it pairs this one with none. */
+static uint64_t pairing_key(const struct baseline_entry *entry, enum evidence evidence,
+                            bool by_file) {
+    uint64_t key = hash_text(evidence, entry->rule);
+    if ((!*entry->code && (evidence <= SAME_CODE || evidence == MOVED_CODE)) ||
+        (evidence >= MOVED_CODE && !*entry->api))
+        return 0;
+    if (evidence >= MOVED_CODE)
+        return hash_text(hash_text(key, entry->api), evidence == MOVED_CODE ? entry->code : "");
+    key =
+        hash_text(key, by_file ? entry->file
+                               : arena_copy(entry->fingerprint, strcspn(entry->fingerprint, "-")));
+    key = evidence <= SAME_CODE ? hash_text(key, entry->code) : key;
+    return evidence == SAME_CODE_AND_COUNT || evidence == SAME_COUNT ? hash_mix(key, entry->calls)
+                                                                     : key;
 }
+
+struct queue {
+    LIST(size_t) positions;
+    size_t next;
+};
 
 struct pairing {
     const struct baseline_entry **old_for; /* by the index of a current entry */
@@ -36,12 +44,31 @@ static struct pairing pair_up(baseline_entries old, baseline_entries now, enum e
     struct pairing pairing = {NEW_ARRAY(const struct baseline_entry *, now.count),
                               NEW_ARRAY(const struct baseline_entry *, old.count)};
     for (enum evidence evidence = SAME_CODE_AND_COUNT; evidence <= weakest; evidence++) {
-        for (size_t n = 0; n < now.count; n++) {
-            for (size_t o = 0; o < old.count && !pairing.old_for[n]; o++) {
-                if (!pairing.now_for[o] && is_pair(old.items[o], now.items[n], evidence)) {
-                    pairing.old_for[n] = old.items[o];
-                    pairing.now_for[o] = now.items[n];
-                }
+        struct index waiting = {0};
+        FOR_EACH (entry, old) {
+            /* Release 0.1.0 stored Rust and cgo functions by their hashes, so only their files
+             * compare. */
+            uint64_t key = pairing_key(entry, evidence, name_holds_hash(entry->function));
+            if (!key || pairing.now_for[entry_index] ||
+                (evidence == SAME_RULE_AND_API && !entry->is_finding))
+                continue;
+            struct queue *queue = index_get(&waiting, key);
+            queue = queue ? queue : index_put(&waiting, key, NEW(struct queue));
+            LIST_ADD(queue->positions, entry_index);
+        }
+        FOR_EACH (entry, now) {
+            for (int by_file = 0; by_file < 2 && !pairing.old_for[entry_index]; by_file++) {
+                uint64_t key = pairing_key(entry, evidence, by_file);
+                struct queue *queue = key ? index_get(&waiting, key) : NULL;
+                if (!queue || queue->next == queue->positions.count)
+                    continue;
+                size_t position = queue->positions.items[queue->next];
+                if (evidence == SAME_RULE_AND_API && !entry->is_finding &&
+                    entry->calls != old.items[position]->calls)
+                    continue;
+                queue->next++;
+                pairing.old_for[entry_index] = old.items[position];
+                pairing.now_for[position] = entry;
             }
         }
     }
@@ -71,6 +98,29 @@ static enum baseline_state state_per_step(const struct baseline_entry *old,
     double old_calls = old ? (double)old->calls + (scale > 1) : TOO_FEW_FOR_A_CANDIDATE;
     bool has_grown = (double)now->calls > factor * scale * old_calls ||
                      now->per_step > factor * (old ? old->per_step : 0) + 0.5;
+    return !has_grown ? BASELINE_KNOWN : old ? BASELINE_GROWN : BASELINE_NEW;
+}
+
+/* Where the totals of its lines have been judged, they have the word. */
+static enum baseline_state state_by_totals(const struct baseline_entry *old,
+                                           const struct baseline_entry *now,
+                                           const struct total_growth *totals,
+                                           double tolerance_percent) {
+    enum { TOO_FEW_FOR_A_CANDIDATE = 8 };
+    bool is_judged = now->candidate->sites.count, has_grown = false;
+    FOR_EACH (site, now->candidate->sites) {
+        is_judged &= index_get(&totals->judged_sites, hash_mix(0, (uintptr_t)site)) != NULL;
+        has_grown |= index_get(&totals->grown_sites, hash_mix(0, (uintptr_t)site)) != NULL;
+    }
+    double scale = is_judged || may_be_in_steps(now) || now->candidate->repetition.loop
+                       ? totals->length_ratio
+                       : 1;
+    double old_calls = old         ? (double)old->calls + (scale > 1)
+                       : scale > 1 ? TOO_FEW_FOR_A_CANDIDATE
+                                   : 0;
+    if (!is_judged || !old)
+        has_grown |= 100 * (double)now->calls > (100 + tolerance_percent) * scale * old_calls ||
+                     (!old && (!now->calls || now->per_step > 0.5));
     return !has_grown ? BASELINE_KNOWN : old ? BASELINE_GROWN : BASELINE_NEW;
 }
 
@@ -105,9 +155,12 @@ static member_keys keys_under_other_rules(const struct finding *finding) {
 }
 
 baseline_entries compare_with_baseline(struct report *report, const struct baseline *current,
-                                       const struct baseline *old, bool is_loose) {
-    struct pairing pairing =
-        pair_up(old->entries, current->entries, is_loose ? SAME_RULE_AND_API : SAME_FUNCTION);
+                                       const struct baseline *old, bool is_loose,
+                                       const struct total_growth *totals) {
+    struct pairing pairing = pair_up(old->entries, current->entries,
+                                     is_loose ? SAME_RULE_AND_API
+                                     : totals ? MOVED_CODE
+                                              : SAME_FUNCTION);
     double ratio = length_ratio(current, old);
     struct index positions = {0};
     for (size_t n = 0; n < current->entries.count; n++) {
@@ -125,8 +178,9 @@ baseline_entries compare_with_baseline(struct report *report, const struct basel
                 continue;
             const struct baseline_entry *before = pairing.old_for[now - current->entries.items];
             enum baseline_state baseline_state =
-                ratio ? state_per_step(before, *now, ratio, old->tolerance_percent)
-                      : state_of(before, *now, old->tolerance_percent);
+                totals  ? state_by_totals(before, *now, totals, old->tolerance_percent)
+                : ratio ? state_per_step(before, *now, ratio, old->tolerance_percent)
+                        : state_of(before, *now, old->tolerance_percent);
             if (baseline_state > finding->baseline_state) {
                 finding->baseline_state = baseline_state;
                 finding->baseline_calls = before ? before->calls : 0;

@@ -37,7 +37,10 @@ const char *gate_why_unable(const struct report *report, bool allows_empty) {
 
 /* Where the counts per step speak for a process, what is found by time has no say. */
 static bool is_left_to_steps(const struct gate *gate, const struct report *report,
-                             const struct finding *finding) {
+                             const struct finding *finding, const struct total_growth *totals) {
+    if (totals && finding->primary && !finding->rule->is_found_by_counts &&
+        index_get(&totals->judged_sites, hash_mix(0, (uintptr_t)finding->primary)))
+        return true;
     bool has_steps = false;
     FOR_EACH (steps, report->steps.of_loop)
         FOR_EACH (process, finding->processes)
@@ -47,8 +50,8 @@ static bool is_left_to_steps(const struct gate *gate, const struct report *repor
 }
 
 static bool fails(const struct gate *gate, const struct report *report,
-                  const struct finding *finding) {
-    if (gate->has_only_limits || is_left_to_steps(gate, report, finding))
+                  const struct finding *finding, const struct total_growth *totals) {
+    if (gate->has_only_limits || is_left_to_steps(gate, report, finding, totals))
         return false;
     /* What a baseline cannot hold has no state, and cannot be new. */
     if (gate->baseline && finding->baseline_state <= BASELINE_KNOWN)
@@ -68,10 +71,11 @@ static void raise_severity(struct report *report, struct finding *finding, enum 
     finding->severity = finding->gate_severity = severity;
 }
 
-static size_t move_failures_first(const struct gate *gate, struct report *report) {
+static size_t move_failures_first(const struct gate *gate, struct report *report,
+                                  const struct total_growth *totals) {
     finding_list failing = {0}, passing = {0};
     FOR_EACH (finding, report->findings) {
-        finding->fails_gate = fails(gate, report, finding);
+        finding->fails_gate = fails(gate, report, finding, totals);
         if (finding->fails_gate && finding->severity < gate->fail_on)
             raise_severity(report, finding, gate->fail_on);
         LIST_ADD(*(finding->fails_gate ? &failing : &passing), finding);
@@ -91,6 +95,7 @@ static const char *criterion_of(const struct gate *gate) {
 
 struct comparison {
     baseline_entries fixed;
+    const struct total_growth *totals; /* NULL for a baseline without them */
     struct step_growth growth;
     const char *why_unable;
 };
@@ -98,7 +103,12 @@ struct comparison {
 static struct comparison compare(const struct baseline *old, struct report *report) {
     const struct baseline *now = baseline_like(old, report);
     const struct binary *stale = baseline_stale_binary(now);
-    struct comparison comparison = {.fixed = compare_with_baseline(report, now, old, false)};
+    struct total_growth *totals = old->nests.count ? NEW(struct total_growth) : NULL;
+    if (totals && !report_is_of_files(report))
+        *totals = total_growth_of(report, old->nests, old->tolerance_percent);
+    struct comparison comparison = {.fixed = compare_with_baseline(report, now, old, false, totals),
+                                    .why_unable = totals ? totals->why_unable : NULL,
+                                    .totals = totals};
     if (stale)
         comparison.why_unable =
             arena_format("%s has changed or gone since the run, so its findings cannot be "
@@ -111,12 +121,30 @@ static struct comparison compare(const struct baseline *old, struct report *repo
     FOR_EACH (steps, report->steps.of_loop)
         if (steps->region && steps->process->flags & PROFILE_LOST_REGION_ENTRIES)
             comparison.why_unable = "entries of the region that marks the steps may have been lost";
-    if (old->steps && now->steps)
+    if (totals)
+        comparison.growth = totals->named;
+    else if (old->steps && now->steps)
         comparison.growth = step_growth_of(report, now->steps, old->steps, old->tolerance_percent);
     else if (old->steps && !report_is_of_files(report))
         LIST_ADD(report->coverage.warnings,
                  "the baseline has steps and this run has none, so only totals are compared");
     return comparison;
+}
+
+/* Outside the nests, a rule's own finding says all that there is to say about its line. */
+static finding_list not_yet_failing(const struct report *report, struct comparison comparison) {
+    struct index failing = {0};
+    finding_list kept = {0};
+    FOR_EACH (finding, report->findings)
+        for (size_t i = 0; finding->fails_gate && i < finding->sites.count; i++)
+            index_add(&failing, hash_mix(0, (uintptr_t)finding->sites.items[i]));
+    FOR_EACH (finding, comparison.growth.findings) {
+        uint64_t key = hash_mix(0, (uintptr_t)finding->primary);
+        if (!comparison.totals || index_get(&comparison.totals->judged_sites, key) ||
+            !index_get(&failing, key))
+            LIST_ADD(kept, finding);
+    }
+    return kept;
 }
 
 static const char *first_of(const char *one, const char *other) {
@@ -131,8 +159,8 @@ void gate_apply(const struct gate *gate, struct report *report) {
     struct comparison comparison =
         gate->baseline ? compare(gate->baseline, report) : (struct comparison){0};
     struct limit_outcome limits = limits_judge(gate->limits, report);
-    size_t failures = move_failures_first(gate, report);
-    line_findings_add(report, comparison.growth.findings);
+    size_t failures = move_failures_first(gate, report, comparison.totals);
+    line_findings_add(report, not_yet_failing(report, comparison));
     line_findings_add(report, limits.findings);
 
     const char *why_unable =

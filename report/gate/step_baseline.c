@@ -93,7 +93,7 @@ json_t *step_baseline_json(const struct step_baseline *steps) {
                      lines);
 }
 
-static const char *parse_name(json_t *object, struct loop_name *name) {
+const char *loop_name_parse(struct loop_name *name, json_t *object) {
     json_error_t error;
     if (json_unpack_ex(object, &error, 0, "{ss ss ss}", "file", &name->file, "function",
                        &name->function, "code", &name->code) != 0)
@@ -105,7 +105,7 @@ static const char *parse_name(json_t *object, struct loop_name *name) {
 
 static const char *parse_line(struct step_baseline *steps, json_t *object) {
     struct loop_name name;
-    const char *kind, *problem = parse_name(object, &name);
+    const char *kind, *problem = loop_name_parse(&name, object);
     json_error_t error;
     struct stored_line *line = NEW(struct stored_line);
     if (problem || json_unpack_ex(object, &error, 0, "{ss sF}", "kind", &kind, "per_step",
@@ -149,7 +149,7 @@ const char *step_baseline_parse(struct step_baseline *steps, json_t *object) {
                                     .processes = (uint64_t)processes,
                                     .steady_count = (uint64_t)steady};
     if (name)
-        problem = parse_name(loop, name);
+        problem = loop_name_parse(name, loop);
     for (size_t i = 0; i < MEASURES && !problem; i++)
         problem = parse_summary(&steps->per_step[i], per_step, measure_names[i]);
     for (size_t i = 0; i < json_array_size(lines) && !problem; i++)

@@ -30,7 +30,8 @@ json_t *json_rate(double rate);
 /* Null for NULL. */
 json_t *step_baseline_json(const struct step_baseline *steps);
 
-/* Returns NULL, or what is wrong. */
+/* These return NULL, or what is wrong. */
+const char *loop_name_parse(struct loop_name *name, json_t *object);
 const char *step_baseline_parse(struct step_baseline *steps, json_t *object);
 
 /* Equal for one line in two runs, wherever it has moved to. */

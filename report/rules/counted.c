@@ -22,10 +22,10 @@ const struct rule step_growth = {
     .why = "One more sync or a third more launches in each step can cost more than any single slow "
            "call, and no other rule need object to them.",
     .fires =
-        "A count per step is above the baseline's. There is a finding for each line that is new or "
-        "has grown. It needs no timing, and cannot be suppressed.",
+        "The total of a line in some loop is above what the baseline allows for a run of this "
+        "length. There is a finding for each line that is new or has grown. It needs no timing.",
     .fix = "Undo the change at that line, or write the baseline anew if it is meant.",
-    .caveat = "A larger model or batch rightly needs more. Counts that depend on the data need a "
-              "tolerance that covers them.",
+    .caveat = "A larger model or batch rightly needs more. A count that depends on the data may "
+              "vary only as much as it did in the baseline's run.",
     .blame = BLAME_USER,
 };

@@ -111,7 +111,7 @@ def test_one_hundred_repeats_under_load_give_one_verdict(app, baseline, tmp_path
 def test_baseline_is_small_and_the_same_each_time(app, baseline, tmp_path):
     cudaspy("baseline", "-o", tmp_path / "again.json", preload(app, "100").folder)
     assert (tmp_path / "again.json").read_text() == baseline.read_text()
-    assert str(ROOT) not in baseline.read_text() and len(baseline.read_text()) < 3000
+    assert str(ROOT) not in baseline.read_text() and len(baseline.read_text()) < 4000
 
 
 def test_stored_files_of_every_format_version_still_work(profile):

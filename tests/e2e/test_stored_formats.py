@@ -81,8 +81,9 @@ def test_a_format_2_profile_keeps_the_lines_that_started_its_backward_passes():
     assert_holds(report["steps"], {"count": 12, "per_step": {"launch": 12, "sync": 4, "query": 4}})
 
 
-def test_a_format_2_baseline_opens_and_judges_steps():
-    program, baseline = build("training.c", *SIMULATED), SAMPLES / "baseline-2.json"
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_baseline_with_steps_opens_and_judges_them(version):
+    program, baseline = build("training.c", *SIMULATED), SAMPLES / f"baseline-{version}.json"
     for changes, status in [((), 0), (("sync",), 1)]:
         run = preload(program, "20", *changes)
         assert cudaspy("check", "--baseline", baseline, run.folder).returncode == status

@@ -13,6 +13,7 @@ from pathlib import Path
 from busy_checks import check_busy
 from form_checks import check_forms
 from framework_checks import check_frameworks, check_python_lines
+from gate_checks import check_gate
 from host_checks import check_host
 from inspect_checks import check_inspect
 from kernel_checks import check_kernels
@@ -40,6 +41,7 @@ GROUPS = {
     "ranks": check_ranks,
     "advice": check_advice,
     "steps": check_steps,
+    "gate": check_gate,
     "package": check_package,
     "host": check_host,
     "forms": check_forms,

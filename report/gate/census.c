@@ -1,0 +1,153 @@
+#include "gate/census.h"
+
+#include "base/amounts.h"
+#include "base/text.h"
+#include "frames/loops.h"
+
+struct taker {
+    const struct report *report;
+    census_calls calls;
+    struct index by_key, by_site, loops_by_key, loops_by_frame;
+    LIST(struct census_loop *) loops;
+};
+
+static uint64_t site_total(const struct site *site, size_t measure) {
+    unsigned kinds = count_kinds_of(site->api, site->attribute);
+    uint64_t calls = api_queues_work(site->api) ? less(site->calls, site->captured) : site->calls;
+    return measure == COUNT_SYNC      ? site->syncs
+           : measure == MEASURE_BYTES ? (kinds >> COUNT_COPY & 1 && calls ? site->amount_sum : 0)
+                                      : (kinds >> measure & 1) * calls;
+}
+
+static struct census_loop *loop_for(struct taker *taker, uint64_t key, const struct frame *frame,
+                                    const struct process *process) {
+    struct census_loop *loop = index_get(&taker->loops_by_key, key);
+    if (loop)
+        return loop;
+    LIST_ADD(taker->loops, loop = index_put(&taker->loops_by_key, key, NEW(struct census_loop)));
+    const struct run_steps *steps = &taker->report->steps;
+    const struct frame *step_loop = steps->of_loop.count ? steps->of_loop.items[0]->loop : NULL;
+    loop->name = loop_name_of(frame, process);
+    loop->is_step_loop = !frame || (step_loop && frame_hash(step_loop) == frame_hash(frame));
+    return loop;
+}
+
+static void find_loops(struct taker *taker, struct census_call *call,
+                       const struct process *process) {
+    const frame_list frames = call->trace->frames;
+    uint64_t context = 0;
+    for (const struct frame *frame = frames.items + frames.count; frame-- > frames.items;) {
+        if (!frame->line || (!frame->is_python && frame->origin != ORIGIN_USER))
+            continue;
+        uint64_t key = hash_mix(frame_hash(frame), frame->address);
+        frame_list *around = index_get(&taker->loops_by_frame, key);
+        if (!around)
+            *(around = index_put(&taker->loops_by_frame, key, NEW(frame_list))) =
+                loops_all_in(frame, process);
+        for (const struct frame *loop = around->items + around->count; loop-- > around->items;)
+            LIST_ADD(call->loops,
+                     loop_for(taker, hash_mix(context, frame_hash(loop)), loop, process));
+        context = frame->origin == ORIGIN_USER ? hash_mix(context, frame_hash(frame)) : context;
+    }
+}
+
+static bool follows_clock(const struct site *site, const struct index *feeders) {
+    enum { PAUSE_NS = 1000 * 1000 };
+    FOR_EACH (share, site->shares)
+        if (index_get(feeders, hash_mix(0, share.table)))
+            return false;
+    return feeders->map.count && distribution_quantile(site->gaps, 0.5) >= PAUSE_NS;
+}
+
+static void add_site(struct taker *taker, const struct site *site, const struct index *feeders) {
+    if (!count_kinds_of(site->api, site->attribute) && !site->syncs)
+        return;
+    struct symbolizer *symbolizer = taker->report->symbolizer;
+    const struct trace *trace = trace_of(symbolizer, site->stack)->unrefined;
+    const char *kernel = site->api->class == CLASS_LAUNCH && site->kernel
+                             ? text_printable(kernel_name(symbolizer, site))
+                             : "";
+    uint64_t key = hash_text(hash_text(trace->hash, site->api->name), kernel);
+    struct census_call *call = index_get(&taker->by_key, key);
+    if (!call) {
+        LIST_ADD(taker->calls, call = index_put(&taker->by_key, key, NEW(struct census_call)));
+        *call = (struct census_call){.trace = trace,
+                                     .kernel = kernel,
+                                     .line = loop_name_of(trace_location(trace), site->process)};
+        find_loops(taker, call, site->process);
+    }
+    LIST_ADD(call->sites, site);
+    index_put(&taker->by_site, hash_mix(0, (uintptr_t)site), call);
+    for (size_t measure = 0; measure < MEASURES; measure++)
+        call->totals[measure] += site_total(site, measure);
+    call->follows_clock |= follows_clock(site, feeders);
+}
+
+static uint64_t known_warm_up(const struct steps *steps) {
+    return steps_are_all_recent(steps) ? steps->first_steady : 0;
+}
+
+/* Notes what the warm-up holds. A call without a known loop lies in the steps that were inferred.
+ */
+static void follow_steps(struct taker *taker, const struct steps *steps) {
+    const struct step *recent = steps->recent.items;
+    size_t steady = recent[known_warm_up(steps)].first_call;
+    for (size_t i = recent->first_call; i < recent[steps->recent.count - 1].end_call; i++) {
+        const struct call *made = &steps->process->calls.items[i];
+        struct census_call *call =
+            made->kinds ? index_get(&taker->by_site, hash_mix(0, (uintptr_t)made->site)) : NULL;
+        for (size_t measure = 0; call && i < steady && measure < MEASURES; measure++)
+            call->starts[measure] += call_measure(made, measure);
+        if (call && !call->loops.count)
+            LIST_ADD(call->loops, loop_for(taker, hash_mix(0, 0), NULL, steps->process));
+    }
+}
+
+/* A call that the user's code makes itself comes at most once in a round. Beneath a library, there
+ * may be loops that cannot be seen, so the steps say more, and failing those the commonest count.
+ */
+static void count_rounds(struct census_loop *loop, const struct run_steps *steps) {
+    const struct census_call *own = NULL, *commonest = NULL;
+    struct index votes = {0};
+    uint64_t own_calls = 0, most_votes = 0;
+    FOR_EACH (call, loop->direct) {
+        uint64_t calls = census_work(call->totals),
+                 *count = index_number(&votes, hash_mix(0, calls));
+        if (loop->name && call->trace->site->origin == ORIGIN_USER && calls > own_calls)
+            own = call, own_calls = calls;
+        if (++*count > most_votes)
+            commonest = call, most_votes = *count;
+    }
+    const struct census_call *unit = own ? own : loop->is_step_loop ? NULL : commonest;
+    if (unit) {
+        loop->rounds = census_work(unit->totals);
+        loop->warm_up = census_work(unit->starts);
+    } else if (commonest) {
+        loop->rounds = steps->summed_count;
+        FOR_EACH (of_process, steps->of_loop)
+            loop->warm_up += known_warm_up(of_process);
+    }
+}
+
+census_calls census_of(const struct report *report) {
+    struct taker taker = {.report = report};
+    FOR_EACH (process, report->run->processes) {
+        struct index feeders = {0};
+        process_take_turn(process);
+        FOR_EACH (site, process->sites)
+            for (size_t i = 0; site_work_calls(site) && i < site->shares.count; i++)
+                index_add(&feeders, hash_mix(0, site->shares.items[i].table));
+        FOR_EACH (site, process->sites)
+            add_site(&taker, site, &feeders);
+    }
+    FOR_EACH (steps, report->steps.of_loop) {
+        process_take_turn(steps->process);
+        follow_steps(&taker, steps);
+    }
+    FOR_EACH (call, taker.calls)
+        if (call->loops.count && census_work(call->totals))
+            LIST_ADD(call->loops.items[call->loops.count - 1]->direct, call);
+    FOR_EACH (loop, taker.loops)
+        count_rounds(loop, &report->steps);
+    return taker.calls;
+}

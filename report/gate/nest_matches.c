@@ -1,0 +1,127 @@
+#include "gate/nest_matches.h"
+
+#include "base/amounts.h"
+
+/* What survives an edit: the API and the kernel, and mostly the text too. */
+static uint64_t work_key(const char *api, const char *kernel, const char *code) {
+    uint64_t key = hash_text(hash_text(0, api), kernel);
+    return code ? hash_text(key, code) : key;
+}
+
+/* A key that very many calls have says little, and must not make the search quadratic. */
+static struct index work_by_key(census_calls calls) {
+    enum { MOST_ALIKE = 64 };
+    struct index index = {0};
+    FOR_EACH (call, calls) {
+        const char *codes[] = {call->line->code, NULL};
+        for (size_t i = 0; census_work(call->totals) && i < COUNT_OF(codes); i++) {
+            uint64_t key = work_key(call->sites.items[0]->api->name, call->kernel, codes[i]);
+            census_calls *alike = index_get(&index, key);
+            alike = alike ? alike : index_put(&index, key, NEW(census_calls));
+            if (alike->count < MOST_ALIKE || !i)
+                LIST_ADD(*alike, call);
+        }
+    }
+    return index;
+}
+
+static uint64_t name_votes(const struct loop_name *old, const struct loop_name *now) {
+    return !old || !now ? old == now
+                        : 2U * (strcmp(old->function, now->function) == 0) +
+                              (strcmp(old->code, now->code) == 0);
+}
+
+/* Each line of work votes for the loops around its like, and more for one that holds it as the nest
+ * did. Names only decide a tie. */
+static const struct census_loop *likeliest_loop(const struct nest *old, const struct index *work,
+                                                const struct index *taken) {
+    enum { MOST_ALIKE = 256, WEAK = 4, STRONG = 64 };
+    const struct census_loop *best = NULL;
+    struct index votes = {0}, has_voted = {0};
+    uint64_t most = 0;
+    FOR_EACH (line, old->lines) {
+        if (line->measure != COUNT_LAUNCH && line->measure != COUNT_COPY)
+            continue;
+        const census_calls *same =
+            index_get(work, work_key(line->api, line->kernel, line->place.code));
+        const census_calls *alike =
+            same ? same : index_get(work, work_key(line->api, line->kernel, NULL));
+        for (size_t i = 0; alike && i < alike->count && i < MOST_ALIKE; i++) {
+            FOR_EACH (loop, alike->items[i]->loops) {
+                uint64_t key = hash_mix(0, (uintptr_t)loop), *count = index_number(&votes, key);
+                bool is_placed_alike =
+                    census_is_directly_in(alike->items[i], loop) != line->is_inner;
+                if (index_get(taken, key) || !loop->rounds)
+                    continue;
+                *count += *count ? 0 : name_votes(old->name, loop->name);
+                *count += (same ? STRONG : WEAK) *
+                          (uint64_t)(index_add(&has_voted, hash_mix(key, 2 * line_index)) +
+                                     (is_placed_alike &&
+                                      index_add(&has_voted, hash_mix(key, 2 * line_index + 1))));
+                if (*count > most)
+                    best = loop, most = *count;
+            }
+        }
+    }
+    return best;
+}
+
+static const struct census_loop *innermost_taken(const struct census_call *call,
+                                                 const void *taken) {
+    for (size_t i = call->loops.count; i--;)
+        if (index_get(taken, hash_mix(0, (uintptr_t)call->loops.items[i])))
+            return call->loops.items[i];
+    return NULL;
+}
+
+static int ascending(const void *left, const void *right) {
+    return ORDER(*(const double *)left, *(const double *)right);
+}
+
+/* By the median of the units that are left, or else as the loop's own work shows. */
+static double rounds_now(const struct nest *old, const struct nest *now) {
+    LIST(double) ratios = {0};
+    FOR_EACH (line, old->lines) {
+        const struct nest_line *same =
+            line->unit ? index_get(&now->by_key, nest_line_key(line)) : NULL;
+        if (same)
+            LIST_ADD(ratios, (double)same->most_of_one_stack / (double)line->unit);
+    }
+    LIST_SORT(ratios, ascending);
+    return ratios.count
+               ? ratios.items[(ratios.count - 1) / 2] * (double)(old->rounds - old->warm_up)
+               : (double)less(now->rounds, now->warm_up);
+}
+
+static int most_lines_first(const void *left, const void *right) {
+    return ORDER((*(struct nest *const *)right)->lines.count,
+                 (*(struct nest *const *)left)->lines.count);
+}
+
+nest_matches nests_match(nest_list old, const struct report *report) {
+    census_calls calls = census_of(report);
+    struct index work = work_by_key(calls), taken = {0}, found = {0};
+    nest_list by_size = {0};
+    FOR_EACH (nest, old)
+        if (nest->rounds)
+            LIST_ADD(by_size, nest);
+    LIST_SORT(by_size, most_lines_first);
+    FOR_EACH (nest, by_size) {
+        const struct census_loop *loop = likeliest_loop(nest, &work, &taken);
+        if (loop)
+            index_put(&taken, hash_mix(0, (uintptr_t)loop), nest);
+    }
+    nest_list now = nests_by(report, calls, innermost_taken, &taken);
+    FOR_EACH (nest, now) {
+        const struct nest *before =
+            nest->loop ? index_get(&taken, hash_mix(0, (uintptr_t)nest->loop)) : old.items[0];
+        index_put(&found, hash_mix(0, (uintptr_t)before), nest);
+    }
+    nest_matches matches = {0};
+    FOR_EACH (nest, old) {
+        const struct nest *same = index_get(&found, hash_mix(0, (uintptr_t)nest));
+        LIST_ADD(matches, (struct nest_match){nest, same,
+                                              same && nest->rounds ? rounds_now(nest, same) : 0});
+    }
+    return matches;
+}

@@ -1,0 +1,205 @@
+#include "gate/nests.h"
+
+#include <math.h>
+
+#include "base/amounts.h"
+
+uint64_t nest_line_key(const struct nest_line *line) {
+    return hash_text(
+        hash_text(hash_text(2 * line->measure + line->is_inner, line->api), line->kernel),
+        line->place.code);
+}
+
+/* What the calls of a site add to. */
+struct placing {
+    struct nest *nest;
+    struct nest_line *lines[MEASURES];
+    bool marks_rounds;
+};
+
+static struct nest_line *add_to_line(struct nest *nest, struct census_call *call, size_t measure) {
+    struct nest_line wanted = {measure, call->sites.items[0]->api->name, call->kernel, *call->line,
+                               .is_inner = nest->loop && !census_is_directly_in(call, nest->loop)};
+    struct nest_line *line = index_get(&nest->by_key, nest_line_key(&wanted));
+    if (!line)
+        LIST_ADD(nest->lines,
+                 line = index_put(&nest->by_key, nest_line_key(&wanted),
+                                  memcpy(NEW(struct nest_line), &wanted, sizeof wanted)));
+    LIST_ADD(line->calls, call);
+    line->total += call->totals[measure];
+    line->start += call->starts[measure];
+    line->follows_clock |= call->follows_clock;
+    raise_to(&line->most_of_one_stack, less(call->totals[measure], call->starts[measure]));
+    return line;
+}
+
+static void tally(struct round_tally *ring, uint64_t round, uint64_t amount) {
+    if (ring->round != round)
+        ring->round = round, ring->in_round = 0, ring->rounds_hit++;
+    ring->sum += (double)amount;
+    ring->squares += (double)amount * (2 * (double)ring->in_round + (double)amount);
+    ring->in_round += amount;
+}
+
+/* A nest's rounds in the ring of one process. */
+struct passage {
+    uint64_t rounds, begun;
+    uint16_t thread;
+};
+
+/* Only whole rounds count, so the one that the last marking call begins is left out. */
+static void tally_call(const struct placing *placing, struct passage *passage,
+                       const struct call *call) {
+    struct nest *nest = placing->nest;
+    if (placing->marks_rounds) {
+        nest->has_several_threads |= passage->begun && passage->thread != call->thread;
+        passage->thread = call->thread;
+        nest->ring_rounds += ++passage->begun < passage->rounds;
+    }
+    for (size_t measure = 0; passage->begun && measure < MEASURES; measure++) {
+        struct nest_line *line = placing->lines[measure];
+        if (!line || !call_measure(call, measure))
+            continue;
+        line->ring.comes_late |= 2 * passage->begun > passage->rounds;
+        if (passage->begun < passage->rounds)
+            tally(&line->ring, nest->ring_rounds, call_measure(call, measure));
+    }
+}
+
+/* The ring shows how the counts vary from round to round. */
+static void tally_ring(const struct report *report, const struct process *process,
+                       const struct index *placings) {
+    const struct steps *steps = run_steps_get(&report->steps, process);
+    size_t steady = steps && steps_are_all_recent(steps)
+                        ? steps->recent.items[steps->first_steady].first_call
+                        : 0;
+    struct index passages = {0};
+    process_take_turn(process);
+    for (int has_counted = 0; has_counted < 2; has_counted++) {
+        FOR_EACH (call, process->calls) {
+            const struct placing *placing =
+                call.kinds ? index_get(placings, hash_mix(0, (uintptr_t)call.site)) : NULL;
+            if (!placing || (placing->nest->warm_up && call_index < steady))
+                continue;
+            uint64_t key = hash_mix(0, (uintptr_t)placing->nest);
+            struct passage *passage = index_get(&passages, key);
+            passage = passage ? passage : index_put(&passages, key, NEW(struct passage));
+            if (has_counted)
+                tally_call(placing, passage, &call);
+            else
+                passage->rounds += placing->marks_rounds;
+        }
+    }
+}
+
+/* One that comes once in each round, or the nearest to that. */
+static const struct census_call *marker_of(const struct census_loop *loop) {
+    const struct census_call *marker = NULL;
+    uint64_t least = UINT64_MAX;
+    FOR_EACH (call, loop->direct) {
+        uint64_t calls = census_work(call->totals),
+                 distance = less(calls, loop->rounds) + less(loop->rounds, calls);
+        if (distance < least)
+            marker = call, least = distance;
+    }
+    return marker;
+}
+
+nest_list nests_by(const struct report *report, census_calls calls, nest_chooser *choose,
+                   const void *context) {
+    nest_list nests = {0};
+    struct index by_loop = {0}, placings = {0}, markers = {0};
+    LIST_ADD(nests, NEW(struct nest));
+    FOR_EACH (call, calls) {
+        const struct census_loop *loop = choose(call, context);
+        struct nest *nest =
+            loop ? index_get(&by_loop, hash_mix(0, (uintptr_t)loop)) : nests.items[0];
+        if (!nest && loop) {
+            LIST_ADD(nests,
+                     nest = index_put(&by_loop, hash_mix(0, (uintptr_t)loop), NEW(struct nest)));
+            *nest = (struct nest){loop->name, loop->rounds, loop->warm_up, .loop = loop};
+            index_add(&markers, hash_mix((uintptr_t)loop, (uintptr_t)marker_of(loop)));
+        }
+        struct placing *placing = NEW(struct placing);
+        *placing = (struct placing){
+            nest, .marks_rounds = index_get(&markers, hash_mix((uintptr_t)loop, (uintptr_t)call))};
+        for (size_t measure = 0; measure < MEASURES; measure++)
+            placing->lines[measure] =
+                call->totals[measure] ? add_to_line(nest, call, measure) : NULL;
+        for (size_t i = 0; loop && i < call->sites.count; i++)
+            index_put(&placings, hash_mix(0, (uintptr_t)call->sites.items[i]), placing);
+    }
+    FOR_EACH (process, report->run->processes)
+        tally_ring(report, process, &placings);
+    return nests;
+}
+
+/* The loop of the steps, or else the outermost that goes round ten times, or else three. */
+static const struct census_loop *outermost_loop(const struct census_call *call,
+                                                const void *context) {
+    enum { MANY_ROUNDS = 10, FEW_ROUNDS = 3 };
+    const struct census_loop *best = NULL;
+    int best_rank = 0;
+    (void)context;
+    FOR_EACH (loop, call->loops) {
+        uint64_t rounds = less(loop->rounds, loop->warm_up);
+        int rank = rounds < 2           ? 0
+                   : loop->is_step_loop ? 3
+                                        : (rounds >= MANY_ROUNDS) + (rounds >= FEW_ROUNDS);
+        if (rank > best_rank)
+            best = loop, best_rank = rank;
+    }
+    return best;
+}
+
+static void settle_line(const struct nest *nest, struct nest_line *line) {
+    uint64_t rounds = nest->rounds - nest->warm_up;
+    double count = (double)nest->ring_rounds, mean = count ? line->ring.sum / count : 0;
+    double variance = count ? line->ring.squares / count - mean * mean : 0;
+    bool is_even = variance < 1e-6 * mean * mean || nest->has_several_threads;
+    if (is_even && line->total % nest->rounds == 0)
+        line->start = line->total / nest->rounds * nest->warm_up;
+    else if (nest->ring_rounds && !line->ring.comes_late)
+        line->start = line->total;
+    uint64_t steady = less(line->total, line->start);
+    double rate = (double)steady / (double)rounds;
+    if (steady && (!is_even || steady % rounds))
+        line->spread = sqrt(variance > 0 ? variance : rate < 1 ? rate : 1);
+    bool is_work = line->measure == COUNT_LAUNCH || line->measure == COUNT_COPY;
+    if (is_work && !line->is_inner && !line->spread && steady &&
+        line->most_of_one_stack % rounds == 0)
+        line->unit = line->most_of_one_stack;
+}
+
+static int name_order(const struct loop_name *one, const struct loop_name *other) {
+    int order = strcmp(one->file, other->file);
+    order = order ? order : strcmp(one->function, other->function);
+    return order ? order : strcmp(one->code, other->code);
+}
+
+static int lines_in_review_order(const void *left, const void *right) {
+    const struct nest_line *a = *(struct nest_line *const *)left,
+                           *b = *(struct nest_line *const *)right;
+    int order = name_order(&a->place, &b->place);
+    return order                      ? order
+           : a->measure != b->measure ? ORDER(a->measure, b->measure)
+                                      : ORDER(nest_line_key(a), nest_line_key(b));
+}
+
+static int nests_in_review_order(const void *left, const void *right) {
+    const struct nest *a = *(struct nest *const *)left, *b = *(struct nest *const *)right;
+    int order = a->name && b->name ? name_order(a->name, b->name) : ORDER(!!a->name, !!b->name);
+    return order ? order : ORDER(a->rounds, b->rounds);
+}
+
+nest_list nests_of(const struct report *report) {
+    nest_list nests = nests_by(report, census_of(report), outermost_loop, NULL);
+    FOR_EACH (nest, nests) {
+        FOR_EACH (line, nest->lines)
+            if (nest->loop)
+                settle_line(nest, line);
+        LIST_SORT(nest->lines, lines_in_review_order);
+    }
+    LIST_SORT(nests, nests_in_review_order);
+    return nests;
+}

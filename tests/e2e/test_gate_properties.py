@@ -1,0 +1,218 @@
+"""Seeded programs in C and Python, each edited in ways whose verdict is known."""
+
+import dataclasses
+import json
+import random
+import sys
+import textwrap
+
+import pytest
+from harness import SIMULATED, STANDIN, compile_to, cudaspy, preload
+
+
+@dataclasses.dataclass
+class Language:
+    file: str
+    head: str
+    function: str
+    loop: str
+    condition: str
+    end: str
+    statement: str
+    comment: str
+    main: str
+
+
+C = Language(
+    "app.c",
+    """#include "shapes.h"
+static void *kept;
+#define work(name) LAUNCH_NAMED(name, 1000)
+#define wait_for_gpu() cudaDeviceSynchronize()
+#define allocate() cudaMalloc(&kept, 256)
+static int chance(int most) { return 1 + rand() % most; }""",
+    "static void {}(int rank, int step) {{",
+    "for (int {0} = 0, end = {1}; {0} < end; {0}++) {{",
+    "if ({}) {{",
+    "}",
+    "{};",
+    " // ",
+    "int main(int count, char **words) {{ standin_set_slowness(0); standin_set_kernel_ns(0); "
+    "srand(atoi(words[2])); int rank = atoi(words[1]);\n{}\n}}",
+)
+PYTHON = Language(
+    "app.py",
+    f"""import ctypes, random, sys
+cuda = ctypes.CDLL("{STANDIN}/libcudart_standin.so")
+cuda.standin_set_slowness(ctypes.c_double(0)); cuda.standin_set_kernel_ns(ctypes.c_uint64(0))
+names, rank = {{}}, int(sys.argv[1]); random.seed(sys.argv[2])
+def work(name):
+    name = names.setdefault(name, name.encode())
+    cuda.cuLaunchKernel(name, 1000, 1, 1, 64, 1, 1, 0, None, None, None)
+wait_for_gpu = cuda.cudaDeviceSynchronize
+def allocate(): cuda.cudaMalloc(ctypes.byref(ctypes.c_void_p()), 256)
+def chance(most): return random.randint(1, most)""",
+    "def {}(rank, step):",
+    "for {0} in range({1}):",
+    "if {}:",
+    "",
+    "{}",
+    "  # ",
+    "{}",
+)
+
+
+def block(language, header, body):
+    return [header, *("    " + line for line in body), language.end]
+
+
+def step_of(language, number, loop, change):
+    def do(text, mark=""):
+        return [language.statement.format(text) + (language.comment + mark) * bool(mark)]
+
+    def when(test, body):
+        return block(language, language.condition.format(test), body)
+
+    parts = f"chance({2 * loop['parts']})" if loop["is_uneven"] else loop["parts"]
+    inner = do(f'work("part{number}")') + do("wait_for_gpu()", "new") * (change == "inner")
+    lines = do(f'work("first{number}")') + block(language, language.loop.format("i", parts), inner)
+    lines += do("wait_for_gpu()", "result") * loop["waits"]
+    lines += when(f"step % {loop['logs']} == 1", do("wait_for_gpu()", "log"))
+    if change in ("sync", "rare", "rank"):
+        test = {"sync": "step >= 0", "rare": "step % 9 == 4", "rank": "rank == 0"}[change]
+        lines += when(test, do("wait_for_gpu()", "new"))
+    return lines + do("allocate()", "new") * (change == "allocation")
+
+
+def source_of(language, loops, length=1, change=None, at=0, name="stage", is_extracted=False):
+    lines, calls = [language.head], []
+    for number, loop in enumerate(loops):
+        body = step_of(language, number, loop, change if number == at else None)
+        if is_extracted:
+            lines += block(language, language.function.format(f"round{number}"), body)
+            body = [language.statement.format(f"round{number}(rank, step)")]
+        body = block(language, language.loop.format("step", int(length * loop["steps"])), body)
+        lines += block(language, language.function.format(f"{name}{number}"), body)
+        calls.append(language.statement.format(f"{name}{number}(rank, 0)"))
+    return "\n".join([*lines, language.main.format("\n".join(calls))]) + "\n"
+
+
+@pytest.mark.parametrize("language", [C, PYTHON], ids=["C", "Python"])
+@pytest.mark.parametrize("seed", range(8))
+def test_only_a_regression_fails_and_at_its_line(tmp_path, language, seed):
+    pick = random.Random(seed)
+    loops = [
+        {
+            "steps": pick.randrange(60, 140),
+            "parts": pick.choice([3, 8]),
+            "is_uneven": pick.random() < 0.4,
+            "waits": pick.random() < 0.6,
+            "logs": pick.choice([7, 15]),
+        }
+        for _ in range(pick.randint(1, 3))
+    ]
+    ranks, runs = pick.choice([1, 3]), iter(range(100))
+
+    def record(**edits):
+        number = next(runs)
+        path = tmp_path / str(number) / language.file
+        path.parent.mkdir()
+        path.write_text(source_of(language, loops, **edits))
+        command = [sys.executable, "-B", path]
+        if language is C:
+            command = [compile_to(path.parent / "app", path, f"-O{seed % 3}", "-w", *SIMULATED)]
+        for rank in range(ranks):
+            arguments = str(rank), str(100 * number + rank)
+            assert not preload(
+                *command, *arguments, RANK=rank, CUDASPY_OUTPUT=path.parent
+            ).returncode
+        return path
+
+    def accept(path):
+        assert cudaspy("baseline", "-o", path.parent / "b.json", path.parent).returncode == 0
+        return path.parent / "b.json"
+
+    def judge(baseline, path):
+        done = cudaspy("check", "--format=json", "--baseline", baseline, path.parent)
+        return json.loads(done.stdout)
+
+    sound = record()
+    baseline = accept(sound)
+    for edits in [{}, {"length": 0.5}, {"length": 3}, {"name": "phase", "is_extracted": True}]:
+        gate = judge(baseline, record(**edits))["gate"]
+        assert gate["status"] == 0, (edits, gate)
+    for change in pick.sample(["sync", "rare", "rank", "inner", "allocation"], 2):
+        worse = record(
+            change=change, at=pick.randrange(len(loops)), length=pick.choice([0.5, 1, 3])
+        )
+        report = judge(baseline, worse)
+        lines = [
+            n for n, text in enumerate(worse.read_text().splitlines(), 1) if text.endswith(" new")
+        ]
+        stacks = [f["stack"] for f in report["findings"] if f["fails_gate"]]
+        assert report["gate"]["status"] == 1, change
+        assert stacks and all(any(frame["line"] in lines for frame in stack) for stack in stacks)
+        assert judge(accept(worse), sound)["gate"]["status"] == 0, change
+
+
+def judged_script(tmp_path, old, new, *flags):
+    """Both are Python, after the generator's own helpers."""
+    for name, text in [("old", old), ("new", new)]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "app.py").write_text(PYTHON.head + "\n" + textwrap.dedent(text))
+        preload(
+            sys.executable,
+            "-B",
+            tmp_path / name / "app.py",
+            "0",
+            "0",
+            CUDASPY_OUTPUT=tmp_path / name,
+        )
+    assert cudaspy("baseline", "-o", tmp_path / "b.json", tmp_path / "old").returncode == 0
+    return cudaspy("check", "--baseline", tmp_path / "b.json", *flags, tmp_path / "new")
+
+
+def test_a_line_that_varies_does_not_loosen_the_others(tmp_path):
+    script = """
+        for step in range(100):
+            for _ in range(10): work("train")
+            work("update")
+            for batch in range(20 * (step % 25 == 24)):
+                for layer in range(3): work(f"evaluate{layer}")
+        """
+    done = judged_script(tmp_path, script, script.replace("range(10)", "range(13)"))
+    assert done.returncode == 1 and "13 launches a step, up from 10" in done.stdout
+
+
+def test_a_run_with_other_loops_cannot_be_compared(tmp_path):
+    script = 'for step in range(50): work("{}")'
+    done = judged_script(tmp_path, script.format("one"), script.format("another"))
+    assert done.returncode == 3 and "none of the baseline's loops" in done.stdout
+
+
+@pytest.mark.parametrize(("pattern", "status"), [("log_metrics", 0), ("other", 1)])
+def test_growth_can_be_suppressed(tmp_path, pattern, status):
+    script = """
+        def log_metrics(): {}
+        for step in range(50):
+            work("train")
+            log_metrics()
+        """
+    (tmp_path / "s.txt").write_text(f"step-growth:{pattern}")
+    flags = "--suppressions", tmp_path / "s.txt"
+    done = judged_script(tmp_path, script.format("pass"), script.format("wait_for_gpu()"), *flags)
+    assert (done.returncode, "unused suppression" in done.stdout) == (status, bool(status))
+
+
+def test_a_monitor_thread_follows_the_clock(tmp_path):
+    script = """
+        import threading, time
+        def monitor():
+            for _ in range({}):
+                cuda.cudaMemGetInfo(*[ctypes.byref(ctypes.c_size_t())] * 2)
+                time.sleep(0.002)
+        for step in range(30):
+            work("train")
+            if not step: threading.Thread(target=monitor).start()
+        """
+    assert judged_script(tmp_path, script.format(20), script.format(200)).returncode == 0
