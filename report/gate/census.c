@@ -7,7 +7,7 @@
 struct taker {
     const struct report *report;
     census_calls calls;
-    struct index by_key, by_site, loops_by_key, loops_by_frame;
+    struct index stepping, by_key, by_site, loops_by_key, loops_by_frame;
     LIST(struct census_loop *) loops;
 };
 
@@ -44,9 +44,10 @@ static void find_loops(struct taker *taker, struct census_call *call,
         if (!around)
             *(around = index_put(&taker->loops_by_frame, key, NEW(frame_list))) =
                 loops_all_in(frame, process);
-        for (const struct frame *loop = around->items + around->count; loop-- > around->items;)
-            LIST_ADD(call->loops,
-                     loop_for(taker, hash_mix(context, frame_hash(loop)), loop, process));
+        for (const struct frame *loop = around->items + around->count; loop-- > around->items;) {
+            context = hash_mix(context, frame_hash(loop));
+            LIST_ADD(call->loops, loop_for(taker, context, loop, process));
+        }
         context = frame->origin == ORIGIN_USER ? hash_mix(context, frame_hash(frame)) : context;
     }
 }
@@ -80,6 +81,7 @@ static void add_site(struct taker *taker, const struct site *site, const struct 
     index_put(&taker->by_site, hash_mix(0, (uintptr_t)site), call);
     for (size_t measure = 0; measure < MEASURES; measure++)
         call->totals[measure] += site_total(site, measure);
+    call->outlasts_set_up |= !index_get(&taker->stepping, hash_mix(0, (uintptr_t)site->process));
     call->follows_clock |= follows_clock(site, feeders);
 }
 
@@ -92,13 +94,15 @@ static uint64_t known_warm_up(const struct steps *steps) {
 static void follow_steps(struct taker *taker, const struct steps *steps) {
     const struct step *recent = steps->recent.items;
     size_t steady = recent[known_warm_up(steps)].first_call;
-    for (size_t i = recent->first_call; i < recent[steps->recent.count - 1].end_call; i++) {
+    for (size_t i = recent->first_call; i < steps->process->calls.count; i++) {
         const struct call *made = &steps->process->calls.items[i];
         struct census_call *call =
             made->kinds ? index_get(&taker->by_site, hash_mix(0, (uintptr_t)made->site)) : NULL;
         for (size_t measure = 0; call && i < steady && measure < MEASURES; measure++)
             call->starts[measure] += call_measure(made, measure);
-        if (call && !call->loops.count)
+        if (call)
+            call->outlasts_set_up = true;
+        if (call && !call->loops.count && i < recent[steps->recent.count - 1].end_call)
             LIST_ADD(call->loops, loop_for(taker, hash_mix(0, 0), NULL, steps->process));
     }
 }
@@ -131,6 +135,8 @@ static void count_rounds(struct census_loop *loop, const struct run_steps *steps
 
 census_calls census_of(const struct report *report) {
     struct taker taker = {.report = report};
+    FOR_EACH (steps, report->steps.of_loop)
+        index_add(&taker.stepping, hash_mix(0, (uintptr_t)steps->process));
     FOR_EACH (process, report->run->processes) {
         struct index feeders = {0};
         process_take_turn(process);

@@ -3,7 +3,7 @@
 
 #include "analysis/report.h"
 
-/* One loop statement, reached by one chain of the user's calls. */
+/* One loop statement, reached by one chain of outer loops and of the user's calls. */
 struct census_loop {
     const struct loop_name *name; /* NULL for the inferred steps of calls whose loops are unknown */
     /* As the work directly in it shows; 0 if it has none. The warm-up is a part of the rounds. */
@@ -20,7 +20,8 @@ struct census_call {
     const struct loop_name *line;                /* the user's */
     LIST(struct census_loop *) loops;            /* outermost first */
     uint64_t totals[MEASURES], starts[MEASURES]; /* The second are those in the warm-up steps. */
-    bool follows_clock; /* It is on a thread that gives no work and pauses between its calls. */
+    bool outlasts_set_up; /* It comes in or after the steps, or its process has none. */
+    bool follows_clock;   /* It is on a thread that gives no work and pauses between its calls. */
 };
 
 typedef LIST(struct census_call *) census_calls;

@@ -32,10 +32,10 @@ static uint64_t name_votes(const struct loop_name *old, const struct loop_name *
 }
 
 /* Each line of work votes for the loops around its like, and more for one that holds it as the nest
- * did. Names only decide a tie. */
+ * did. Names and rounds only decide a tie. */
 static const struct census_loop *likeliest_loop(const struct nest *old, const struct index *work,
                                                 const struct index *taken) {
-    enum { MOST_ALIKE = 256, WEAK = 4, STRONG = 64 };
+    enum { MOST_ALIKE = 256, WEAK = 8, STRONG = 128 };
     const struct census_loop *best = NULL;
     struct index votes = {0}, has_voted = {0};
     uint64_t most = 0;
@@ -53,7 +53,9 @@ static const struct census_loop *likeliest_loop(const struct nest *old, const st
                     census_is_directly_in(alike->items[i], loop) != line->is_inner;
                 if (index_get(taken, key) || !loop->rounds)
                     continue;
-                *count += *count ? 0 : name_votes(old->name, loop->name);
+                *count +=
+                    *count ? 0
+                           : 2 * name_votes(old->name, loop->name) + (old->rounds == loop->rounds);
                 *count += (same ? STRONG : WEAK) *
                           (uint64_t)(index_add(&has_voted, hash_mix(key, 2 * line_index)) +
                                      (is_placed_alike &&

@@ -9,6 +9,8 @@
 #include "gate/nest_matches.h"
 #include "rules/sync_advice.h"
 
+enum { SET_UP_ROUNDS = 50, SET_UP_DIVISOR = 10 };
+
 /* A line of the run, against what the baseline allows it. Amounts are for the run's own length. */
 struct change {
     const struct nest_line *line;
@@ -30,6 +32,7 @@ struct balance {
 struct judge {
     const struct report *report;
     double tolerance;
+    uint64_t work; /* of the whole run */
     struct total_growth growth;
     struct index findings_by_line;
 };
@@ -105,6 +108,29 @@ static void weigh_line(struct judge *judge, struct balance *balance, struct nest
         LIST_ADD(balance->grown, change);
 }
 
+static uint64_t work_of(const struct nest *nest) {
+    uint64_t work = 0;
+    FOR_EACH (line, nest->lines)
+        work += line->measure == COUNT_LAUNCH || line->measure == COUNT_COPY ? line->total : 0;
+    return work;
+}
+
+static bool precedes_steps(const struct nest_line *line) {
+    FOR_EACH (call, line->calls)
+        if (call->outlasts_set_up)
+            return false;
+    return true;
+}
+
+/* Short loops that build a model or warm it up are left to the rules. */
+static bool is_set_up(const struct judge *judge, struct nest_match match) {
+    FOR_EACH (line, match.now->lines)
+        if (!precedes_steps(line))
+            return false;
+    return match.old->rounds < SET_UP_ROUNDS && match.now->rounds < SET_UP_ROUNDS &&
+           SET_UP_DIVISOR * work_of(match.now) < judge->work;
+}
+
 static void weigh_nest(struct judge *judge, struct balance balances[], struct nest_match match) {
     struct index old_lines = {0};
     FOR_EACH (old, match.old->lines) {
@@ -161,7 +187,8 @@ static void weigh_rest(struct judge *judge, struct balance balances[], nest_matc
         if (is_clocked)
             FOR_EACH (site, change.sites)
                 index_add(&judge->growth.judged_sites, hash_mix(0, (uintptr_t)site));
-        else if (change.excess >= FEWEST_CALLS * judge->growth.length_ratio && lies_in_loop(line)) {
+        else if (change.excess >= FEWEST_CALLS * judge->growth.length_ratio && lies_in_loop(line) &&
+                 !(precedes_steps(line) && SET_UP_DIVISOR * line->total < judge->work)) {
             balances[line->measure].excess += change.excess;
             LIST_ADD(balances[line->measure].grown, change);
         }
@@ -250,8 +277,10 @@ struct total_growth total_growth_of(const struct report *report, nest_list old,
         return judge.growth;
     struct balance(*balances)[MEASURES] =
         (void *)NEW_ARRAY(struct balance, matches.count * MEASURES);
+    FOR_EACH (match, matches)
+        judge.work += match.now ? work_of(match.now) : 0;
     FOR_EACH (match, matches) {
-        if (!match.rounds)
+        if (!match.rounds || is_set_up(&judge, match))
             continue;
         judge.growth.length_ratio =
             fmax(judge.growth.length_ratio,

@@ -216,3 +216,32 @@ def test_a_monitor_thread_follows_the_clock(tmp_path):
             if not step: threading.Thread(target=monitor).start()
         """
     assert judged_script(tmp_path, script.format(20), script.format(200)).returncode == 0
+
+
+def test_a_librarys_loop_that_is_reached_in_two_ways_passes_its_own_baseline(tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/library.py").write_text("""
+def layers(work):
+    for _ in range(12): work("layer")
+def generate(work):
+    layers(work)
+    for token in range(20):
+        layers(work)
+        work("sample")
+""")
+    script = f"sys.path.append('{tmp_path}/site-packages'); import library; library.generate(work)"
+    assert judged_script(tmp_path, script, script).returncode == 0
+
+
+@pytest.mark.parametrize(("rounds", "status"), [(12, 0), (60, 1)])
+def test_only_a_short_loop_before_the_steps_is_set_up(tmp_path, rounds, status):
+    script = f"""
+        for layer in range({rounds}):
+            work("initialise")
+            pass
+        for step in range(2000):
+            work("train")
+        """
+    assert (
+        judged_script(tmp_path, script, script.replace("pass", "allocate()")).returncode == status
+    )
