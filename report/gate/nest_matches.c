@@ -51,7 +51,11 @@ static const struct census_loop *likeliest_loop(const struct nest *old, const st
                 uint64_t key = hash_mix(0, (uintptr_t)loop), *count = index_number(&votes, key);
                 bool is_placed_alike =
                     census_is_directly_in(alike->items[i], loop) != line->is_inner;
-                if (index_get(taken, key) || !loop->rounds)
+                /* Without the text, a loop must look alike as a whole: the old one may be gone. */
+                bool is_plausible = same || (loop->direct.count <= 2 * old->lines.count &&
+                                             (is_placed_alike || line->is_inner));
+                if (index_get(taken, key) || !loop->rounds ||
+                    !(is_plausible || name_votes(old->name, loop->name)))
                     continue;
                 *count +=
                     *count ? 0
