@@ -44,7 +44,8 @@ static void find_loops(struct taker *taker, struct census_call *call,
         if (!around)
             *(around = index_put(&taker->loops_by_frame, key, NEW(frame_list))) =
                 loops_all_in(frame, process);
-        for (const struct frame *loop = around->items + around->count; loop-- > around->items;) {
+        for (size_t i = around->count; i--;) {
+            const struct frame *loop = &around->items[i];
             context = hash_mix(context, frame_hash(loop));
             LIST_ADD(call->loops, loop_for(taker, context, loop, process));
         }
