@@ -84,7 +84,8 @@ static enum baseline_state state_of(const struct baseline_entry *old,
 }
 
 static bool may_be_in_steps(const struct baseline_entry *entry) {
-    return entry->per_step > 0 || entry->candidate->process->has_lost_calls;
+    const struct process *process = entry->candidate->process;
+    return entry->per_step > 0 || (process && process->has_lost_calls);
 }
 
 /* A call within the steps may be as much more frequent as the run is longer. One that the baseline

@@ -104,8 +104,10 @@ static struct comparison compare(const struct baseline *old, struct report *repo
     const struct baseline *now = baseline_like(old, report);
     const struct binary *stale = baseline_stale_binary(now);
     struct total_growth *totals = old->nests.count ? NEW(struct total_growth) : NULL;
-    if (totals && !report_is_of_files(report))
-        *totals = total_growth_of(report, old->nests, old->tolerance_percent);
+    if (totals)
+        *totals = report_is_of_files(report)
+                      ? (struct total_growth){.length_ratio = 1}
+                      : total_growth_of(report, old->nests, old->tolerance_percent);
     struct comparison comparison = {.fixed = compare_with_baseline(report, now, old, false, totals),
                                     .why_unable = totals ? totals->why_unable : NULL,
                                     .totals = totals};
