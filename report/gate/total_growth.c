@@ -280,7 +280,7 @@ struct total_growth total_growth_of(const struct report *report, nest_list old,
     FOR_EACH (match, matches)
         judge.work += match.now ? work_of(match.now) : 0;
     FOR_EACH (match, matches) {
-        if (!match.rounds || is_set_up(&judge, match))
+        if (!match.now || !match.rounds || is_set_up(&judge, match))
             continue;
         judge.growth.length_ratio =
             fmax(judge.growth.length_ratio,
