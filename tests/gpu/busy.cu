@@ -93,7 +93,7 @@ int main(int count, char **arguments) {
     cudaMalloc(&field, CELLS * sizeof(float));
     cudaMalloc(&next, CELLS * sizeof(float));
     cudaMallocHost(&host, CELLS * sizeof(float));
-    strcmp(arguments[count - 1], "stencil") == 0 ? stencil() : solver();
+    count > 1 && strcmp(arguments[1], "stencil") == 0 ? stencil() : solver();
     printf("STEPS %d\n", STEPS);
     return cudaDeviceSynchronize() || cudaGetLastError();
 }

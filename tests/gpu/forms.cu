@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <string>
@@ -62,7 +63,8 @@ step array() {
 }
 
 step pitched() {
-    CUDA_MEMCPY2D copy = {};
+    CUDA_MEMCPY2D copy;
+    memset(&copy, 0, sizeof copy);
     copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
     copy.srcDevice = reinterpret_cast<CUdeviceptr>(device);
     copy.dstMemoryType = CU_MEMORYTYPE_HOST;
