@@ -65,10 +65,6 @@ static double by_gpu_work(const struct rank *rank, uint64_t longest_step_ns) {
     return rank_share(rank, rank->busy_ns);
 }
 
-static int ascending(const void *left, const void *right) {
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
 /* Marks the latest rank, and any that are about as late, if at least half are well ahead. */
 static bool mark_latest(struct ranks *ranks, lateness *measure, double least_lag) {
     uint64_t longest_step_ns = 0;
@@ -77,7 +73,7 @@ static bool mark_latest(struct ranks *ranks, lateness *measure, double least_lag
     LIST(double) values = {0};
     FOR_EACH (rank, ranks->list)
         LIST_ADD(values, measure(&rank, longest_step_ns));
-    LIST_SORT(values, ascending);
+    LIST_SORT(values, doubles_ascending);
     double latest = values.items[values.count - 1];
     double lag = latest - values.items[(values.count - 1) / 2];
     if (lag < least_lag)

@@ -57,8 +57,10 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     if (options.has_baseline && options.suppressions->entries.count) {
         struct analysed_run analysed = report_analysed_run(report);
         site_list sites = run_sites(run);
-        FOR_EACH (site, sites)
+        FOR_EACH (site, sites) {
             suppressions_match_site(&analysed, &step_growth, site, &use);
+            suppressions_match_site(&analysed, &step_slowdown, site, &use);
+        }
     }
     string_list notices = suppressions_notices(options.suppressions, &use);
     FOR_EACH (notice, notices)
@@ -77,9 +79,8 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     return report;
 }
 
-finding_list report_candidates(const struct report *report, bool pools_processes) {
+finding_list report_candidates(const struct report *report) {
     struct analysed_run run = report_analysed_run(report);
     run.ignores_time = true;
-    run.pools_processes = pools_processes;
     return findings_of(run, report->options.rules, NEW(struct suppression_use));
 }

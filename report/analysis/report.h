@@ -54,6 +54,5 @@ static inline bool report_is_of_files(const struct report *report) {
 
 struct analysed_run report_analysed_run(const struct report *report);
 
-/* What would be findings if every test of time went against the program. Each finding is one.
- * For `pools_processes`, see struct analysed_run. */
-finding_list report_candidates(const struct report *report, bool pools_processes);
+/* What would be findings if every test of time went against the program. Each finding is one. */
+finding_list report_candidates(const struct report *report);

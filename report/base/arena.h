@@ -57,6 +57,10 @@ void arena_defer(void (*release)(void *), void *resource);
 /* For comparison functions. */
 #define ORDER(left, right) (((left) > (right)) - ((left) < (right)))
 
+static inline int doubles_ascending(const void *left, const void *right) {
+    return ORDER(*(const double *)left, *(const double *)right);
+}
+
 void *list_make_room(void *items, size_t count, size_t item_size);
 void list_sort(void *items, size_t count, size_t item_size,
                int (*compare)(const void *, const void *));

@@ -48,8 +48,9 @@ struct analysis_options analysis_from_options(const struct options *options,
     return (struct analysis_options){
         .suppressions = gate->suppressions,
         .has_baseline = gate->baseline != NULL,
-        .step = step && *step ? step_named(step)
-                              : step_baseline_wish(gate->baseline ? gate->baseline->steps : NULL),
+        .step = step && *step    ? step_named(step)
+                : gate->baseline ? gate->baseline->steps
+                                 : (struct step_wish){0},
         .claims = {patterns_from(options->mine, "CUDASPY_MINE"),
                    patterns_from(options->not_mine, "CUDASPY_NOT_MINE")}};
 }

@@ -1,5 +1,4 @@
 /* cudaspy baseline */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "analysis/inspect_files.h"
@@ -9,17 +8,9 @@
 #include "cli/analysis_options.h"
 #include "cli/gate_options.h"
 #include "cli/inspect.h"
+#include "gate/baseline_file.h"
 #include "load/load.h"
 #include "render/output.h"
-
-static double parse_percent(const char *text) {
-    char *end;
-    double percent = strtod(text, &end);
-    if (end == text || (*end && strcmp(end, "%") != 0) ||
-        !(percent >= 0 && percent <= MAX_TOLERANCE_PERCENT))
-        fail("--tolerance takes a percentage such as 10, not '%s'", text);
-    return percent;
-}
 
 /* The report has more: those that only time decides. */
 static size_t stored_findings(const struct baseline *baseline) {
@@ -33,7 +24,7 @@ int verb_baseline(const struct options *options) {
     if (!options->output || !options->operands.count)
         fail("usage: cudaspy baseline -o FILE PROFILE...");
     bool is_printed = output_is_standard(options->output);
-    double percent = options->tolerance ? parse_percent(options->tolerance)
+    double percent = options->tolerance ? options_percent("--tolerance", options->tolerance)
                      : is_printed       ? DEFAULT_TOLERANCE_PERCENT
                                         : baseline_kept_tolerance_percent(options->output);
     struct gate gate = {.suppressions = suppressions_from_options(options)};
@@ -43,12 +34,13 @@ int verb_baseline(const struct options *options) {
             : analyse(load_profiles(options->operands, 0), analysis_from_options(options, &gate));
     struct baseline *baseline = baseline_of(report);
     baseline->tolerance_percent = percent;
-    baseline->nests = nests_of(report);
-    const struct binary *stale = baseline_stale_binary(baseline);
+    const struct binary *stale = baseline_stale_binary(baseline->entries);
     const char *why_unable = !report->calls && !report_is_of_files(report) ? "no CUDA call was seen"
                              : stale
                                  ? arena_format("%s has changed or gone since the run", stale->path)
                                  : gate_why_unable(report, false);
+    if (!why_unable && options->stores_times && !(why_unable = times_why_unsound(report)))
+        baseline->times = times_of(report);
     if (why_unable) {
         complain("no baseline written: %s", why_unable);
         return EXIT_CANNOT_JUDGE;
@@ -60,8 +52,9 @@ int verb_baseline(const struct options *options) {
         complain("%s", hint);
     complain("wrote %s with %s%s", is_printed ? "a baseline" : options->output,
              text_amount(stored_findings(baseline), "finding"),
-             baseline->steps
-                 ? arena_format(", and the counts of %s", text_amount(report->steps.count, "step"))
+             baseline->has_steps
+                 ? arena_format(", and the counts%s of %s", baseline->times ? " and times" : "",
+                                text_amount(report->steps.count, "step"))
                  : "");
     return EXIT_PASSED;
 }

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "cli/analysis_options.h"
 #include "cli/gate_options.h"
+#include "gate/baseline_file.h"
 #include "gate/compare.h"
-#include "gate/step_growth.h"
 #include "load/load.h"
 #include "phrases/summary.h"
 #include "render/formats.h"
@@ -24,7 +24,7 @@ struct api_change {
 struct diff {
     struct report *reports[2];
     baseline_entries fixed;
-    finding_list grown; /* per step */
+    finding_list grown;
     LIST(struct api_change *) apis;
     const char *caveat;
 };
@@ -129,6 +129,9 @@ static void put_step_changes(struct output *out, const struct diff *diff) {
                        arena_format("%s, was %s; %s", text_duration(now->median_ns),
                                     text_duration(old->median_ns),
                                     changes ? changes : "the counts are the same"));
+}
+
+static void put_grown_lines(struct output *out, const struct diff *diff) {
     FOR_EACH (finding, diff->grown)
         terminal_paragraph(
             out, STYLE_RED, "  at ",
@@ -161,6 +164,7 @@ static void write_text(struct output *out, const struct diff *diff) {
                                         report->is_simulated ? " (simulated)" : ""));
     }
     put_step_changes(out, diff);
+    put_grown_lines(out, diff);
     put_stalls(out, diff);
     string_list fixed = phrase_fixed(diff->fixed);
     FOR_EACH (line, fixed)
@@ -210,19 +214,15 @@ int verb_diff(const struct options *options) {
     struct diff diff = {.reports = {load_side(options->operands.items[0], options, NULL)}};
     const struct baseline *old = baseline_of(diff.reports[0]);
     diff.reports[1] = load_side(options->operands.items[1], options, old);
-    const struct baseline *now = baseline_of(diff.reports[1]);
-    const struct binary *stale =
-        baseline_stale_binary(old) ? baseline_stale_binary(old) : baseline_stale_binary(now);
-    if (stale)
+    struct comparison comparison = compare_with_baseline(diff.reports[1], old);
+    if (comparison.stale)
         diff.caveat =
             arena_format("%s has changed or gone since it ran, so findings are matched by rule "
                          "and API, not by place",
-                         stale->path);
-    diff.fixed = compare_with_baseline(diff.reports[1], now, old, stale != NULL, NULL);
+                         comparison.stale->path);
+    diff.fixed = comparison.fixed;
+    diff.grown = comparison.totals.findings.list;
     compare_apis(&diff);
-    if (old->steps && now->steps)
-        diff.grown = step_growth_of(diff.reports[1], now->steps, old->steps, old->tolerance_percent)
-                         .findings;
 
     struct output *out = output_begin(options->output, STDOUT_FILENO);
     (format == render_json ? write_json : write_text)(out, &diff);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/fail.h"
+#include "gate/baseline_file.h"
 
 static const char *flag_or_variable(const char *flag, const char *name) {
     const char *value = flag ? flag : getenv(name);
@@ -21,7 +22,7 @@ bool gate_is_asked_for(const struct options *options) {
     return flag_or_variable(options->fail_on, "CUDASPY_FAIL_ON") ||
            flag_or_variable(options->baseline, "CUDASPY_BASELINE") || options->limits.count ||
            flag_or_variable(NULL, "CUDASPY_LIMITS") || options->suppressions ||
-           options->allows_empty;
+           options->allows_empty || flag_or_variable(options->max_slowdown, "CUDASPY_MAX_SLOWDOWN");
 }
 
 struct suppressions *suppressions_from_options(const struct options *options) {
@@ -42,10 +43,19 @@ struct gate gate_from_options(const struct options *options) {
     const char *fail_on = flag_or_variable(options->fail_on, "CUDASPY_FAIL_ON");
     const char *baseline = flag_or_variable(options->baseline, "CUDASPY_BASELINE");
     limit_list limits = limits_from_options(options);
-    return (struct gate){.limits = limits,
-                         .has_only_limits = limits.count && !fail_on && !baseline,
-                         .fail_on = fail_on ? severity_named(fail_on) : SEVERITY_WARNING,
-                         .baseline = baseline ? baseline_read(baseline) : NULL,
-                         .suppressions = suppressions_from_options(options),
-                         .allows_empty = options->allows_empty};
+    struct gate gate = {.limits = limits,
+                        .has_only_limits = limits.count && !fail_on && !baseline,
+                        .fail_on = fail_on ? severity_named(fail_on) : SEVERITY_WARNING,
+                        .baseline = baseline ? baseline_read(baseline) : NULL,
+                        .suppressions = suppressions_from_options(options),
+                        .allows_empty = options->allows_empty};
+    const char *slowdown = flag_or_variable(options->max_slowdown, "CUDASPY_MAX_SLOWDOWN");
+    if (!slowdown)
+        return gate;
+    gate.judges_times = true;
+    gate.most_slowdown_percent = options_percent("--max-slowdown", slowdown);
+    if (!gate.baseline || !gate.baseline->times)
+        fail("--max-slowdown needs a --baseline that holds times; write one with 'cudaspy baseline "
+             "--times'");
+    return gate;
 }

@@ -1,4 +1,6 @@
 /* cudaspy inspect */
+#include <stdlib.h>
+
 #include "cli/inspect.h"
 
 #include "analysis/inspect_files.h"
@@ -22,8 +24,9 @@ int verb_inspect(const struct options *options) {
         fail("inspect has no format '%s', which shows the calls of a run", options->format);
     if (!options->operands.count)
         fail("inspect needs an executable, a library, a cubin or a PTX file");
+    unsetenv("CUDASPY_MAX_SLOWDOWN"); /* It is meant for runs, as limits are. */
     struct gate gate = gate_from_options(options);
-    gate.limits.count = 0; /* CUDASPY_LIMITS is meant for runs. */
+    gate.limits.count = 0;
     gate.has_only_limits = false;
     struct report *report = inspect_operands(options, &gate);
     if (gate_is_asked_for(options))

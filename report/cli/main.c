@@ -27,7 +27,7 @@ static const struct verb verbs[] = {
      TAKES_OUTPUT | TAKES_FORMAT | TAKES_ALL | TAKES_SUPPRESSIONS | TAKES_CLAIMS | TAKES_COMPARISON, verb_inspect},
     {"baseline", "-o FILE PROFILE... | BINARY...",
      "Write a baseline: the findings and counts that the gate is to accept.",
-     TAKES_OUTPUT | TAKES_ANALYSIS | TAKES_TOLERANCE, verb_baseline},
+     TAKES_OUTPUT | TAKES_ANALYSIS | TAKES_BASELINE_FORM, verb_baseline},
     {"diff", "OLD NEW",
      "Show what changed between two runs.",
      TAKES_OUTPUT | TAKES_FORMAT | TAKES_ANALYSIS, verb_diff},

@@ -44,6 +44,8 @@ static const struct flag {
      "fail only on what is new, or has grown, since this baseline"},
     {"limit", 0, TAKES_LIMITS, "REGION:KIND=N", offsetof(struct options, limits),
      "fail if a step or NVTX range has over N such calls, as in step:sync=1; may be repeated"},
+    {"max-slowdown", 0, TAKES_TIMES, "PERCENT", offsetof(struct options, max_slowdown),
+     "also fail if a step is so much slower than in a baseline with times"},
     {"step", 0, TAKES_STEP, "STEP", offsetof(struct options, step),
      "take this region, or the loop at this FILE:LINE, as the step"},
     {"suppressions", 0, TAKES_SUPPRESSIONS, "FILE", offsetof(struct options, suppressions),
@@ -54,8 +56,10 @@ static const struct flag {
      "count it as a dependency; may be repeated"},
     {"allow-empty", 0, TAKES_COMPARISON, NULL, offsetof(struct options, allows_empty),
      "pass although no CUDA call, or for inspect no kernel, was seen"},
-    {"tolerance", 0, TAKES_TOLERANCE, "PERCENT", offsetof(struct options, tolerance),
+    {"tolerance", 0, TAKES_BASELINE_FORM, "PERCENT", offsetof(struct options, tolerance),
      "how far a count may grow (default: what the file says, or 10)"},
+    {"times", 0, TAKES_BASELINE_FORM, NULL, offsetof(struct options, stores_times),
+     "also store the time of a step and of its lines, for --max-slowdown"},
     {"quiet", 0, TAKES_QUIET, NULL, offsetof(struct options, is_quiet),
      "print only the verdict, and only if the gate does not pass"},
 };
@@ -153,6 +157,16 @@ uint64_t options_duration_ns(const char *flag, const char *text) {
             return (uint64_t)(ns < MOST_NS ? ns + 0.5 : MOST_NS);
     }
     fail("%s needs a time of 1ms or more, such as 500ms, 30s, 5m or 1h, and not '%s'", flag, text);
+}
+
+double options_percent(const char *flag, const char *text) {
+    enum { MOST_PERCENT = 1000000 };
+    char *end;
+    double percent = strtod(text, &end);
+    if (end == text || (*end && strcmp(end, "%") != 0) ||
+        !(percent >= 0 && percent <= MOST_PERCENT))
+        fail("%s takes a percentage such as 10, not '%s'", flag, text);
+    return percent;
 }
 
 struct options options_parse(const struct verb *verb, int count, char **arguments) {

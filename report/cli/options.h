@@ -14,25 +14,27 @@ enum option_set {
     TAKES_COMMAND = 1 << 4,   /* The first operand ends the options. */
     TAKES_SUPPRESSIONS = 1 << 5,
     TAKES_COMPARISON = 1 << 6,
-    TAKES_TOLERANCE = 1 << 7,
+    TAKES_BASELINE_FORM = 1 << 7,
     TAKES_QUIET = 1 << 8,
     TAKES_CLAIMS = 1 << 9,
     TAKES_ARGUMENTS = 1 << 10,
     TAKES_STEP = 1 << 12,
     TAKES_LIMITS = 1 << 13,
+    TAKES_TIMES = 1 << 14,
     TAKES_SINCE = 1 << 15,
     TAKES_REFRESH = 1 << 20,
     TAKES_ANALYSIS = TAKES_SUPPRESSIONS | TAKES_CLAIMS | TAKES_STEP,
-    TAKES_GATE = TAKES_ANALYSIS | TAKES_COMPARISON | TAKES_LIMITS,
+    TAKES_GATE = TAKES_ANALYSIS | TAKES_COMPARISON | TAKES_LIMITS | TAKES_TIMES,
 };
 
 struct options {
     const char *output, *format;
     const char *since, *last;
     const char *interval, *count;
-    const char *fail_on, *baseline, *suppressions, *tolerance, *step;
+    const char *fail_on, *baseline, *suppressions, *tolerance, *max_slowdown, *step;
     string_list mine, not_mine, limits;
-    bool shows_all, shows_arguments, uses_cache, omits_gpu_time, allows_empty, is_quiet;
+    bool shows_all, shows_arguments, uses_cache, omits_gpu_time, allows_empty, is_quiet,
+        stores_times;
     string_list operands; /* followed by NULL */
 };
 
@@ -47,6 +49,9 @@ struct options options_parse(const struct verb *verb, int count, char **argument
 
 /* The value of a flag that takes a time, such as 30s. Ends the command if it is none. */
 uint64_t options_duration_ns(const char *flag, const char *text);
+
+/* Likewise for a percentage. */
+double options_percent(const char *flag, const char *text);
 
 int verb_run(const struct options *options);
 int verb_report(const struct options *options);

@@ -55,7 +55,7 @@ void overwrite_refuse_inputs(const struct verb *verb, const struct options *opti
     struct stat status;
     if (!path || output_is_standard(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return;
-    const char *content = precious_content(path, verb->takes & TAKES_TOLERANCE);
+    const char *content = precious_content(path, verb->takes & TAKES_BASELINE_FORM);
     if (content || is_input(&status, options))
         fail("-o would overwrite %s, which is %s; give -o a name of its own", path,
              content ? content : "one of the inputs");

@@ -46,7 +46,8 @@ static struct run *load_recent(const struct options *options, const struct gate 
 
 int verb_report(const struct options *options) {
     renderer *render = renderer_named(options->format);
-    bool shows_verdict = options->fail_on || options->baseline || options->limits.count;
+    bool shows_verdict =
+        options->fail_on || options->baseline || options->limits.count || options->max_slowdown;
     struct gate gate = shows_verdict
                            ? gate_from_options(options)
                            : (struct gate){.suppressions = suppressions_from_options(options)};

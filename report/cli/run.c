@@ -169,6 +169,7 @@ static void set_variables(const struct job *job) {
         unsetenv("CUDASPY_FAIL_ON");
         unsetenv("CUDASPY_BASELINE");
         unsetenv("CUDASPY_LIMITS");
+        unsetenv("CUDASPY_MAX_SLOWDOWN");
     }
     preload_shim();
     setenv("CUDASPY_OUTPUT", job->folder, true);

@@ -14,18 +14,12 @@ struct analysed_run {
     const struct inspection *inspection; /* NULL if no kernel was looked into */
     /* The rule is to find its candidates: all that it would report if every test of time went
      * against the program. Those are the same however busy the machine is, so a baseline holds
-     * them. Only their rule, sites, trace and counts are used. */
+     * them. Only their rule, sites, trace and counts are used. The calls of all processes then
+     * count together, however the work was shared out. */
     bool ignores_time;
-    /* With that: the calls of all processes count together, however the work was shared out. */
-    bool pools_processes;
     bool keeps_lines_apart; /* Each is to be compared with a baseline, so none are merged. */
     finding_list earlier;   /* the findings of earlier rules */
 };
-
-/* A baseline of the first release holds only the candidates that its rules knew. */
-static inline bool wants_first_candidates(const struct analysed_run *run) {
-    return run->ignores_time && !run->pools_processes;
-}
 
 /* The same run, for a rule that has picked out its sites by itself. */
 static inline struct analysed_run narrowed(const struct analysed_run *run, site_list sites) {
@@ -34,10 +28,9 @@ static inline struct analysed_run narrowed(const struct analysed_run *run, site_
     return part;
 }
 
-/* A baseline must not depend on which other stacks a run happens to have. The first release did not
- * know which line had called backward() either. */
+/* A baseline must not depend on which other stacks a run happens to have. */
 static inline const struct trace *site_trace(const struct analysed_run *run,
                                              const struct site *site) {
     const struct trace *trace = trace_of(run->symbolizer, site->stack);
-    return wants_first_candidates(run) ? trace->own : run->ignores_time ? trace->unrefined : trace;
+    return run->ignores_time ? trace->unrefined : trace;
 }

@@ -56,8 +56,7 @@ finding_list findings_of(struct analysed_run run, const struct rule *const *appl
     run.sites = run_sites(run.run);
     for (const struct rule *const *rule = applied; *rule; rule++) {
         progress_show("applying rule", (size_t)(rule - applied) + 1, 0);
-        if (!(*rule)->find ||
-            ((*rule)->is_newer_than_first_baselines && wants_first_candidates(&run)))
+        if (!(*rule)->find)
             continue;
         run.earlier = findings;
         finding_list found = (*rule)->find(&run);

@@ -21,7 +21,6 @@ struct rule {
         idle_causes; /* A bit for each enum idle_cause, all of whose time at a line it is about. */
     bool is_note_when_cheap;
     bool is_found_by_counts; /* Whether a call that repeats often is flagged depends on no clock. */
-    bool is_newer_than_first_baselines;
 
     /* The engine gives the findings their fingerprints, and drops those that are suppressed.
      * NULL where the gate makes them. */

@@ -96,7 +96,7 @@ static bool repeats_enough(const struct search *search, site_list group, enum gr
     uint64_t needed_if_costly =
         grouping == BY_STACK && !how->min_repeats ? MIN_COSTLY_REPEATS : least;
     struct group_cost cost = group_cost_of(how, group);
-    if (search->run->pools_processes)
+    if (search->run->ignores_time)
         cost.repeats = pooled_repeats(how, group, cost);
     bool is_costly =
         search->run->ignores_time || group_is_noticeable(cost, group.items[0]->process);
@@ -168,7 +168,7 @@ static site_list search_sites(struct search *search, site_list sites) {
         return sites;
     struct group_cost all = group_cost_of(search->how, sites);
     uint64_t repeats =
-        search->run->pools_processes ? pooled_repeats(search->how, sites, all) : all.repeats;
+        search->run->ignores_time ? pooled_repeats(search->how, sites, all) : all.repeats;
     if (repeats < MIN_COSTLY_REPEATS)
         return (site_list){0}; /* before any symbols are read */
     sites = flag_groups(search, sites, BY_STACK);
@@ -223,7 +223,7 @@ finding_list site_rule_apply(const struct site_rule *how, const struct analysed_
 
     struct search search = {.how = how, .run = run};
     site_groups parts = {0};
-    if (run->pools_processes)
+    if (run->ignores_time)
         LIST_ADD(parts, &selected);
     else
         parts = sites_by_process(selected);

@@ -109,3 +109,21 @@ const char *source_repository_path(const struct frame *frame) {
     path = path ? path : repository_path(name, is_dependency);
     return path ? path : source_short_path(name);
 }
+
+static const char *nearest_text(struct frame frame, const struct process *process, int direction) {
+    enum { FARTHEST = 3, CHARACTERS = 40 };
+    for (int distance = 0; distance < FARTHEST && frame.line; distance++) {
+        frame.line += (uint32_t)direction;
+        const char *text = source_line(&frame, process);
+        if (text && *text)
+            return text_shorten_characters(text_printable(text), CHARACTERS);
+    }
+    return "";
+}
+
+const char *source_around(const struct frame *frame, const struct process *process) {
+    return source_line(frame, process)
+               ? arena_format("%s ... %s", nearest_text(*frame, process, -1),
+                              nearest_text(*frame, process, 1))
+               : "";
+}

@@ -23,6 +23,10 @@ struct source *source_of(const struct frame *frame, const struct process *proces
 /* The frame's line without its indentation, or NULL. */
 const char *source_line(const struct frame *frame, const struct process *process);
 
+/* The text before and after that line, in short, which tells it from lines that read the same. ""
+ * if the source is not at hand. */
+const char *source_around(const struct frame *frame, const struct process *process);
+
 /* A path as people would type it: relative if it is below the working directory. */
 const char *source_short_path(const char *path);
 

@@ -1,55 +1,57 @@
-/* A baseline: the candidates of an accepted run, with their call counts and no times. */
+/* A baseline: the candidates and the totals of an accepted run. */
 #pragma once
 
-#include <jansson.h>
+#include "gate/times.h"
+#include "gate/total_growth.h"
 
-#include "gate/nests.h"
-#include "gate/step_baseline.h"
-
-enum { DEFAULT_TOLERANCE_PERCENT = 10, MAX_TOLERANCE_PERCENT = 1000000 };
+/* A finding and its candidate have some of these in common: one for each site, or else one for the
+ * trace. */
+typedef LIST(uint64_t) member_keys;
+member_keys finding_member_keys(const struct finding *finding);
 
 struct baseline_entry {
     const char *fingerprint, *rule, *api;
     const char *function, *file;
     const char *code; /* the source line, which tells apart the entries of one function; or "" */
     uint64_t calls;
-    double per_step; /* in the steady steps */
     bool is_finding;
-    const struct finding *candidate; /* NULL if it was read from a file */
+    bool is_known_by_file; /* Its function's name differs from build to build. */
+
+    /* These are not stored. */
+    const struct finding *candidate;
+    member_keys keys;
+    double per_step; /* in the steady steps */
 };
 
 typedef LIST(struct baseline_entry *) baseline_entries;
 
+/* What no rule of a baseline could have found cannot be new. */
+struct known_rule {
+    const struct rule *rule;
+    /* For a rule that has been widened since: the sites that it took then, and how often those had
+     * to repeat in their own stacks, in one process. NULL for any other. */
+    bool (*took)(const struct analysed_run *run, const struct site *site);
+    uint64_t least_repeats;
+};
+
 struct baseline {
     double tolerance_percent;
-    bool is_first_format;              /* which counts each process by itself, and knows no steps */
-    const struct step_baseline *steps; /* may be NULL */
+    LIST(struct known_rule) rules;
     baseline_entries entries;
-    nest_list nests; /* empty in formats 1 and 2, and unless the baseline is to be stored */
+    bool has_steps;
+    struct step_wish steps; /* for analysing a run with the same ones */
+    struct nests nests;
+    const struct times *times; /* may be NULL */
+    const char *caveat;        /* what it cannot judge, if it was upgraded; or NULL */
 };
 
 struct baseline *baseline_of(const struct report *report);
 
-/* The same, but counted as `other` was, so that the two can be compared. */
-struct baseline *baseline_like(const struct baseline *other, const struct report *report);
+/* Its entries alone. */
+baseline_entries baseline_entries_of(const struct report *report);
 
-/* Returns NULL, or what is wrong. */
-const char *baseline_parse(struct baseline *baseline, const char *text);
-
-/* Ends the command if the file is unreadable or wrong. */
-struct baseline *baseline_read(const char *path);
-
-/* A baseline that is written anew keeps the tolerance that its team chose. The default, if the file
- * holds no valid one. */
-double baseline_kept_tolerance_percent(const char *path);
-
-json_t *baseline_json(const struct baseline *baseline);
-json_t *baseline_entries_json(baseline_entries entries);
+/* NULL if the baseline did not know it. */
+const struct known_rule *baseline_rule(const struct baseline *baseline, const struct rule *rule);
 
 /* The first binary that a finding's name depends on and that is no longer what ran; or NULL. */
-const struct binary *baseline_stale_binary(const struct baseline *baseline);
-
-/* A finding and its candidate have some of these in common: one for each site, or else one for the
- * trace. */
-typedef LIST(uint64_t) member_keys;
-member_keys finding_member_keys(const struct finding *finding);
+const struct binary *baseline_stale_binary(baseline_entries entries);

@@ -3,6 +3,7 @@
 #include "base/amounts.h"
 #include "base/text.h"
 #include "frames/loops.h"
+#include "frames/source.h"
 
 struct taker {
     const struct report *report;
@@ -27,6 +28,7 @@ static struct census_loop *loop_for(struct taker *taker, uint64_t key, const str
     LIST_ADD(taker->loops, loop = index_put(&taker->loops_by_key, key, NEW(struct census_loop)));
     const struct run_steps *steps = &taker->report->steps;
     const struct frame *step_loop = steps->of_loop.count ? steps->of_loop.items[0]->loop : NULL;
+    loop->frame = frame;
     loop->name = loop_name_of(frame, process);
     loop->is_step_loop = !frame || (step_loop && frame_hash(step_loop) == frame_hash(frame));
     return loop;
@@ -73,9 +75,13 @@ static void add_site(struct taker *taker, const struct site *site, const struct 
     struct census_call *call = index_get(&taker->by_key, key);
     if (!call) {
         LIST_ADD(taker->calls, call = index_put(&taker->by_key, key, NEW(struct census_call)));
+        struct analysed_run run = report_analysed_run(taker->report);
         *call = (struct census_call){.trace = trace,
                                      .kernel = kernel,
-                                     .line = loop_name_of(trace_location(trace), site->process)};
+                                     .line = loop_name_of(trace_location(trace), site->process),
+                                     .around = source_around(trace_location(trace), site->process),
+                                     .is_suppressed =
+                                         suppressions_match_site(&run, &step_growth, site, NULL)};
         find_loops(taker, call, site->process);
     }
     LIST_ADD(call->sites, site);
@@ -86,15 +92,11 @@ static void add_site(struct taker *taker, const struct site *site, const struct 
     call->follows_clock |= follows_clock(site, feeders);
 }
 
-static uint64_t known_warm_up(const struct steps *steps) {
-    return steps_are_all_recent(steps) ? steps->first_steady : 0;
-}
-
 /* Notes what the warm-up holds. A call without a known loop lies in the steps that were inferred.
  */
 static void follow_steps(struct taker *taker, const struct steps *steps) {
     const struct step *recent = steps->recent.items;
-    size_t steady = recent[known_warm_up(steps)].first_call;
+    size_t steady = recent[census_warm_up(steps)].first_call;
     for (size_t i = recent->first_call; i < steps->process->calls.count; i++) {
         const struct call *made = &steps->process->calls.items[i];
         struct census_call *call =
@@ -130,7 +132,7 @@ static void count_rounds(struct census_loop *loop, const struct run_steps *steps
     } else if (commonest) {
         loop->rounds = steps->summed_count;
         FOR_EACH (of_process, steps->of_loop)
-            loop->warm_up += known_warm_up(of_process);
+            loop->warm_up += census_warm_up(of_process);
     }
 }
 

@@ -9,6 +9,7 @@ struct census_loop {
     /* As the work directly in it shows; 0 if it has none. The warm-up is a part of the rounds. */
     uint64_t rounds, warm_up;
     bool is_step_loop;
+    const struct frame *frame;         /* NULL like the name */
     LIST(struct census_call *) direct; /* the work that is in no inner loop */
 };
 
@@ -18,15 +19,26 @@ struct census_call {
     const struct trace *trace;
     const char *kernel;                          /* or "" */
     const struct loop_name *line;                /* the user's */
+    const char *around;                          /* see source_around() */
     LIST(struct census_loop *) loops;            /* outermost first */
     uint64_t totals[MEASURES], starts[MEASURES]; /* The second are those in the warm-up steps. */
     bool outlasts_set_up; /* It comes in or after the steps, or its process has none. */
+    bool is_suppressed;   /* for step-growth */
     bool follows_clock;   /* It is on a thread that gives no work and pauses between its calls. */
 };
 
 typedef LIST(struct census_call *) census_calls;
 
 census_calls census_of(const struct report *report);
+
+/* The first steady step among the recent ones; or 0, if the ring has lost the warm-up. */
+static inline size_t census_warm_up(const struct steps *steps) {
+    return steps_are_all_recent(steps) ? steps->first_steady : 0;
+}
+
+static inline bool measure_is_work(size_t measure) {
+    return measure == COUNT_LAUNCH || measure == COUNT_COPY;
+}
 
 /* Launches and copies are work, and mark the rounds of a loop. No call is both. */
 static inline uint64_t census_work(const uint64_t counts[MEASURES]) {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "gate/compare.h"
 #include "gate/line_findings.h"
-#include "gate/step_growth.h"
+#include "gate/slowdown.h"
 
 static const char *why_unable_to_inspect(const struct inspection *inspection, bool allows_empty) {
     if (inspection->kernels && inspection->kernels == inspection->unjudged_kernels)
@@ -38,14 +38,14 @@ const char *gate_why_unable(const struct report *report, bool allows_empty) {
 /* Where the counts per step speak for a process, what is found by time has no say. */
 static bool is_left_to_steps(const struct gate *gate, const struct report *report,
                              const struct finding *finding, const struct total_growth *totals) {
-    if (totals && finding->primary && !finding->rule->is_found_by_counts &&
+    if (finding->primary && !finding->rule->is_found_by_counts &&
         index_get(&totals->judged_sites, hash_mix(0, (uintptr_t)finding->primary)))
         return true;
     bool has_steps = false;
     FOR_EACH (steps, report->steps.of_loop)
         FOR_EACH (process, finding->processes)
             has_steps |= steps->process == process;
-    return gate->baseline && gate->baseline->steps && has_steps &&
+    return gate->baseline && gate->baseline->has_steps && has_steps &&
            !finding->rule->is_found_by_counts;
 }
 
@@ -93,57 +93,46 @@ static const char *criterion_of(const struct gate *gate) {
         severity_names[gate->fail_on], gate->fail_on == SEVERITY_ERROR ? "" : " or above");
 }
 
-struct comparison {
-    baseline_entries fixed;
-    const struct total_growth *totals; /* NULL for a baseline without them */
-    struct step_growth growth;
-    const char *why_unable;
-};
-
-static struct comparison compare(const struct baseline *old, struct report *report) {
-    const struct baseline *now = baseline_like(old, report);
-    const struct binary *stale = baseline_stale_binary(now);
-    struct total_growth *totals = old->nests.count ? NEW(struct total_growth) : NULL;
-    if (totals)
-        *totals = report_is_of_files(report)
-                      ? (struct total_growth){.length_ratio = 1}
-                      : total_growth_of(report, old->nests, old->tolerance_percent);
-    struct comparison comparison = {.fixed = compare_with_baseline(report, now, old, false, totals),
-                                    .why_unable = totals ? totals->why_unable : NULL,
-                                    .totals = totals};
-    if (stale)
-        comparison.why_unable =
-            arena_format("%s has changed or gone since the run, so its findings cannot be "
-                         "matched with the baseline",
-                         stale->path);
-    FOR_EACH (process, report->run->processes)
-        if (!run_steps_get(&report->steps, process) && process_has_unknown_python(process))
-            comparison.why_unable = "this Python's frames cannot be read, so its lines and steps "
-                                    "are unknown; mark the step with a region named 'step'";
+static const char *why_not_comparable(const struct report *report,
+                                      const struct comparison *comparison) {
     FOR_EACH (steps, report->steps.of_loop)
         if (steps->region && steps->process->flags & PROFILE_LOST_REGION_ENTRIES)
-            comparison.why_unable = "entries of the region that marks the steps may have been lost";
-    if (totals)
-        comparison.growth = totals->named;
-    else if (old->steps && now->steps)
-        comparison.growth = step_growth_of(report, now->steps, old->steps, old->tolerance_percent);
-    else if (old->steps && !report_is_of_files(report))
-        LIST_ADD(report->coverage.warnings,
-                 "the baseline has steps and this run has none, so only totals are compared");
-    return comparison;
+            return "entries of the region that marks the steps may have been lost";
+    FOR_EACH (process, report->run->processes)
+        if (!run_steps_get(&report->steps, process) && process_has_unknown_python(process))
+            return "this Python's frames cannot be read, so its lines and steps "
+                   "are unknown; mark the step with a region named 'step'";
+    return comparison->stale
+               ? arena_format("%s has changed or gone since the run, so its findings cannot be "
+                              "matched with the baseline",
+                              comparison->stale->path)
+               : comparison->totals.why_unable;
+}
+
+static void say_what_is_unknown(const struct baseline *baseline, struct report *report) {
+    struct index named = {0};
+    if (baseline->caveat)
+        LIST_ADD(report->coverage.hints, baseline->caveat);
+    FOR_EACH (finding, report->findings)
+        if (finding->baseline_state <= BASELINE_KNOWN && !baseline_rule(baseline, finding->rule) &&
+            index_add(&named, hash_text(0, finding->rule->name)))
+            LIST_ADD(report->coverage.hints,
+                     arena_format("the baseline is older than the rule %s, which cannot fail until "
+                                  "the baseline is written anew",
+                                  finding->rule->name));
 }
 
 /* Outside the nests, a rule's own finding says all that there is to say about its line. */
-static finding_list not_yet_failing(const struct report *report, struct comparison comparison) {
+static finding_list not_yet_failing(const struct report *report,
+                                    const struct total_growth *totals) {
     struct index failing = {0};
     finding_list kept = {0};
     FOR_EACH (finding, report->findings)
         for (size_t i = 0; finding->fails_gate && i < finding->sites.count; i++)
             index_add(&failing, hash_mix(0, (uintptr_t)finding->sites.items[i]));
-    FOR_EACH (finding, comparison.growth.findings) {
+    FOR_EACH (finding, totals->findings.list) {
         uint64_t key = hash_mix(0, (uintptr_t)finding->primary);
-        if (!comparison.totals || index_get(&comparison.totals->judged_sites, key) ||
-            !index_get(&failing, key))
+        if (index_get(&totals->judged_sites, key) || !index_get(&failing, key))
             LIST_ADD(kept, finding);
     }
     return kept;
@@ -158,19 +147,28 @@ static const char *also(const char *list, const char *item) {
 }
 
 void gate_apply(const struct gate *gate, struct report *report) {
-    struct comparison comparison =
-        gate->baseline ? compare(gate->baseline, report) : (struct comparison){0};
+    struct comparison comparison = {0};
+    const char *why_unable = gate_why_unable(report, gate->allows_empty);
+    if (gate->baseline) {
+        comparison = compare_with_baseline(report, gate->baseline);
+        why_unable = first_of(why_unable, why_not_comparable(report, &comparison));
+        say_what_is_unknown(gate->baseline, report);
+    }
+    struct slowdown slowdown =
+        gate->judges_times && report->calls
+            ? slowdown_of(report, gate->baseline, gate->most_slowdown_percent)
+            : (struct slowdown){0};
+    why_unable = first_of(why_unable, slowdown.why_unable);
     struct limit_outcome limits = limits_judge(gate->limits, report);
-    size_t failures = move_failures_first(gate, report, comparison.totals);
-    line_findings_add(report, not_yet_failing(report, comparison));
+    size_t failures = move_failures_first(gate, report, &comparison.totals);
+    line_findings_add(report, slowdown.findings);
+    line_findings_add(report, not_yet_failing(report, &comparison.totals));
     line_findings_add(report, limits.findings);
 
-    const char *why_unable =
-        first_of(gate_why_unable(report, gate->allows_empty), comparison.why_unable);
     why_unable =
         first_of(why_unable, report->calls || !gate->allows_empty ? limits.why_unable : NULL);
     const char *why_failed =
-        also(also(limits.breaches, comparison.growth.summary),
+        also(also(also(limits.breaches, comparison.totals.summary), slowdown.why_failed),
              failures ? arena_format("%s %s", text_amount(failures, "finding"), criterion_of(gate))
                       : NULL);
     const char *why_passed =
@@ -181,8 +179,9 @@ void gate_apply(const struct gate *gate, struct report *report) {
     if (!why_unable && (report->calls || report_is_of_files(report)))
         verdict->fixed = comparison.fixed;
     verdict->status = why_unable ? EXIT_CANNOT_JUDGE : why_failed ? EXIT_GATE_FAILED : EXIT_PASSED;
-    verdict->sentence = why_unable   ? arena_format("cannot judge: %s", why_unable)
-                        : why_failed ? arena_format("failed: %s", why_failed)
-                                     : arena_format("passed: %s", why_passed);
+    verdict->sentence = why_unable ? arena_format("cannot judge: %s", why_unable)
+                        : why_failed
+                            ? arena_format("failed: %s", why_failed)
+                            : arena_format("passed: %s", also(why_passed, slowdown.why_passed));
     report->verdict = verdict;
 }

@@ -9,6 +9,8 @@ struct gate {
     const struct baseline *baseline; /* may be NULL */
     struct suppressions *suppressions;
     limit_list limits;
+    bool judges_times; /* The baseline then has some. */
+    double most_slowdown_percent;
     bool has_only_limits; /* No other finding can then fail. */
     bool allows_empty;
 };

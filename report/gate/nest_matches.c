@@ -1,5 +1,7 @@
 #include "gate/nest_matches.h"
 
+#include <math.h>
+
 #include "base/amounts.h"
 
 /* What survives an edit: the API and the kernel, and mostly the text too. */
@@ -40,7 +42,7 @@ static const struct census_loop *likeliest_loop(const struct nest *old, const st
     struct index votes = {0}, has_voted = {0};
     uint64_t most = 0;
     FOR_EACH (line, old->lines) {
-        if (line->measure != COUNT_LAUNCH && line->measure != COUNT_COPY)
+        if (!measure_is_work(line->measure))
             continue;
         const census_calls *same =
             index_get(work, work_key(line->api, line->kernel, line->place.code));
@@ -80,10 +82,6 @@ static const struct census_loop *innermost_taken(const struct census_call *call,
     return NULL;
 }
 
-static int ascending(const void *left, const void *right) {
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
 /* By the median of the units that are left, or else as the loop's own work shows. */
 static double rounds_now(const struct nest *old, const struct nest *now) {
     LIST(double) ratios = {0};
@@ -93,7 +91,7 @@ static double rounds_now(const struct nest *old, const struct nest *now) {
         if (same)
             LIST_ADD(ratios, (double)same->most_of_one_stack / (double)line->unit);
     }
-    LIST_SORT(ratios, ascending);
+    LIST_SORT(ratios, doubles_ascending);
     return ratios.count
                ? ratios.items[(ratios.count - 1) / 2] * (double)(old->rounds - old->warm_up)
                : (double)less(now->rounds, now->warm_up);
@@ -104,30 +102,59 @@ static int most_lines_first(const void *left, const void *right) {
                  (*(struct nest *const *)left)->lines.count);
 }
 
-nest_matches nests_match(nest_list old, const struct report *report) {
+/* Steps are inferred, so the run's may be cut more coarsely or more finely than the baseline's.
+ * Most lines then differ by one whole factor, which this returns; otherwise 1. */
+static double steps_in_one(const struct nest *old, const struct nest *now) {
+    enum { FEWEST_LINES = 3 };
+    LIST(double) ratios = {0};
+    FOR_EACH (line, old->lines) {
+        const struct nest_line *same = index_get(&now->by_key, nest_line_key(line));
+        if (same && line->total && line->measure != MEASURE_BYTES)
+            LIST_ADD(ratios, (double)same->total / (double)now->rounds * (double)old->rounds /
+                                 (double)line->total);
+    }
+    if (ratios.count < FEWEST_LINES)
+        return 1;
+    LIST_SORT(ratios, doubles_ascending);
+    double low = ratios.items[(ratios.count - 1) / 4], median = ratios.items[ratios.count / 2];
+    return low < 0.85 * median ? 1 : median >= 1 ? round(median) : 1 / round(1 / median);
+}
+
+static struct nest_matches window_match(const struct nest *old, const struct report *report) {
+    struct nest_matches matches = {0};
+    struct nest *now = nest_of_window(report);
+    double factor = now ? steps_in_one(old, now) : 0;
+    if (now)
+        now->unseen_rounds = (uint64_t)(factor * (double)now->unseen_rounds);
+    LIST_ADD(matches.of_loops,
+             (struct nest_match){old, now, now ? factor * (double)now->rounds : 0});
+    return matches;
+}
+
+struct nest_matches nests_match(struct nests old, const struct report *report) {
+    if (old.of_loops.count && old.of_loops.items[0]->is_window)
+        return window_match(old.of_loops.items[0], report);
     census_calls calls = census_of(report);
     struct index work = work_by_key(calls), taken = {0}, found = {0};
     nest_list by_size = {0};
-    FOR_EACH (nest, old)
-        if (nest->rounds)
-            LIST_ADD(by_size, nest);
+    FOR_EACH (nest, old.of_loops)
+        LIST_ADD(by_size, nest);
     LIST_SORT(by_size, most_lines_first);
     FOR_EACH (nest, by_size) {
         const struct census_loop *loop = likeliest_loop(nest, &work, &taken);
         if (loop)
             index_put(&taken, hash_mix(0, (uintptr_t)loop), nest);
     }
-    nest_list now = nests_by(report, calls, innermost_taken, &taken);
-    FOR_EACH (nest, now) {
-        const struct nest *before =
-            nest->loop ? index_get(&taken, hash_mix(0, (uintptr_t)nest->loop)) : old.items[0];
-        index_put(&found, hash_mix(0, (uintptr_t)before), nest);
-    }
-    nest_matches matches = {0};
-    FOR_EACH (nest, old) {
+    struct nests now = nests_by(report, calls, innermost_taken, &taken);
+    FOR_EACH (nest, now.of_loops)
+        index_put(&found,
+                  hash_mix(0, (uintptr_t)index_get(&taken, hash_mix(0, (uintptr_t)nest->loop))),
+                  nest);
+    struct nest_matches matches = {.rest = {old.rest, .now = now.rest}};
+    FOR_EACH (nest, old.of_loops) {
         const struct nest *same = index_get(&found, hash_mix(0, (uintptr_t)nest));
-        LIST_ADD(matches, (struct nest_match){nest, same,
-                                              same && nest->rounds ? rounds_now(nest, same) : 0});
+        LIST_ADD(matches.of_loops,
+                 (struct nest_match){nest, same, same ? rounds_now(nest, same) : 0});
     }
     return matches;
 }

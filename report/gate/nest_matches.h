@@ -8,7 +8,10 @@ struct nest_match {
     double rounds;                /* now, after the warm-up; 0 if nothing tells */
 };
 
-typedef LIST(struct nest_match) nest_matches;
+struct nest_matches {
+    LIST(struct nest_match) of_loops; /* one for each old nest, in their order */
+    struct nest_match
+        rest; /* Now it has all that lies in no nest that was found. It may be empty. */
+};
 
-/* One for each old nest, in their order. The first has all that lies in none that was found. */
-nest_matches nests_match(nest_list old, const struct report *report);
+struct nest_matches nests_match(struct nests old, const struct report *report);

@@ -17,15 +17,36 @@ struct placing {
     bool marks_rounds;
 };
 
-static struct nest_line *add_to_line(struct nest *nest, struct census_call *call, size_t measure) {
-    struct nest_line wanted = {measure, call->sites.items[0]->api->name, call->kernel, *call->line,
-                               .is_inner = nest->loop && !census_is_directly_in(call, nest->loop)};
+struct nest_line *nest_line_like(struct nest *nest, struct nest_line wanted) {
     struct nest_line *line = index_get(&nest->by_key, nest_line_key(&wanted));
     if (!line)
         LIST_ADD(nest->lines,
                  line = index_put(&nest->by_key, nest_line_key(&wanted),
                                   memcpy(NEW(struct nest_line), &wanted, sizeof wanted)));
-    LIST_ADD(line->calls, call);
+    return line;
+}
+
+static struct line_place *place_of(struct nest *nest, struct nest_line *line,
+                                   struct census_call *call) {
+    uint64_t key = hash_mix((uintptr_t)line, frame_hash(trace_location(call->trace)));
+    struct line_place *place = index_get(&nest->by_place, key);
+    if (!place) {
+        LIST_ADD(line->places, place = index_put(&nest->by_place, key, NEW(struct line_place)));
+        *place = (struct line_place){call->line->function, .around = call->around};
+    }
+    if (index_add(&nest->by_place, hash_mix((uintptr_t)line, ~(uintptr_t)call))) {
+        LIST_ADD(place->calls, call);
+        LIST_ADD(line->calls, call);
+    }
+    return place;
+}
+
+static struct nest_line *add_to_line(struct nest *nest, struct census_call *call, size_t measure) {
+    struct nest_line *line = nest_line_like(
+        nest,
+        (struct nest_line){measure, call->sites.items[0]->api->name, call->kernel, *call->line,
+                           .is_inner = nest->loop && !census_is_directly_in(call, nest->loop)});
+    place_of(nest, line, call)->total += less(call->totals[measure], call->starts[measure]);
     line->total += call->totals[measure];
     line->start += call->starts[measure];
     line->follows_clock |= call->follows_clock;
@@ -71,7 +92,7 @@ static void tally_ring(const struct report *report, const struct process *proces
                        const struct index *placings) {
     const struct steps *steps = run_steps_get(&report->steps, process);
     size_t steady = steps && steps_are_all_recent(steps)
-                        ? steps->recent.items[steps->first_steady].first_call
+                        ? steps->recent.items[census_warm_up(steps)].first_call
                         : 0;
     struct index passages = {0};
     process_take_turn(process);
@@ -105,17 +126,15 @@ static const struct census_call *marker_of(const struct census_loop *loop) {
     return marker;
 }
 
-nest_list nests_by(const struct report *report, census_calls calls, nest_chooser *choose,
-                   const void *context) {
-    nest_list nests = {0};
+struct nests nests_by(const struct report *report, census_calls calls, nest_chooser *choose,
+                      const void *context) {
+    struct nests nests = {.rest = NEW(struct nest)};
     struct index by_loop = {0}, placings = {0}, markers = {0};
-    LIST_ADD(nests, NEW(struct nest));
     FOR_EACH (call, calls) {
         const struct census_loop *loop = choose(call, context);
-        struct nest *nest =
-            loop ? index_get(&by_loop, hash_mix(0, (uintptr_t)loop)) : nests.items[0];
+        struct nest *nest = loop ? index_get(&by_loop, hash_mix(0, (uintptr_t)loop)) : nests.rest;
         if (!nest && loop) {
-            LIST_ADD(nests,
+            LIST_ADD(nests.of_loops,
                      nest = index_put(&by_loop, hash_mix(0, (uintptr_t)loop), NEW(struct nest)));
             *nest = (struct nest){loop->name, loop->rounds, loop->warm_up, .loop = loop};
             index_add(&markers, hash_mix((uintptr_t)loop, (uintptr_t)marker_of(loop)));
@@ -165,8 +184,7 @@ static void settle_line(const struct nest *nest, struct nest_line *line) {
     double rate = (double)steady / (double)rounds;
     if (steady && (!is_even || steady % rounds))
         line->spread = sqrt(variance > 0 ? variance : rate < 1 ? rate : 1);
-    bool is_work = line->measure == COUNT_LAUNCH || line->measure == COUNT_COPY;
-    if (is_work && !line->is_inner && !line->spread && steady &&
+    if (measure_is_work(line->measure) && !line->is_inner && !line->spread && steady &&
         line->most_of_one_stack % rounds == 0)
         line->unit = line->most_of_one_stack;
 }
@@ -192,14 +210,58 @@ static int nests_in_review_order(const void *left, const void *right) {
     return order ? order : ORDER(a->rounds, b->rounds);
 }
 
-nest_list nests_of(const struct report *report) {
-    nest_list nests = nests_by(report, census_of(report), outermost_loop, NULL);
-    FOR_EACH (nest, nests) {
+struct nests nests_of(const struct report *report) {
+    struct nests nests = nests_by(report, census_of(report), outermost_loop, NULL);
+    FOR_EACH (nest, nests.of_loops) {
         FOR_EACH (line, nest->lines)
-            if (nest->loop)
-                settle_line(nest, line);
+            settle_line(nest, line);
         LIST_SORT(nest->lines, lines_in_review_order);
     }
-    LIST_SORT(nests, nests_in_review_order);
+    LIST_SORT(nests.rest->lines, lines_in_review_order);
+    LIST_SORT(nests.of_loops, nests_in_review_order);
     return nests;
+}
+
+static void add_to_window(struct nest *window, struct census_call *counted, const struct call *call,
+                          bool is_late) {
+    for (size_t measure = 0; measure < MEASURES; measure++) {
+        uint64_t amount = call_measure(call, measure);
+        if (!amount)
+            continue;
+        struct nest_line *line =
+            nest_line_like(window, (struct nest_line){measure, "", "", .place = *counted->line});
+        place_of(window, line, counted)->total += amount;
+        line->total += amount;
+        line->follows_clock |= counted->follows_clock;
+        line->ring.comes_late |= is_late;
+        tally(&line->ring, window->rounds, amount);
+    }
+}
+
+struct nest *nest_of_window(const struct report *report) {
+    struct nest *window = NEW(struct nest);
+    struct index by_site = {0};
+    census_calls calls = census_of(report);
+    FOR_EACH (call, calls)
+        FOR_EACH (site, call->sites)
+            index_put(&by_site, hash_mix(0, (uintptr_t)site), call);
+    FOR_EACH (steps, report->steps.of_loop) {
+        process_take_turn(steps->process);
+        for (size_t step = steps->first_steady; step < steps->recent.count; step++) {
+            window->rounds++;
+            for (size_t i = steps->recent.items[step].first_call;
+                 i < steps->recent.items[step].end_call; i++) {
+                const struct call *call = &steps->process->calls.items[i];
+                struct census_call *counted =
+                    call->kinds ? index_get(&by_site, hash_mix(0, (uintptr_t)call->site)) : NULL;
+                if (counted)
+                    add_to_window(window, counted, call,
+                                  2 * step >= steps->first_steady + steps->recent.count - 1);
+            }
+        }
+    }
+    FOR_EACH (line, window->lines)
+        line->start = line->ring.comes_late ? 0 : line->total;
+    window->unseen_rounds = less(report->steps.summed_count, window->rounds);
+    return window->rounds ? window : NULL;
 }

@@ -2,9 +2,15 @@
  * with. Such a loop, with all that lies in it, is a nest. */
 #pragma once
 
-#include <jansson.h>
-
 #include "gate/census.h"
+
+/* Where a line's text stands, which may be in several places. These only serve to name the one that
+ * has grown. */
+struct line_place {
+    const char *function, *around; /* as in struct census_call */
+    uint64_t total;                /* after the warm-up */
+    census_calls calls;            /* not stored */
+};
 
 /* One measure of the calls in a nest that agree in their API, kernel and source text. */
 struct nest_line {
@@ -16,6 +22,7 @@ struct nest_line {
     double spread;                /* the standard deviation of its count in a round */
     uint64_t
         unit; /* If it tells the run's length: the most calls of one stack after the warm-up. */
+    LIST(struct line_place *) places;
 
     /* These are not stored. */
     census_calls calls;
@@ -29,16 +36,25 @@ struct nest_line {
 
 struct nest {
     const struct loop_name *name; /* may be NULL */
-    uint64_t rounds, warm_up;     /* No rounds stands for all that is in no nest. */
+    uint64_t rounds, warm_up;
     LIST(struct nest_line *) lines;
+    /* A window holds only the steady steps that were in the rings, with the calls of all threads.
+     * Its lines have no API and no kernel. */
+    bool is_window;
+    uint64_t unseen_rounds; /* those that it leaves out */
 
     const struct census_loop *loop; /* NULL if it was read from a file */
-    struct index by_key;
+    struct index by_key, by_place;
     uint64_t ring_rounds;
     bool has_several_threads;
 };
 
 typedef LIST(struct nest *) nest_list;
+
+struct nests {
+    nest_list of_loops;
+    struct nest *rest; /* It has no rounds, and all that is in none of those. NULL if unknown. */
+};
 
 /* Equal for one line in two runs, whichever function or file it has moved to. */
 uint64_t nest_line_key(const struct nest_line *line);
@@ -46,14 +62,14 @@ uint64_t nest_line_key(const struct nest_line *line);
 /* The nest for a call: one of a loop around it, or else NULL. */
 typedef const struct census_loop *nest_chooser(const struct census_call *call, const void *context);
 
-/* The first holds what is in no nest. */
-nest_list nests_by(const struct report *report, census_calls calls, nest_chooser *choose,
-                   const void *context);
+struct nests nests_by(const struct report *report, census_calls calls, nest_chooser *choose,
+                      const void *context);
 
 /* For a new baseline. */
-nest_list nests_of(const struct report *report);
+struct nests nests_of(const struct report *report);
 
-json_t *nests_json(nest_list nests);
+/* NULL for a run without steps. */
+struct nest *nest_of_window(const struct report *report);
 
-/* Returns NULL, or what is wrong. */
-const char *nests_parse(nest_list *nests, json_t *list);
+/* The nest's line that agrees with `wanted`; a copy of that is added if there is none. */
+struct nest_line *nest_line_like(struct nest *nest, struct nest_line wanted);

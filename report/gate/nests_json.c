@@ -1,43 +1,107 @@
-/* The nests in a baseline's file. What is zero, false or empty is left out of a line. */
+#include "gate/nests_json.h"
+
+#include <math.h>
+
 #include "base/json_values.h"
 #include "base/text.h"
-#include "gate/nests.h"
-#include "gate/step_baseline.h"
 
-static json_t *name_json(const struct loop_name *name) {
-    return json_pack("{so so so}", "file", json_text(name->file), "function",
-                     json_text(name->function), "code", json_text(name->code));
+json_t *loop_name_json(const struct loop_name *name) {
+    return name ? json_pack("{so so so}", "file", json_text(name->file), "function",
+                            json_text(name->function), "code", json_text(name->code))
+                : json_null();
 }
 
+static int in_review_order(const void *left, const void *right) {
+    const struct line_place *a = *(struct line_place *const *)left,
+                            *b = *(struct line_place *const *)right;
+    int order = strcmp(a->function, b->function);
+    return order ? order : strcmp(a->around, b->around);
+}
+
+/* By their function, and then by the text around them. */
+static json_t *places_json(const struct nest_line *line) {
+    json_t *functions = json_object();
+    LIST_SORT(line->places, in_review_order);
+    FOR_EACH (place, line->places) {
+        if (!json_object_get(functions, place->function))
+            json_object_set_new(functions, place->function, json_object());
+        json_t *totals = json_object_get(functions, place->function);
+        json_object_set_new(totals, place->around,
+                            json_count(place->total + (uint64_t)json_integer_value(
+                                                          json_object_get(totals, place->around))));
+    }
+    return functions;
+}
+
+/* What is zero, false or empty is left out. */
 static json_t *line_json(const struct nest_line *line) {
-    json_t *object = name_json(&line->place);
+    json_t *object = loop_name_json(&line->place);
     /* clang-format off */
-    json_object_update_new(object, json_pack("{ss ss so* so* so so* so* so* so*}",
+    json_object_update_new(object, json_pack("{ss ss so* so* so so* so* so* so* so}",
         "kind", measure_names[line->measure],
         "api", line->api,
         "kernel", *line->kernel ? json_text(line->kernel) : NULL,
         "inner", line->is_inner ? json_true() : NULL,
         "total", json_count(line->total),
         "start", line->start ? json_count(line->start) : NULL,
-        "spread", line->spread ? json_rate(line->spread > 0.001 ? line->spread : 0.001) : NULL,
+        "spread", line->spread ? json_real(ceil(1000 * line->spread) / 1000) : NULL,
         "unit", line->unit ? json_count(line->unit) : NULL,
-        "clock", line->follows_clock ? json_true() : NULL));
+        "clock", line->follows_clock ? json_true() : NULL,
+        "places", places_json(line)));
     /* clang-format on */
     return object;
 }
 
-json_t *nests_json(nest_list nests) {
-    json_t *list = json_array();
-    FOR_EACH (nest, nests) {
-        json_t *lines = json_array();
-        FOR_EACH (line, nest->lines)
-            json_array_append_new(lines, line_json(line));
-        json_array_append_new(list, json_pack("{so so so so}", "loop",
-                                              nest->name ? name_json(nest->name) : json_null(),
-                                              "rounds", json_count(nest->rounds), "warmup",
-                                              json_count(nest->warm_up), "lines", lines));
+static json_t *lines_json(const struct nest *nest) {
+    json_t *lines = json_array();
+    FOR_EACH (line, nest->lines)
+        json_array_append_new(lines, line_json(line));
+    return lines;
+}
+
+void nests_put_json(json_t *document, struct nests nests) {
+    json_t *loops = json_array();
+    FOR_EACH (nest, nests.of_loops)
+        json_array_append_new(loops,
+                              json_pack("{so so so so}", "loop", loop_name_json(nest->name),
+                                        "rounds", json_count(nest->rounds), "warmup",
+                                        json_count(nest->warm_up), "lines", lines_json(nest)));
+    json_object_set_new(document, "loops", loops);
+    json_object_set_new(document, "outside_loops", lines_json(nests.rest));
+}
+
+const char *loop_name_parse(struct loop_name *name, json_t *object) {
+    json_error_t error;
+    if (json_unpack_ex(object, &error, 0, "{ss ss ss}", "file", &name->file, "function",
+                       &name->function, "code", &name->code) != 0)
+        return arena_string(error.text);
+    *name = (struct loop_name){arena_string(name->function), arena_string(name->file),
+                               arena_string(name->code)};
+    return NULL;
+}
+
+const char *measure_parse(size_t *measure, const char *name) {
+    for (*measure = 0; *measure < MEASURES; ++*measure)
+        if (strcmp(name, measure_names[*measure]) == 0)
+            return NULL;
+    return arena_format("a line has the unknown kind '%s'", text_printable(name));
+}
+
+static const char *parse_places(struct nest_line *line, json_t *functions) {
+    const char *function, *around;
+    json_t *totals, *total;
+    json_object_foreach(functions, function, totals) {
+        json_object_foreach(totals, around, total) {
+            if (!json_is_integer(total) || json_integer_value(total) < 0)
+                return "each of a line's \"places\" needs a count";
+            LIST_ADD(line->places,
+                     memcpy(NEW(struct line_place),
+                            &(struct line_place){arena_string(function), arena_string(around),
+                                                 .total = (uint64_t)json_integer_value(total)},
+                            sizeof(struct line_place)));
+        }
     }
-    return list;
+    return NULL;
 }
 
 static const char *parse_line(struct nest *nest, json_t *object) {
@@ -51,41 +115,49 @@ static const char *parse_line(struct nest *nest, json_t *object) {
                                   "total", &total, "start", &start, "spread", &line->spread, "unit",
                                   &unit, "clock", &follows_clock) != 0)
         return problem ? problem : arena_string(error.text);
-    while (line->measure < MEASURES && strcmp(kind, measure_names[line->measure]) != 0)
-        line->measure++;
-    if (line->measure == MEASURES || total < 0 || start < 0 || unit < 0 || line->spread < 0)
-        return "a line has an unknown kind or a negative count";
+    if (total < 0 || start < 0 || unit < 0 || line->spread < 0)
+        return "a line has a negative count";
     line->api = arena_string(api), line->kernel = arena_string(kernel);
     line->is_inner = is_inner, line->follows_clock = follows_clock;
     line->total = (uint64_t)total, line->start = (uint64_t)start, line->unit = (uint64_t)unit;
     LIST_ADD(nest->lines, line);
-    return NULL;
+    problem = measure_parse(&line->measure, kind);
+    return problem ? problem : parse_places(line, json_object_get(object, "places"));
 }
 
-static const char *parse_nest(struct nest *nest, json_t *object, bool is_first) {
+static const char *parse_lines(struct nest *nest, json_t *lines) {
+    const char *problem = json_is_array(lines) ? NULL : "the lines must be a list";
+    for (size_t i = 0; i < json_array_size(lines) && !problem; i++)
+        problem = parse_line(nest, json_array_get(lines, i));
+    return problem;
+}
+
+static const char *parse_nest(struct nest *nest, json_t *object) {
     json_t *loop, *lines;
     json_int_t rounds, warm_up;
     json_error_t error;
     if (json_unpack_ex(object, &error, 0, "{so sI sI so}", "loop", &loop, "rounds", &rounds,
                        "warmup", &warm_up, "lines", &lines) != 0)
         return arena_string(error.text);
-    if (!json_is_array(lines) || warm_up < 0 || (is_first ? rounds || warm_up : rounds <= warm_up))
-        return "\"lines\" must be a list, and each entry but the first needs more rounds than its "
-               "warm-up";
+    if (warm_up < 0 || rounds <= warm_up)
+        return "a loop needs more rounds than its warm-up";
     struct loop_name *name = json_is_null(loop) ? NULL : NEW(struct loop_name);
     *nest = (struct nest){name, (uint64_t)rounds, .warm_up = (uint64_t)warm_up};
     const char *problem = name ? loop_name_parse(name, loop) : NULL;
-    for (size_t i = 0; i < json_array_size(lines) && !problem; i++)
-        problem = parse_line(nest, json_array_get(lines, i));
-    return problem;
+    return problem ? problem : parse_lines(nest, lines);
 }
 
-const char *nests_parse(nest_list *nests, json_t *list) {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        LIST_ADD(*nests, NEW(struct nest));
-        const char *problem = parse_nest(nests->items[i], json_array_get(list, i), !i);
+const char *nests_parse(struct nests *nests, json_t *document) {
+    json_t *loops = json_object_get(document, "loops");
+    if (!json_is_array(loops))
+        return "\"loops\" must be a list";
+    for (size_t i = 0; i < json_array_size(loops); i++) {
+        LIST_ADD(nests->of_loops, NEW(struct nest));
+        const char *problem = parse_nest(nests->of_loops.items[i], json_array_get(loops, i));
         if (problem)
             return arena_format("entry %zu of \"loops\": %s", i + 1, problem);
     }
-    return nests->count ? NULL : "\"loops\" must be a list with one entry or more";
+    const char *problem =
+        parse_lines(nests->rest = NEW(struct nest), json_object_get(document, "outside_loops"));
+    return problem ? arena_format("\"outside_loops\": %s", problem) : NULL;
 }

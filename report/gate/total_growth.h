@@ -2,16 +2,18 @@
  */
 #pragma once
 
-#include "gate/nests.h"
-#include "gate/step_growth.h"
+#include "gate/growth_findings.h"
+
+enum { DEFAULT_TOLERANCE_PERCENT = 10 };
 
 struct total_growth {
-    struct step_growth named;
+    struct growth_findings findings;
+    const char *summary; /* in words; NULL if nothing has grown */
     const char *why_unable;
-    /* By their address: the sites that lie in a nest or follow the clock, and those that fail. */
-    struct index judged_sites, grown_sites;
-    double length_ratio; /* the largest of any nest, and at least 1 */
+    struct index judged_sites; /* by their address: those that lie in a nest or follow the clock */
+    double length_ratio;       /* the largest of any nest, and at least 1 */
+    double least_ratio;        /* the smallest, and at most 1 */
 };
 
-struct total_growth total_growth_of(const struct report *report, nest_list old,
+struct total_growth total_growth_of(const struct report *report, struct nests old,
                                     double tolerance_percent);

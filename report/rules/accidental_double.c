@@ -31,6 +31,5 @@ const struct rule accidental_double = {
     .fix = "Add f to the literal, cast constants such as M_PI to float, and call powf() for pow().",
     .caveat = "The float result may differ in its last bits. A sum that is kept in a double, and "
               "arithmetic on double data, are left alone.",
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

@@ -136,6 +136,5 @@ const struct rule allocation_retry = {
            "segments grow.",
     .caveat = "Smaller batches may use the GPU less well.",
     .blame = BLAME_USER,
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

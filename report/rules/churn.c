@@ -6,7 +6,7 @@
 
 /* A worker that got only one task has freed its buffer, but has not made it again. */
 bool churn_is_exempt(const struct analysed_run *run, const struct site *site) {
-    return !site->recreated && !(run->pools_processes && site->follow_ups.count);
+    return !site->recreated && !(run->ignores_time && site->follow_ups.count);
 }
 
 uint64_t churn_repeats(const struct site *site) {

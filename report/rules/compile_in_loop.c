@@ -195,6 +195,5 @@ const struct rule compile_in_loop = {
     .blame = BLAME_USER,
     .idle_causes = 1 << IDLE_COMPILE,
     .is_note_when_cheap = true,
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

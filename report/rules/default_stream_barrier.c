@@ -100,7 +100,6 @@ const struct rule default_stream_barrier = {
     .caveat = "Code that relied on the barrier for its order needs events.",
     .blame = BLAME_USER,
     .is_note_when_cheap = true,
-    .is_newer_than_first_baselines = true,
     .is_found_by_counts = true,
     .find = find,
 };

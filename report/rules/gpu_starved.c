@@ -82,6 +82,5 @@ const struct rule gpu_starved = {
     .blame = BLAME_USER,
     .idle_causes = 1 << IDLE_HOST,
     .is_note_when_cheap = true,
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

@@ -28,6 +28,5 @@ const struct rule gridid_as_index = {
     .fix =
         "Build the index from blockIdx and threadIdx, or pass the launch's number as an argument.",
     .caveat = "Storing or comparing the value is left alone.",
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

@@ -89,6 +89,5 @@ const struct rule launch_bound = {
     .blame = BLAME_USER,
     .idle_causes = 1 << IDLE_LAUNCH,
     .is_note_when_cheap = true,
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

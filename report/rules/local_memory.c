@@ -59,6 +59,5 @@ const struct rule local_memory = {
         "Some algorithms need a stack, and a few spills can be the price of more resident "
         "warps. The arguments of printf() and the rare path of sinf() are left out, except in "
         "code without PTX.",
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

@@ -25,6 +25,5 @@ const struct rule narrow_store = {
     .fix = "Let each thread store a vector, or several elements in a grid-stride loop.",
     .caveat = "It does not matter for a small array.",
     .is_note_when_cheap = true,
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

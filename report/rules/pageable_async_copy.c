@@ -5,7 +5,6 @@
 #include "rules/rules.h"
 
 enum {
-    FIRST_RELEASE_LIMIT_BYTES = 32 << 20,
     BULK_BYTES = 1 << 20,
     SLOW_BYTES_PER_NS = 15, /* Pinned memory gives 25 on PCIe 4.0, and twice that on 5.0. */
 };
@@ -28,8 +27,6 @@ static bool is_frameworks_blocking_copy(const struct analysed_run *run, const st
 }
 
 static bool is_exempt(const struct analysed_run *run, const struct site *site) {
-    if (wants_first_candidates(run) && site->amount_min >= FIRST_RELEASE_LIMIT_BYTES)
-        return true;
     return is_frameworks_blocking_copy(run, site) ||
            (!run->ignores_time && trace_enclosing_library(site_trace(run, site)));
 }
@@ -148,8 +145,7 @@ static finding_list find(const struct analysed_run *run) {
         .is_gain_a_limit = true,
     };
     finding_list findings = site_rule_apply(&how, run);
-    if (!wants_first_candidates(run))
-        add_blocking_copies(run, &findings);
+    add_blocking_copies(run, &findings);
     FOR_EACH (finding, findings)
         describe(finding);
     return findings;

@@ -29,7 +29,8 @@
     X(launch_bound)                                                                                \
     X(underfilled_grid)                                                                            \
     X(limit_exceeded)                                                                              \
-    X(step_growth)
+    X(step_growth)                                                                                 \
+    X(step_slowdown)
 
 #define DECLARE_RULE(name) extern const struct rule name;
 RULES(DECLARE_RULE)

@@ -193,7 +193,7 @@ static bool is_notable(struct gain gain) {
 /* An error from the replay comes first, then a tight loop, and then a note from the replay. */
 static finding_list find(const struct analysed_run *run) {
     if (run->ignores_time)
-        return site_rule_apply(wants_first_candidates(run) ? &tight_loops : &drains, run);
+        return site_rule_apply(&drains, run);
     finding_list replayed = replayed_findings(run), findings = {0};
     FOR_EACH (finding, replayed)
         if (finding->severity == SEVERITY_ERROR)

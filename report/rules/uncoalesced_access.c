@@ -60,6 +60,5 @@ const struct rule uncoalesced_access = {
            "pass tiles through shared memory.",
     .caveat = "An address that depends on loaded data is not judged. A size from a parameter is "
               "taken to be large. Caches soften strided loads more than strided stores.",
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

@@ -36,6 +36,5 @@ const struct rule variable_division = {
            "as kernels/reciprocal.h does.",
     .caveat =
         "A division beside each access to memory is free, because the kernel waits for memory.",
-    .is_newer_than_first_baselines = true,
     .find = find,
 };

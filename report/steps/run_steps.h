@@ -25,21 +25,5 @@ static inline const struct steps *run_steps_get(const struct run_steps *all,
     return index_get(&all->by_process, hash_mix(0, (uintptr_t)process));
 }
 
-/* For each site, by its address, a uint64_t of its calls in the steady steps. */
-struct index run_steps_site_calls(const struct run_steps *all);
-
 /* "the region 'x' was never entered; did you mean 'y'?" */
 const char *region_unknown_message(const struct run *run, const char *name);
-
-/* What one of the user's lines adds to a measure in the steady steps. */
-struct step_line {
-    size_t measure;
-    const struct frame *frame;
-    site_list sites;
-    double per_step;
-    double share_of_steps; /* in which it comes; 0 unless it keeps coming to the end */
-};
-
-typedef LIST(struct step_line *) step_line_list;
-
-step_line_list run_steps_lines(const struct run_steps *all, struct symbolizer *symbolizer);

@@ -19,10 +19,6 @@ struct estimate {
     double mean_ns, subject_sum;
 };
 
-static int ascending(const void *left, const void *right) {
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
 static double offset_ns(const struct gpu_sample *sample) {
     return (double)sample->gpu_start_ns - (double)sample->start_ns;
 }
@@ -62,7 +58,7 @@ static double lag_ns(const struct gpu_sample *const samples[], const double floo
             distance > -NEAR_FLOOR_NS / 4.0)
             near[found++] = offset_ns(samples[i]);
     }
-    list_sort(near, found, sizeof *near, ascending);
+    list_sort(near, found, sizeof *near, doubles_ascending);
     return offset - near[found / 4];
 }
 
@@ -113,7 +109,7 @@ static void add_sample(struct durations *durations, estimate_list *all,
  * Work that really varies has more of them. */
 static double mean_without_outliers(value_list samples) {
     enum { FAR_NS = 10000 };
-    LIST_SORT(samples, ascending);
+    LIST_SORT(samples, doubles_ascending);
     size_t kept = samples.count, fewest = samples.count - (samples.count + 8) / 10;
     double median = samples.items[(samples.count - 1) / 2], sum = 0;
     while (kept > fewest && samples.items[kept - 1] > 3 * (median > 0 ? median : 0) + FAR_NS)

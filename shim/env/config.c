@@ -48,6 +48,8 @@ void config_read(void) {
     path_format(config.search_path, "%s", variable("PATH"));
     path_absolute(config.temporary, runs_temporary_folder());
     snprintf(config.fail_on, sizeof config.fail_on, "%s", variable("CUDASPY_FAIL_ON"));
+    snprintf(config.max_slowdown, sizeof config.max_slowdown, "%s",
+             variable("CUDASPY_MAX_SLOWDOWN"));
     /* Limits that were cut short would pass unnoticed. The reporter refuses this instead. */
     if (!path_format(config.limits, "%s", variable("CUDASPY_LIMITS")))
         path_format(config.limits, "(CUDASPY_LIMITS is too long)");

@@ -10,10 +10,11 @@ struct config {
     bool gpu_time;     /* Without it, the shim makes no CUDA call of its own. */
     bool is_sanitized; /* compute-sanitizer reports each CUDA call that fails, even the shim's. */
     bool report, shows_arguments;
-    char fail_on[32], baseline[PATH_MAX], suppressions[PATH_MAX]; /* empty if unset */
-    char limits[PATH_MAX], step[PATH_MAX];                        /* likewise */
-    char run[128];                                                /* set by `cudaspy run` */
-    char output[PATH_MAX];                                        /* empty for the default */
+    char fail_on[32], max_slowdown[32], baseline[PATH_MAX],
+        suppressions[PATH_MAX];            /* empty if unset */
+    char limits[PATH_MAX], step[PATH_MAX]; /* likewise */
+    char run[128];                         /* set by `cudaspy run` */
+    char output[PATH_MAX];                 /* empty for the default */
     char temporary[PATH_MAX];
     char library[PATH_MAX]; /* the shim itself */
     char search_path[PATH_MAX];
@@ -24,7 +25,7 @@ extern struct config config;
 void config_read(void);
 
 static inline bool config_has_gate(void) {
-    return *config.fail_on || *config.baseline || *config.limits;
+    return *config.fail_on || *config.baseline || *config.limits || *config.max_slowdown;
 }
 
 /* Warns of values that mean nothing. Only a process that uses CUDA may print. */

@@ -82,11 +82,10 @@ static int run_reporter(const char *reporter, bool has_profile, const struct pro
     }
     for (size_t i = 0; i < others->count; i++)
         *next++ = others->paths[i];
-    const char *flags[][2] = {{"--fail-on", config.fail_on},
-                              {"--baseline", config.baseline},
-                              {"--limit", config.limits},
-                              {"--step", config.step},
-                              {"--suppressions", config.suppressions}};
+    const char *flags[][2] = {
+        {"--fail-on", config.fail_on}, {"--baseline", config.baseline},
+        {"--limit", config.limits},    {"--max-slowdown", config.max_slowdown},
+        {"--step", config.step},       {"--suppressions", config.suppressions}};
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
         if (*flags[i][1]) {
             *next++ = flags[i][0];

@@ -37,7 +37,6 @@ static void after_fork_in_child(void) {
     devices_abandon();
     gpu_time_abandon();
     graphs_abandon();
-    devices_abandon();
     backward_pass_abandon();
     query_cache_reset();
     exits_reset_after_fork();

@@ -64,4 +64,29 @@ def test_a_note_about_the_machine_fails_no_default_gate(scenario, rule, tmp_path
     assert rule in rules_of(scenario)
     assert cudaspy("check", folder).returncode == 0
     assert cudaspy("check", "--baseline", baseline_of("steady", tmp_path), folder).returncode == 0
-    assert rule not in baseline_of(scenario, tmp_path).read_text()
+    stored = json.loads(baseline_of(scenario, tmp_path).read_text())
+    assert rule not in {entry["rule"] for entry in stored["findings"] + stored["watched"]}
+
+
+@pytest.mark.parametrize(("scenario", "rule"), NEW_RULES)
+def test_a_rule_that_the_baseline_does_not_list_cannot_fail_and_says_so(scenario, rule, tmp_path):
+    path = baseline_of(scenario, tmp_path)
+    stored = json.loads(path.read_text())
+    for key in ["findings", "watched"]:
+        stored[key] = [entry for entry in stored[key] if entry["rule"] != rule]
+    stored["rules"] = [name for name in stored["rules"] if name != rule] + ["of-a-later-release"]
+    path.write_text(json.dumps(stored))
+    done = cudaspy("check", "--baseline", path, steps(scenario).folder)
+    assert done.returncode == 0 and f"older than the rule {rule}" in " ".join(done.stdout.split())
+
+
+@pytest.mark.parametrize(("rounds", "status"), [(40, 0), (200, 1)])
+def test_a_first_baseline_fails_a_new_sync_that_its_rule_would_have_held(tmp_path, rounds, status):
+    path = tmp_path / "baseline.json"
+    path.write_text(json.dumps({"cudaspy_baseline": 1, "findings": [], "watched": []}))
+    run = preload(build("training.c", *SIMULATED), str(rounds), "sync")
+    done = cudaspy("check", "--format=json", "--fail-on=note", "--baseline", path, run.folder)
+    states = {
+        f["baseline"] for f in json.loads(done.stdout)["findings"] if f["rule"] == "sync-in-loop"
+    }
+    assert ("new" in states, done.returncode) == (bool(status), status)

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import random
+import re
 import sys
 import textwrap
 
@@ -21,6 +22,7 @@ class Language:
     statement: str
     comment: str
     main: str
+    in_thread: str
 
 
 C = Language(
@@ -30,7 +32,12 @@ static void *kept;
 #define work(name) LAUNCH_NAMED(name, 1000)
 #define wait_for_gpu() cudaDeviceSynchronize()
 #define allocate() cudaMalloc(&kept, 256)
-static int chance(int most) { return 1 + rand() % most; }""",
+static int chance(int most) { return 1 + rand() % most; }
+#include <pthread.h>
+static int own_rank;
+static void *begin(void *stage) { ((void (*)(int, int))stage)(own_rank, 0); return NULL; }
+static pthread_t thread;
+#define in_thread(stage) pthread_create(&thread, NULL, begin, stage), pthread_join(thread, NULL)""",
     "static void {}(int rank, int step) {{",
     "for (int {0} = 0, end = {1}; {0} < end; {0}++) {{",
     "if ({}) {{",
@@ -38,11 +45,12 @@ static int chance(int most) { return 1 + rand() % most; }""",
     "{};",
     " // ",
     "int main(int count, char **words) {{ standin_set_slowness(0); standin_set_kernel_ns(0); "
-    "srand(atoi(words[2])); int rank = atoi(words[1]);\n{}\n}}",
+    "srand(atoi(words[2])); int rank = own_rank = atoi(words[1]);\n{}\n}}",
+    "in_thread({});",
 )
 PYTHON = Language(
     "app.py",
-    f"""import ctypes, random, sys
+    f"""import ctypes, random, sys, threading
 cuda = ctypes.CDLL("{STANDIN}/libcudart_standin.so")
 cuda.standin_set_slowness(ctypes.c_double(0)); cuda.standin_set_kernel_ns(ctypes.c_uint64(0))
 names, rank = {{}}, int(sys.argv[1]); random.seed(sys.argv[2])
@@ -51,7 +59,9 @@ def work(name):
     cuda.cuLaunchKernel(name, 1000, 1, 1, 64, 1, 1, 0, None, None, None)
 wait_for_gpu = cuda.cudaDeviceSynchronize
 def allocate(): cuda.cudaMalloc(ctypes.byref(ctypes.c_void_p()), 256)
-def chance(most): return random.randint(1, most)""",
+def chance(most): return random.randint(1, most)
+def in_thread(stage):
+    thread = threading.Thread(target=stage, args=(rank, 0)); thread.start(); thread.join()""",
     "def {}(rank, step):",
     "for {0} in range({1}):",
     "if {}:",
@@ -59,6 +69,7 @@ def chance(most): return random.randint(1, most)""",
     "{}",
     "  # ",
     "{}",
+    "in_thread({})",
 )
 
 
@@ -93,7 +104,10 @@ def source_of(language, loops, length=1, change=None, at=0, name="stage", is_ext
             body = [language.statement.format(f"round{number}(rank, step)")]
         body = block(language, language.loop.format("step", int(length * loop["steps"])), body)
         lines += block(language, language.function.format(f"{name}{number}"), body)
-        calls.append(language.statement.format(f"{name}{number}(rank, 0)"))
+        direct = language.statement.format("{}(rank, 0)")
+        calls.append(
+            (language.in_thread if loop["has_thread"] else direct).format(f"{name}{number}")
+        )
     return "\n".join([*lines, language.main.format("\n".join(calls))]) + "\n"
 
 
@@ -108,6 +122,7 @@ def test_only_a_regression_fails_and_at_its_line(tmp_path, language, seed):
             "is_uneven": pick.random() < 0.4,
             "waits": pick.random() < 0.6,
             "logs": pick.choice([7, 15]),
+            "has_thread": pick.random() < 0.4,
         }
         for _ in range(pick.randint(1, 3))
     ]
@@ -244,4 +259,43 @@ def test_only_a_short_loop_before_the_steps_is_set_up(tmp_path, rounds, status):
         """
     assert (
         judged_script(tmp_path, script, script.replace("pass", "allocate()")).returncode == status
+    )
+
+
+@pytest.mark.parametrize("old_text", ["wait_for_gpu()", "_ = wait_for_gpu()"])
+@pytest.mark.parametrize("place", ["one", "two", "three"])
+def test_of_lines_that_read_the_same_only_the_new_one_is_named(tmp_path, place, old_text):
+    script = """
+        def log():
+            work("norm")
+            {one}
+        for step in range(50):
+            work("first")
+            {two}
+            work("second")
+            {old}
+            log()
+            {three}
+        """
+    empty = dict.fromkeys(["one", "two", "three"], "pass")
+    new = script.format(**{**empty, place: "wait_for_gpu()"}, old="wait_for_gpu()")
+    done = judged_script(tmp_path, script.format(**empty, old=old_text), new, "--format=json")
+    (finding,) = [f for f in json.loads(done.stdout)["findings"] if f["fails_gate"]]
+    lines = (PYTHON.head + "\n" + script).splitlines()
+    assert lines[finding["site"]["line"] - 1].strip() == "{" + place + "}"
+    assert "1 sync a step, up from none" in finding["message"]
+
+
+def test_the_verdict_names_a_loop_that_is_not_the_steps(tmp_path):
+    script = """
+        for step in range(300):
+            work("train")
+        for batch in range(60):
+            work("evaluate")
+            pass
+        """
+    done = judged_script(tmp_path, script, script.replace("pass", "wait_for_gpu()"), "--quiet")
+    line = len(PYTHON.head.splitlines()) + 4
+    assert re.search(
+        rf"up from none, in the loop at \S*app.py:{line}\b", " ".join(done.stderr.split())
     )

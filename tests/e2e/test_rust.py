@@ -48,6 +48,6 @@ def test_a_baseline_that_names_a_hash_still_passes(tmp_path, function, status):
     run = record(tmp_path)
     baseline = json.loads(cudaspy("baseline", "-o", "-", run.folder).stdout)
     for entry in baseline["findings"] + baseline["watched"]:
-        entry.update(function=function, fingerprint="0" * 16)
+        entry.update(function=function, fingerprint="0" * 16, code="")
     path = write(tmp_path / "b.json", json.dumps({**baseline, "cudaspy_baseline": 1}))
     assert cudaspy("check", "--baseline", path, run.folder).returncode == status

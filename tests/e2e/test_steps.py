@@ -188,13 +188,6 @@ def test_a_known_finding_passes_in_a_longer_run(tmp_path):
     assert check(training(200, "handle"), "--baseline", tmp_path / "b.json") == (0, set())
 
 
-def test_a_damaged_part_of_a_baseline_is_refused(baseline, tmp_path):
-    document = json.loads(baseline.read_text())
-    del document["steps"]["per_step"]["sync"]
-    (tmp_path / "b.json").write_text(json.dumps(document))
-    assert_refused(cudaspy("check", "--baseline", tmp_path / "b.json", training(50).folder), "sync")
-
-
 def test_the_count_of_findings_written_is_that_in_the_file(tmp_path):
     run = preload(build("steps.c", *SIMULATED, "-O0"), "starving")
     done = cudaspy("baseline", "-o", tmp_path / "b.json", run.folder)
@@ -217,7 +210,7 @@ def test_diff_gives_no_time_for_calls_that_are_only_counted():
     assert re.search(r"^ +cudaGetLastError +0 +1[ -]*$", text, re.M)
 
 
-def test_diff_after_an_edit_in_place_compares_whole_functions(tmp_path):
+def test_diff_after_an_edit_in_place_names_only_the_new_line(tmp_path):
     script, library = tmp_path / "loop.py", plugin("callback.c", *SIMULATED)
     source = """import ctypes, sys
 cuda = ctypes.CDLL(sys.argv[1])
@@ -236,8 +229,8 @@ for _ in range(30):
         script.write_text(source.format(last_line))
         runs.append(preload(sys.executable, script, library))
     text = " ".join(cudaspy("diff", *(run.folder for run in runs)).stdout.split())
-    assert "in edited(): this function makes 2 syncs a step, up from 1 sync" in text
-    assert "in unchanged(): this" not in text
+    assert "loop.py:7 in edited(): this line makes 1 sync a step, up from none" in text
+    assert text.count("this line") == 1
 
 
 @pytest.mark.parametrize(("name", "syncs"), [("xla_cuda_plugin.so", 1), ("other.so", 0)])

@@ -1,10 +1,12 @@
 """Files from earlier releases open whole, and a profile from a later one opens as far as it can."""
 
+import functools
 import json
+import operator
 import struct
 
 import pytest
-from harness import ROOT, SIMULATED, assert_refused, build, cudaspy, preload, read_report
+from harness import ROOT, SIMULATED, assert_refused, build, cudaspy, marked, preload, read_report
 
 SAMPLES = ROOT / "tests/samples"
 USED_AT, HEADER_SIZE_AT, REQUIRED_FEATURES_AT = 16, 200, 208
@@ -87,6 +89,52 @@ def test_a_baseline_with_steps_opens_and_judges_them(version):
     for changes, status in [((), 0), (("sync",), 1)]:
         run = preload(program, "20", *changes)
         assert cudaspy("check", "--baseline", baseline, run.folder).returncode == status
+
+
+@pytest.mark.parametrize("steps", ["45", "95", "400"])
+def test_a_format_2_baseline_of_uneven_steps_passes_at_any_length(steps):
+    """It is of `training.c 95 logging threads sync-in-some handle`."""
+    program, baseline = build("training.c", *SIMULATED), SAMPLES / "baseline-2-uneven.json"
+    for changes, status in [((), 0), (("sync",), 1), (("more-launches",), 1)]:
+        run = preload(program, steps, "logging", "threads", "sync-in-some", "handle", *changes)
+        done = cudaspy("check", "--format=json", "--baseline", baseline, run.folder)
+        failing = [
+            f["site"]["line"] for f in json.loads(done.stdout)["findings"] if f["fails_gate"]
+        ]
+        assert done.returncode == status
+        assert failing == [marked("training.c", f"site: {change}")[1] for change in changes]
+
+
+@pytest.mark.parametrize("parts", [0.5, 4])
+def test_a_format_2_baseline_whose_steps_were_cut_otherwise_still_judges(tmp_path, parts):
+    stored = json.loads((SAMPLES / "baseline-2.json").read_text())
+    steps = stored["steps"]
+    steps.update(count=int(parts * steps["count"]), steady=int(parts * steps["steady"] + 0.5))
+    for line in steps["lines"]:
+        line["per_step"] /= parts
+    (tmp_path / "b.json").write_text(json.dumps(stored))
+    for changes, status in [((), 0), (("sync",), 1)]:
+        run = preload(build("training.c", *SIMULATED), "50", *changes)
+        assert cudaspy("check", "--baseline", tmp_path / "b.json", run.folder).returncode == status
+
+
+@pytest.mark.parametrize(
+    ("version", "path", "words"),
+    [
+        (2, ["steps", "per_step", "sync"], "sync"),
+        (2, ["steps", "lines", 0, "kind"], "kind"),
+        (3, ["loops", 0, "lines", 0, "total"], "total"),
+        (3, ["outside_loops"], "outside_loops"),
+        (3, ["rules"], "rules"),
+        (3, ["times", "lines", 0, "ns"], "times"),
+    ],
+)
+def test_a_baseline_that_lacks_a_part_is_refused(tmp_path, version, path, words):
+    document = json.loads((SAMPLES / f"baseline-{version}.json").read_text())
+    del functools.reduce(operator.getitem, path[:-1], document)[path[-1]]
+    (tmp_path / "b.json").write_text(json.dumps(document))
+    done = cudaspy("check", "--baseline", tmp_path / "b.json", SAMPLES / "python-2.cudaspy")
+    assert_refused(done, words)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@
 #include "base/text_file.h"
 #include "frames/source_loops.h"
 #include "gate/baseline.h"
+#include "gate/baseline_file.h"
 #include "intercept/symtab.h"
 #include "kernels/device_code.h"
 #include "load/layout.h"

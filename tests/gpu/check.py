@@ -13,7 +13,7 @@ from pathlib import Path
 from busy_checks import check_busy
 from form_checks import check_forms
 from framework_checks import check_frameworks, check_python_lines
-from gate_checks import check_gate
+from gate_checks import check_gate, check_gate_times
 from host_checks import check_host
 from inspect_checks import check_inspect
 from kernel_checks import check_kernels
@@ -42,6 +42,7 @@ GROUPS = {
     "advice": check_advice,
     "steps": check_steps,
     "gate": check_gate,
+    "gate-times": check_gate_times,
     "package": check_package,
     "host": check_host,
     "forms": check_forms,

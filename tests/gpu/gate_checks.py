@@ -2,6 +2,7 @@
 
 import collections
 import concurrent.futures
+import functools
 import json
 import sys
 import tempfile
@@ -25,10 +26,18 @@ def record(*arguments):
     return folder
 
 
-def judged(baseline, *arguments):
+def judged(baseline, *arguments, flags=()):
     return json.loads(
-        cudaspy("report", "--format=json", "--baseline", baseline, record(*arguments))
+        cudaspy("report", "--format=json", "--baseline", baseline, *flags, record(*arguments))
     )
+
+
+def check_failure(name, change, report):
+    failing = [f for f in report["findings"] if f["fails_gate"]]
+    is_named = any(is_at(f["user_site"], GATED, f"# {name}: {change}") for f in failing)
+    LOG.write(f"{name} {change}: {[f['message'] for f in failing]}\n")
+    gate = report["gate"]
+    row(f"{name} with {change}", gate["status"] == 1 and is_named, gate["message"])
 
 
 def check_program(pool, name, first):
@@ -47,12 +56,7 @@ def check_program(pool, name, first):
         verdicts = dict(collections.Counter(gate["message"] for gate in gates))
         row(f"{name} of {length}", not any(gate["status"] for gate in gates), verdicts)
     for change, run in changed.items():
-        report = run.result()
-        failing = [f for f in report["findings"] if f["fails_gate"]]
-        is_named = any(is_at(f["user_site"], GATED, f"# {name}: {change}") for f in failing)
-        LOG.write(f"{name} {change}: {[f['message'] for f in failing]}\n")
-        gate = report["gate"]
-        row(f"{name} with {change}", gate["status"] == 1 and is_named, gate["message"])
+        check_failure(name, change, run.result())
 
 
 def check_gate():
@@ -60,3 +64,19 @@ def check_gate():
         firsts = {name: pool.submit(record, name, LENGTHS[0], 0) for name in REGRESSIONS}
         for name, first in firsts.items():
             guarded(check_program, pool, name, first)
+
+
+def check_gate_times():
+    """One run at a time, but for the last two, which share the GPU."""
+    baseline = SCRATCH / "gated-times.json"
+    cudaspy("baseline", "--times", "-o", baseline, record("steady", 200, 0))
+    timed = functools.partial(judged, baseline, "steady", flags=["--max-slowdown", "10"])
+    gates = [timed(200, 0)["gate"] for _ in range(20)]
+    LOG.writelines(f"{gate['message']}\n" for gate in gates)
+    passes = sum(gate["status"] == 0 for gate in gates)
+    row("reruns at 10%", passes == len(gates), f"{passes} of {len(gates)} pass")
+    for change in ["kernel", "pause", "stall"]:
+        check_failure("steady", change, timed(200, 0, change))
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        gates = [report["gate"] for report in pool.map(timed, [2000] * 2, [0] * 2)]
+    row("a shared GPU", all(gate["status"] == 3 for gate in gates), gates[0]["message"])

@@ -2,6 +2,7 @@
 
 import random
 import sys
+import time
 
 import torch
 
@@ -65,6 +66,19 @@ def server():
             torch.cuda.mem_get_info()  # server: query
         if CHANGE == "allocation":
             torch.cuda.empty_cache(), torch.empty(1 << 24, device="cuda")  # server: allocation
+
+
+def steady():
+    weights = torch.randn(4096, 4096, device="cuda", dtype=torch.bfloat16)
+    rows = torch.randn(16384 if CHANGE == "kernel" else 8192, 4096, device="cuda").bfloat16()
+    for step in range(LENGTH):
+        for _ in range(8):
+            weights @ weights
+        result = rows.float().softmax(1).cumsum(1).sin().cos().tanh()  # steady: kernel
+        result.sum().item()
+        if CHANGE == "pause" or (CHANGE == "stall" and step % 20 == 19):
+            time.sleep(0.03)
+        weights.neg_().neg_()  # steady: pause, # steady: stall
 
 
 random.seed(SEED)

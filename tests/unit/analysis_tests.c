@@ -138,7 +138,8 @@ static int status_against(const struct baseline *baseline) {
 
 static void a_finding_without_sites_is_gated(void) {
     CU_ASSERT_EQUAL(status_against(baseline_of(report_without_sites(""))), EXIT_PASSED);
-    CU_ASSERT_EQUAL(status_against(NEW(struct baseline)), EXIT_GATE_FAILED);
+    struct baseline *empty = baseline_of(report_without_sites("*:step"));
+    CU_ASSERT_EQUAL(status_against(empty), EXIT_GATE_FAILED);
 }
 
 CU_TestInfo analysis_tests[] = {

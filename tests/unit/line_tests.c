@@ -1,5 +1,7 @@
 /* The lines of backward passes and of the work in graphs, on runs that are built by hand. */
 #include "base/text.h"
+#include "gate/baseline_file.h"
+#include "gate/known_entries.h"
 #include "rules/sync_advice.h"
 #include "runs.h"
 #include "suite.h"
@@ -30,10 +32,13 @@ static void a_first_baseline_sees_two_backward_lines_as_one(void) {
     add_worker_queries(run, 20);
     add_worker_queries(run, 30);
     struct report *report = run_report(run);
-    CU_ASSERT_EQUAL(report_candidates(report, true).count, 2);
-    finding_list first = report_candidates(report, false);
-    CU_ASSERT_FATAL(first.count == 1);
-    CU_ASSERT(first.items[0]->calls == 2000 && !first.items[0]->trace->user);
+    struct baseline first = {0};
+    CU_ASSERT_FATAL(
+        !baseline_parse(&first, "{\"cudaspy_baseline\": 1, \"findings\": [], \"watched\": []}"));
+    baseline_entries all = baseline_entries_of(report),
+                     known = entries_known_to(&first, report, all);
+    CU_ASSERT_FATAL(all.count == 2 && known.count == 1);
+    CU_ASSERT_EQUAL(known.items[0]->calls, 2000);
 }
 
 static void a_wait_in_a_native_node_has_advice_of_its_own(void) {

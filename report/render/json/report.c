@@ -1,6 +1,7 @@
 #include "render/json/report.h"
 
 #include "engine/rule.h"
+#include "gate/baseline_file.h"
 #include "gate/gate.h"
 #include "render/json/parts.h"
 

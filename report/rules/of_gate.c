@@ -1,4 +1,4 @@
-/* The rules whose findings the gate makes, from counts alone. */
+/* The rules whose findings the gate makes. */
 #include "engine/rule.h"
 #include "rules/rules.h"
 
@@ -27,5 +27,18 @@ const struct rule step_growth = {
     .fix = "Undo the change at that line, or write the baseline anew if it is meant.",
     .caveat = "A larger model or batch rightly needs more. A count that depends on the data may "
               "vary only as much as it did in the baseline's run.",
+    .blame = BLAME_USER,
+};
+
+const struct rule step_slowdown = {
+    .name = "step-slowdown",
+    .summary = "A step takes longer than in the baseline.",
+    .why = "A slower kernel or a pause on the host changes no count, so only a clock can see it.",
+    .fires = "With --max-slowdown and a baseline that holds times, the usual step, its work on the "
+             "GPU or its stalls have grown by more than is allowed. There is a finding for each "
+             "line that has slowed much.",
+    .fix = "Undo the change at that line, or write the baseline anew if it is meant.",
+    .caveat = "Other load on the machine slows a step too, so this needs a machine that does one "
+              "job at a time.",
     .blame = BLAME_USER,
 };
