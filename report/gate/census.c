@@ -92,16 +92,23 @@ static void add_site(struct taker *taker, const struct site *site, const struct 
     call->follows_clock |= follows_clock(site, feeders);
 }
 
+/* Otherwise its thread works for the one that marks the steps, as a backward pass's does. */
+static bool has_own_loop(const struct census_call *call) {
+    return call->loops.count && call->loops.items[0]->name && call->trace->own == call->trace;
+}
+
 /* Notes what the warm-up holds. A call without a known loop lies in the steps that were inferred.
  */
 static void follow_steps(struct taker *taker, const struct steps *steps) {
     const struct step *recent = steps->recent.items;
     size_t steady = recent[census_warm_up(steps)].first_call;
+    uint16_t thread = steady ? steps->process->calls.items[recent->marking_call].thread : 0;
     for (size_t i = recent->first_call; i < steps->process->calls.count; i++) {
         const struct call *made = &steps->process->calls.items[i];
         struct census_call *call =
             made->kinds ? index_get(&taker->by_site, hash_mix(0, (uintptr_t)made->site)) : NULL;
-        for (size_t measure = 0; call && i < steady && measure < MEASURES; measure++)
+        bool is_warm_up = call && i < steady && (made->thread == thread || !has_own_loop(call));
+        for (size_t measure = 0; is_warm_up && measure < MEASURES; measure++)
             call->starts[measure] += call_measure(made, measure);
         if (call)
             call->outlasts_set_up = true;

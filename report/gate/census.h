@@ -31,9 +31,11 @@ typedef LIST(struct census_call *) census_calls;
 
 census_calls census_of(const struct report *report);
 
-/* The first steady step among the recent ones; or 0, if the ring has lost the warm-up. */
+/* The first steady step among the recent ones. 0 if the ring has lost the warm-up, or if several
+ * threads mark the steps: one of them may then do all its work during another's first step. */
 static inline size_t census_warm_up(const struct steps *steps) {
-    return steps_are_all_recent(steps) ? steps->first_steady : 0;
+    bool has_one_thread = !steps->marker || steps->marker->threads == 1;
+    return steps_are_all_recent(steps) && has_one_thread ? steps->first_steady : 0;
 }
 
 static inline bool measure_is_work(size_t measure) {

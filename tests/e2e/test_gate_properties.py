@@ -299,3 +299,19 @@ def test_the_verdict_names_a_loop_that_is_not_the_steps(tmp_path):
     assert re.search(
         rf"up from none, in the loop at \S*app.py:{line}\b", " ".join(done.stderr.split())
     )
+
+
+def test_threads_that_take_turns_are_no_warm_up(tmp_path):
+    script = """
+        def worker(rank, _):
+            for epoch in range(1):
+                for step in range(200):
+                    work("train")
+                    if is_first and step % 20 == 0: pass
+                wait_for_gpu()
+        for number in range(4):
+            is_first = number == 0
+            in_thread(worker)
+        """
+    done = judged_script(tmp_path, script, script.replace("pass", "wait_for_gpu()"))
+    assert done.returncode == 1

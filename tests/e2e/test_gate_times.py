@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import ROOT, SIMULATED, assert_refused, build, cudaspy, preload
 
-# A simulated run of 50 steps with a kernel and a sync. Its times are stored, so no test here reads a clock.
+# A simulated run of 50 steps with a kernel and a sync. So no test here reads a clock.
 PROFILE = ROOT / "tests/samples/timed-2.cudaspy"
 
 
