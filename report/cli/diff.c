@@ -128,7 +128,7 @@ static void put_step_changes(struct output *out, const struct diff *diff) {
     terminal_paragraph(out, STYLE_BOLD, "per step: ",
                        arena_format("%s, was %s; %s", text_duration(now->median_ns),
                                     text_duration(old->median_ns),
-                                    changes ? changes : "the counts are the same"));
+                                    changes ? changes : "the usual step's counts are the same"));
 }
 
 static void put_grown_lines(struct output *out, const struct diff *diff) {

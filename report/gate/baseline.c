@@ -107,6 +107,7 @@ struct baseline *baseline_of(const struct report *report) {
         baseline->steps = (struct step_wish){.region = lead->region ? lead->region->name : NULL,
                                              .loop = loop_name_of(lead->loop, lead->process)};
     }
+    baseline->ranks = run_rank_count(report->run);
     baseline->nests = nests_of(report);
     return baseline;
 }

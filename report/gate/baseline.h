@@ -38,6 +38,7 @@ struct baseline {
     double tolerance_percent;
     LIST(struct known_rule) rules;
     baseline_entries entries;
+    uint64_t ranks; /* 0 if there were none, or that is unknown */
     bool has_steps;
     struct step_wish steps; /* for analysing a run with the same ones */
     struct nests nests;

@@ -39,6 +39,8 @@ json_t *baseline_json(const struct baseline *baseline) {
     json_t *document = json_pack("{si sf so so so}", "cudaspy_baseline", BASELINE_VERSION,
                                  "tolerance_percent", baseline->tolerance_percent, "steps", steps,
                                  "findings", findings, "watched", watched);
+    if (baseline->ranks)
+        json_object_set_new(document, "ranks", json_count(baseline->ranks));
     nests_put_json(document, baseline->nests);
     if (baseline->times)
         json_object_set_new(document, "times", times_json(baseline->times));
@@ -127,6 +129,7 @@ static const char *parse_document(struct baseline *baseline, json_t *document) {
     problem = problem ? problem : parse_steps(baseline, json_object_get(document, "steps"));
     if (problem || version < BASELINE_VERSION)
         return problem ? problem : baseline_upgrade(baseline, (int)version, document);
+    baseline->ranks = (uint64_t)json_integer_value(json_object_get(document, "ranks"));
     problem = parse_rules(baseline, json_object_get(document, "rules"));
     problem = problem ? problem : parse_times(baseline, json_object_get(document, "times"));
     return problem ? problem : nests_parse(&baseline->nests, document);

@@ -67,7 +67,7 @@ static const char *add_line(struct nest *window, json_t *object, json_t *summari
     struct nest_line *line = nest_line_like(window, wanted);
     struct line_place *place = NEW(struct line_place);
     *place = (struct line_place){
-        wanted.place.function, "",
+        wanted.place.function, "", "",
         .total = (uint64_t)llround((mean + (range ? ROUNDING : 0)) * (double)window->rounds)};
     LIST_ADD(line->places, place);
     line->total += place->total;

@@ -55,6 +55,16 @@ static void find_loops(struct taker *taker, struct census_call *call,
     }
 }
 
+static void find_caller(struct census_call *call, const struct process *process) {
+    const struct frame *frame = trace_location(call->trace),
+                       *end = call->trace->frames.items + call->trace->frames.count;
+    while (++frame < end && !call->caller)
+        call->caller = frame->origin == ORIGIN_USER && frame->line ? frame : NULL;
+    call->around_caller = call->caller ? source_around(call->caller, process) : "";
+    if (call->caller && !*call->around_caller)
+        call->around_caller = loop_name_of(call->caller, process)->function;
+}
+
 static bool follows_clock(const struct site *site, const struct index *feeders) {
     enum { PAUSE_NS = 1000 * 1000 };
     FOR_EACH (share, site->shares)
@@ -82,6 +92,7 @@ static void add_site(struct taker *taker, const struct site *site, const struct 
                                      .around = source_around(trace_location(trace), site->process),
                                      .is_suppressed =
                                          suppressions_match_site(&run, &step_growth, site, NULL)};
+        find_caller(call, site->process);
         find_loops(taker, call, site->process);
     }
     LIST_ADD(call->sites, site);

@@ -17,10 +17,12 @@ struct census_loop {
 struct census_call {
     site_list sites;
     const struct trace *trace;
-    const char *kernel;                          /* or "" */
-    const struct loop_name *line;                /* the user's */
-    const char *around;                          /* see source_around() */
-    LIST(struct census_loop *) loops;            /* outermost first */
+    const char *kernel;               /* or "" */
+    const struct loop_name *line;     /* the user's */
+    const char *around;               /* see source_around() */
+    const struct frame *caller;       /* the next of the user's lines beyond that; or NULL */
+    const char *around_caller;        /* or else its function; or "" */
+    LIST(struct census_loop *) loops; /* outermost first */
     uint64_t totals[MEASURES], starts[MEASURES]; /* The second are those in the warm-up steps. */
     bool outlasts_set_up; /* It comes in or after the steps, or its process has none. */
     bool is_suppressed;   /* for step-growth */

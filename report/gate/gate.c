@@ -109,6 +109,20 @@ static const char *why_not_comparable(const struct report *report,
                : comparison->totals.why_unable;
 }
 
+/* What only one rank does is a larger part of a smaller job, so only a new line can fail then. */
+static const char *why_ranks_differ(const struct baseline *baseline, const struct report *report,
+                                    const struct total_growth *totals) {
+    uint64_t ranks = run_rank_count(report->run);
+    FOR_EACH (finding, totals->findings.list)
+        if (finding->baseline_state == BASELINE_NEW)
+            return NULL;
+    return totals->summary && ranks && ranks < baseline->ranks
+               ? arena_format(
+                     "the baseline has %s and this run %s, which may be all that has changed",
+                     text_amount(baseline->ranks, "rank"), text_count(ranks))
+               : NULL;
+}
+
 static void say_what_is_unknown(const struct baseline *baseline, struct report *report) {
     struct index named = {0};
     if (baseline->caveat)
@@ -152,6 +166,8 @@ void gate_apply(const struct gate *gate, struct report *report) {
     if (gate->baseline) {
         comparison = compare_with_baseline(report, gate->baseline);
         why_unable = first_of(why_unable, why_not_comparable(report, &comparison));
+        why_unable =
+            first_of(why_unable, why_ranks_differ(gate->baseline, report, &comparison.totals));
         say_what_is_unknown(gate->baseline, report);
     }
     struct slowdown slowdown =

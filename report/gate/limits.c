@@ -116,6 +116,31 @@ static bool judge_steps_of(struct worst *worst, const struct steps *steps) {
     return steps_are_all_recent(steps) || steps->rounds;
 }
 
+/* Where several threads go round the loop, each has steps of its own. */
+static bool judge_each_thread(struct worst *worst, const struct report *report,
+                              const struct steps *steps) {
+    const struct process *process = steps->process;
+    struct index seen = {0};
+    LIST(uint16_t) threads = {0};
+    process_take_turn(process);
+    for (size_t i = 0; steps->marker && i < steps->recent.count; i++) {
+        uint16_t thread = process->calls.items[steps->recent.items[i].marking_call].thread;
+        if (index_add(&seen, hash_mix(0, thread)))
+            LIST_ADD(threads, thread);
+    }
+    if (threads.count < 2)
+        return judge_steps_of(worst, steps);
+    struct step_wish wish = report->options.step.is_binding
+                                ? report->options.step
+                                : (struct step_wish){.loop = loop_name_of(steps->loop, process)};
+    FOR_EACH (thread, threads) {
+        const struct steps *own = steps_of(process_copy(process, thread), report->symbolizer, wish);
+        if (own)
+            judge_steps_of(worst, own);
+    }
+    return !process->has_lost_calls;
+}
+
 static const char *judge_steps(struct worst *worst, const struct report *report) {
     const char *why_unable = report->steps.of_loop.count
                                  ? NULL
@@ -123,7 +148,7 @@ static const char *judge_steps(struct worst *worst, const struct report *report)
                                    "--step chooses a loop or a region";
     FOR_EACH (process, report->run->processes) {
         const struct steps *steps = run_steps_get(&report->steps, process);
-        if (steps && !judge_steps_of(worst, steps))
+        if (steps && !judge_each_thread(worst, report, steps))
             why_unable =
                 "the earlier steps are no longer known one by one, since no single thread makes "
                 "the same call exactly once in each; mark the step with a region, and name that "

@@ -2,7 +2,7 @@
 
 enum { OLD, NOW, SIDES };
 
-/* The lines without a partner that differ only in their text. */
+/* The lines without a partner that differ only in their text and their depth. */
 struct kin {
     LIST(const struct nest_line *) sides[SIDES];
 };
@@ -20,6 +20,7 @@ static void add_alone(struct pairer *pairer, const struct nest_line *line, size_
 
 static void add_to_kin(struct pairer *pairer, const struct nest_line *line, size_t side) {
     struct nest_line textless = *line;
+    textless.is_inner = false;
     textless.place.code = line->follows_clock ? "clock" : "";
     struct kin *kin = index_get(&pairer->kin_by_key, nest_line_key(&textless));
     if (!kin)
@@ -37,6 +38,8 @@ static const struct nest_line *joined(const struct kin *kin, size_t side) {
         whole->total += line->total;
         whole->start += line->start;
         whole->spread += line->spread;
+        whole->burst += line->burst;
+        whole->is_inner |= line->is_inner;
         whole->ring.sum += line->ring.sum;
         whole->ring.rounds_hit += line->ring.rounds_hit;
         FOR_EACH (place, line->places)

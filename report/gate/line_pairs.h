@@ -9,6 +9,6 @@ struct line_pair {
 
 typedef LIST(struct line_pair) line_pairs;
 
-/* Lines whose text only one side has are joined if they agree in all else, since the text may have
- * been edited, or be unknown. */
+/* Lines that only one side has are joined if they agree in their API and kernel, since their text
+ * and their loops may have been edited, or be unknown. */
 line_pairs line_pairs_of(const struct nest *old, const struct nest *now);

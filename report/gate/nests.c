@@ -28,11 +28,13 @@ struct nest_line *nest_line_like(struct nest *nest, struct nest_line wanted) {
 
 static struct line_place *place_of(struct nest *nest, struct nest_line *line,
                                    struct census_call *call) {
-    uint64_t key = hash_mix((uintptr_t)line, frame_hash(trace_location(call->trace)));
+    uint64_t key = hash_mix((uintptr_t)line, hash_mix(frame_hash(trace_location(call->trace)),
+                                                      call->caller ? frame_hash(call->caller) : 0));
     struct line_place *place = index_get(&nest->by_place, key);
     if (!place) {
         LIST_ADD(line->places, place = index_put(&nest->by_place, key, NEW(struct line_place)));
-        *place = (struct line_place){call->line->function, .around = call->around};
+        *place = (struct line_place){call->line->function, call->around,
+                                     .around_caller = call->around_caller};
     }
     if (index_add(&nest->by_place, hash_mix((uintptr_t)line, ~(uintptr_t)call))) {
         LIST_ADD(place->calls, call);
@@ -82,8 +84,12 @@ static void tally_call(const struct placing *placing, struct passage *passage,
         if (!line || !call_measure(call, measure))
             continue;
         line->ring.comes_late |= 2 * passage->begun > passage->rounds;
-        if (passage->begun < passage->rounds)
+        if (passage->begun < passage->rounds) {
             tally(&line->ring, nest->ring_rounds, call_measure(call, measure));
+            if (!line->ring.schedule.is_irregular)
+                schedule_check_add(&line->ring.schedule, nest->ring_rounds,
+                                   call_measure(call, measure));
+        }
     }
 }
 
@@ -148,8 +154,14 @@ struct nests nests_by(const struct report *report, census_calls calls, nest_choo
         for (size_t i = 0; loop && i < call->sites.count; i++)
             index_put(&placings, hash_mix(0, (uintptr_t)call->sites.items[i]), placing);
     }
-    FOR_EACH (process, report->run->processes)
+    FOR_EACH (process, report->run->processes) {
         tally_ring(report, process, &placings);
+        FOR_EACH (nest, nests.of_loops) {
+            FOR_EACH (line, nest->lines)
+                schedule_check_end(&line->ring.schedule, nest->earlier_rounds, nest->ring_rounds);
+            nest->earlier_rounds = nest->ring_rounds;
+        }
+    }
     return nests;
 }
 
@@ -182,10 +194,12 @@ static void settle_line(const struct nest *nest, struct nest_line *line) {
         line->start = line->total;
     uint64_t steady = less(line->total, line->start);
     double rate = (double)steady / (double)rounds;
-    if (steady && (!is_even || steady % rounds))
+    if (steady && !is_even && !line->ring.schedule.is_irregular)
+        line->burst = line->ring.schedule.burst;
+    else if (steady && (!is_even || steady % rounds))
         line->spread = sqrt(variance > 0 ? variance : rate < 1 ? rate : 1);
-    if (measure_is_work(line->measure) && !line->is_inner && !line->spread && steady &&
-        line->most_of_one_stack % rounds == 0)
+    if (measure_is_work(line->measure) && !line->is_inner && !line->spread && !line->burst &&
+        steady && line->most_of_one_stack % rounds == 0)
         line->unit = line->most_of_one_stack;
 }
 

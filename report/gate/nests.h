@@ -3,13 +3,14 @@
 #pragma once
 
 #include "gate/census.h"
+#include "gate/schedules.h"
 
-/* Where a line's text stands, which may be in several places. These only serve to name the one that
- * has grown. */
+/* Where a line's text stands, and who calls that; there may be several of each. These only serve to
+ * name the one that has grown. */
 struct line_place {
-    const char *function, *around; /* as in struct census_call */
-    uint64_t total;                /* after the warm-up */
-    census_calls calls;            /* not stored */
+    const char *function, *around, *around_caller; /* as in struct census_call */
+    uint64_t total;                                /* after the warm-up */
+    census_calls calls;                            /* not stored */
 };
 
 /* One measure of the calls in a nest that agree in their API, kernel and source text. */
@@ -20,6 +21,7 @@ struct nest_line {
     bool is_inner, follows_clock; /* The first says that it lies in an inner loop. */
     uint64_t total, start;        /* The start is the part that does not grow with the run. */
     double spread;                /* the standard deviation of its count in a round */
+    uint64_t burst; /* Instead, for one that keeps to a schedule: its calls in one turn of that. */
     uint64_t
         unit; /* If it tells the run's length: the most calls of one stack after the warm-up. */
     LIST(struct line_place *) places;
@@ -30,6 +32,7 @@ struct nest_line {
     struct round_tally {
         uint64_t round, in_round, rounds_hit; /* the latest in which it came */
         double sum, squares;
+        struct schedule_check schedule;
         bool comes_late; /* in the later half of the rounds of some process */
     } ring;
 };
@@ -45,7 +48,7 @@ struct nest {
 
     const struct census_loop *loop; /* NULL if it was read from a file */
     struct index by_key, by_place;
-    uint64_t ring_rounds;
+    uint64_t ring_rounds, earlier_rounds; /* The second are those of earlier processes. */
     bool has_several_threads;
 };
 

@@ -15,29 +15,27 @@ static int in_review_order(const void *left, const void *right) {
     const struct line_place *a = *(struct line_place *const *)left,
                             *b = *(struct line_place *const *)right;
     int order = strcmp(a->function, b->function);
-    return order ? order : strcmp(a->around, b->around);
+    order = order ? order : strcmp(a->around, b->around);
+    order = order ? order : strcmp(a->around_caller, b->around_caller);
+    return order ? order : ORDER(a->total, b->total);
 }
 
-/* By their function, and then by the text around them. */
 static json_t *places_json(const struct nest_line *line) {
-    json_t *functions = json_object();
+    json_t *places = json_array();
     LIST_SORT(line->places, in_review_order);
-    FOR_EACH (place, line->places) {
-        if (!json_object_get(functions, place->function))
-            json_object_set_new(functions, place->function, json_object());
-        json_t *totals = json_object_get(functions, place->function);
-        json_object_set_new(totals, place->around,
-                            json_count(place->total + (uint64_t)json_integer_value(
-                                                          json_object_get(totals, place->around))));
-    }
-    return functions;
+    FOR_EACH (place, line->places)
+        json_array_append_new(
+            places, json_pack("{so so so so}", "function", json_text(place->function), "around",
+                              json_text(place->around), "caller", json_text(place->around_caller),
+                              "total", json_count(place->total)));
+    return places;
 }
 
 /* What is zero, false or empty is left out. */
 static json_t *line_json(const struct nest_line *line) {
     json_t *object = loop_name_json(&line->place);
     /* clang-format off */
-    json_object_update_new(object, json_pack("{ss ss so* so* so so* so* so* so* so}",
+    json_object_update_new(object, json_pack("{ss ss so* so* so so* so* so* so* so* so}",
         "kind", measure_names[line->measure],
         "api", line->api,
         "kernel", *line->kernel ? json_text(line->kernel) : NULL,
@@ -45,6 +43,7 @@ static json_t *line_json(const struct nest_line *line) {
         "total", json_count(line->total),
         "start", line->start ? json_count(line->start) : NULL,
         "spread", line->spread ? json_real(ceil(1000 * line->spread) / 1000) : NULL,
+        "burst", line->burst ? json_count(line->burst) : NULL,
         "unit", line->unit ? json_count(line->unit) : NULL,
         "clock", line->follows_clock ? json_true() : NULL,
         "places", places_json(line)));
@@ -87,19 +86,20 @@ const char *measure_parse(size_t *measure, const char *name) {
     return arena_format("a line has the unknown kind '%s'", text_printable(name));
 }
 
-static const char *parse_places(struct nest_line *line, json_t *functions) {
-    const char *function, *around;
-    json_t *totals, *total;
-    json_object_foreach(functions, function, totals) {
-        json_object_foreach(totals, around, total) {
-            if (!json_is_integer(total) || json_integer_value(total) < 0)
-                return "each of a line's \"places\" needs a count";
-            LIST_ADD(line->places,
-                     memcpy(NEW(struct line_place),
-                            &(struct line_place){arena_string(function), arena_string(around),
-                                                 .total = (uint64_t)json_integer_value(total)},
-                            sizeof(struct line_place)));
-        }
+static const char *parse_places(struct nest_line *line, json_t *places) {
+    for (size_t i = 0; i < json_array_size(places); i++) {
+        const char *function, *around, *caller;
+        json_int_t total;
+        json_error_t error;
+        if (json_unpack_ex(json_array_get(places, i), &error, 0, "{ss ss ss sI}", "function",
+                           &function, "around", &around, "caller", &caller, "total", &total) != 0)
+            return arena_string(error.text);
+        if (total < 0)
+            return "a place has a negative count";
+        LIST_ADD(line->places, NEW(struct line_place));
+        *line->places.items[i] =
+            (struct line_place){arena_string(function), arena_string(around), arena_string(caller),
+                                .total = (uint64_t)total};
     }
     return NULL;
 }
@@ -107,19 +107,20 @@ static const char *parse_places(struct nest_line *line, json_t *functions) {
 static const char *parse_line(struct nest *nest, json_t *object) {
     struct nest_line *line = NEW(struct nest_line);
     const char *kind, *api, *kernel = "", *problem = loop_name_parse(&line->place, object);
-    json_int_t total, start = 0, unit = 0;
+    json_int_t total, start = 0, burst = 0, unit = 0;
     int is_inner = 0, follows_clock = 0;
     json_error_t error;
-    if (problem || json_unpack_ex(object, &error, 0, "{ss ss s?s s?b sI s?I s?F s?I s?b}", "kind",
-                                  &kind, "api", &api, "kernel", &kernel, "inner", &is_inner,
-                                  "total", &total, "start", &start, "spread", &line->spread, "unit",
-                                  &unit, "clock", &follows_clock) != 0)
+    if (problem || json_unpack_ex(object, &error, 0, "{ss ss s?s s?b sI s?I s?F s?I s?I s?b}",
+                                  "kind", &kind, "api", &api, "kernel", &kernel, "inner", &is_inner,
+                                  "total", &total, "start", &start, "spread", &line->spread,
+                                  "burst", &burst, "unit", &unit, "clock", &follows_clock) != 0)
         return problem ? problem : arena_string(error.text);
-    if (total < 0 || start < 0 || unit < 0 || line->spread < 0)
+    if (total < 0 || start < 0 || burst < 0 || unit < 0 || line->spread < 0)
         return "a line has a negative count";
     line->api = arena_string(api), line->kernel = arena_string(kernel);
     line->is_inner = is_inner, line->follows_clock = follows_clock;
     line->total = (uint64_t)total, line->start = (uint64_t)start, line->unit = (uint64_t)unit;
+    line->burst = (uint64_t)burst;
     LIST_ADD(nest->lines, line);
     problem = measure_parse(&line->measure, kind);
     return problem ? problem : parse_places(line, json_object_get(object, "places"));

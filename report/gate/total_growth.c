@@ -36,10 +36,12 @@ static double slack_of(const struct judge *judge, struct nest_match match,
                        const struct nest_line *old, double rate) {
     enum { DEVIATIONS = 3, LONG_RUN = 1000, END_ROUNDS = 2 };
     double ratio = match.rounds / (double)(match.old->rounds - match.old->warm_up);
-    double slack = DEVIATIONS * old->spread * sqrt(match.rounds * (1 + ratio));
+    double slack = DEVIATIONS * old->spread * sqrt(match.rounds * (1 + ratio)) +
+                   (double)old->burst * (1 + ratio);
     if (old->spread || match.rounds > LONG_RUN)
         slack += END_ROUNDS * rate;
-    bool is_tolerated = old->spread || judge->tolerance > DEFAULT_TOLERANCE_PERCENT / 100.0;
+    bool is_tolerated =
+        old->spread || old->burst || judge->tolerance > DEFAULT_TOLERANCE_PERCENT / 100.0;
     return slack +
            (is_tolerated && !is_cheap(old->measure) ? judge->tolerance * rate * match.rounds : 0);
 }
@@ -124,7 +126,7 @@ static void weigh_old_line(const struct judge *judge, struct balance *balance,
            slack = slack_of(judge, match, old, rate);
     double now = line ? (double)less(line->total, line->start) : 0;
     balance->before += due;
-    balance->now += old->follows_clock || (!line && due <= slack) ? due : 0;
+    balance->now += old->follows_clock ? due : 0;
     if (!old->follows_clock && now < (due - slack) / 2 + (line ? 0 : due))
         balance->vanished +=
             due + slack - now + (match.now->warm_up || line ? 0 : (double)old->start);
@@ -246,6 +248,17 @@ static const char *why_not_comparable(const struct nest_matches *matches,
                  "compared; if the program has changed that much, write the baseline anew";
 }
 
+/* Without its source, a side has all its calls in the inferred steps, whichever loop made them. */
+static bool differ_in_sight(const struct nest_matches *matches, const struct balance rest[]) {
+    bool has_other_loops = matches->of_loops.count > 1;
+    for (size_t measure = 0; measure < MEASURES; measure++)
+        has_other_loops |= rest[measure].grown.count > 0;
+    FOR_EACH (match, matches->of_loops)
+        if (has_other_loops && match.now && !match.old->name != !match.now->name)
+            return true;
+    return false;
+}
+
 typedef struct balance nest_balances[MEASURES];
 
 /* One more wait or slow call is too many, unless another has gone. The rest get the tolerance. */
@@ -293,5 +306,9 @@ struct total_growth total_growth_of(const struct report *report, struct nests ol
         weigh_rest(&judge, rest, &matches);
     for (size_t i = 0; i < MEASURES; i++)
         judge_measure(&judge, gravest_first[i], &matches, of_loops, &rest[gravest_first[i]]);
+    if (judge.growth.summary && differ_in_sight(&matches, rest))
+        judge.growth.why_unable =
+            "the loops are known for only one of the two runs, so their counts cannot be compared; "
+            "both need -g, or their Python source at hand";
     return judge.growth;
 }

@@ -109,7 +109,9 @@ const char *phrase_brief_cost(const struct finding *finding) {
 
 const char *phrase_baseline_state(const struct finding *finding) {
     return finding->baseline_state == BASELINE_GROWN
-               ? arena_format("grown from %s", text_count(finding->baseline_calls))
+               ? (finding->baseline_calls
+                      ? arena_format("grown from %s", text_count(finding->baseline_calls))
+                      : "grown")
            : finding->baseline_state == BASELINE_NEW   ? "new"
            : finding->baseline_state == BASELINE_KNOWN ? "in the baseline"
                                                        : NULL;

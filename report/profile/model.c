@@ -52,6 +52,14 @@ uint64_t run_calls_but_getters(const struct run *run) {
     return calls;
 }
 
+uint64_t run_rank_count(const struct run *run) {
+    struct index ranks = {0};
+    FOR_EACH (process, run->processes)
+        if (process->rank >= 0)
+            index_add(&ranks, hash_mix(0, (uint32_t)process->rank));
+    return ranks.map.count;
+}
+
 process_list run_processes(const struct run *run) {
     process_list processes = {0};
     FOR_EACH (process, run->processes)
@@ -86,6 +94,28 @@ uint64_t processes_span_ns(process_list processes) {
         }
     }
     return span_ns;
+}
+
+struct process *process_copy(const struct process *process, int thread) {
+    struct process *copy = memcpy(NEW(struct process), process, sizeof *process);
+    struct index copies = {0};
+    copy->sites.count = 0;
+    FOR_EACH (site, process->sites) {
+        struct site *own = memcpy(NEW(struct site), site, sizeof *site);
+        own->process = copy;
+        LIST_ADD(copy->sites, index_put(&copies, hash_mix(0, (uintptr_t)site), own));
+    }
+    size_t count = 0;
+    FOR_EACH (call, process->calls)
+        count += thread == ALL_THREADS || call.thread == thread;
+    copy->calls.items = NEW_ARRAY(struct call, count);
+    copy->calls.count = 0;
+    FOR_EACH (call, process->calls) {
+        call.site = index_get(&copies, hash_mix(0, (uintptr_t)call.site));
+        if (thread == ALL_THREADS || call.thread == thread)
+            copy->calls.items[copy->calls.count++] = call;
+    }
+    return copy;
 }
 
 void process_take_turn(const struct process *process) {

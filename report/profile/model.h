@@ -238,6 +238,11 @@ struct api_total *run_api_total(struct run *run, const struct api *api);
 /* For a process that has been cut: removes the sites that are left without a call. */
 void process_drop_idle_sites(struct process *process);
 
+enum { ALL_THREADS = -1 };
+
+/* With sites of its own, and in its ring only the calls of that thread. */
+struct process *process_copy(const struct process *process, int thread);
+
 /* Has the whole command lines be shown, where the profiles hold them. */
 void run_show_arguments(struct run *run);
 
@@ -249,6 +254,8 @@ void run_complete(struct run *run);
 struct run *run_of_process(struct process *process);
 
 uint64_t run_calls_but_getters(const struct run *run);
+
+uint64_t run_rank_count(const struct run *run);
 
 process_list run_processes(const struct run *run);
 site_list run_sites(const struct run *run);

@@ -63,26 +63,9 @@ static bool has_call_before(const struct process *process, uint64_t time_ns) {
     return false;
 }
 
-static const struct process *copy_of(const struct process *process) {
-    struct process *copy = memcpy(NEW(struct process), process, sizeof *process);
-    struct index copies = {0};
-    copy->sites.count = 0;
-    FOR_EACH (site, process->sites) {
-        struct site *own = memcpy(NEW(struct site), site, sizeof *site);
-        own->process = copy;
-        LIST_ADD(copy->sites, index_put(&copies, hash_mix(0, (uintptr_t)site), own));
-    }
-    copy->calls.items = NEW_ARRAY(struct call, process->calls.count);
-    FOR_EACH (call, process->calls) {
-        call.site = index_get(&copies, hash_mix(0, (uintptr_t)call.site));
-        copy->calls.items[call_index] = call;
-    }
-    return copy;
-}
-
 static void cut_process(struct run *run, struct process *process, uint64_t from_ns) {
     process_take_turn(process);
-    process->uncut = copy_of(process);
+    process->uncut = process_copy(process, ALL_THREADS);
     recent_keep_samples(process, from_ns);
     recount_sites(process, from_ns);
     cut_regions(run, process, from_ns);

@@ -105,6 +105,11 @@ static bool comes_now_and_then(const struct group *rare, const struct group *fre
     size_t span = first->calls.items[first->calls.count - 1] - first->calls.items[0];
     bool is_negligible = rare->members.count * first->calls.count * NEGLIGIBLE_DIVISOR <= span;
     bool is_far_rarer = rounds_of(frequent) >= LEAST_RATIO * rounds_of(rare);
+    /* The user's own call comes at most once in a round, however few companions it has. */
+    if (are_one_loop(rare->loop, frequent->loop) && frequent->trace->site->origin == ORIGIN_USER &&
+        are_one_loop(rare->loop, loops_find(frequent->trace, first->site->process).loop) &&
+        !marker_times_in_round(frequent->members.items[0], first))
+        return true;
     if (rare->members.count + !is_far_rarer > frequent->members.count)
         return false;
     return rare->loop ? are_one_loop(rare->loop, frequent->loop) : is_negligible && is_far_rarer;

@@ -11,6 +11,8 @@ const char *measure_text(size_t measure, double amount) {
                                                       {"slow query", "slow queries"},
                                                       {"compilation", "compilations"}};
     uint64_t whole = (uint64_t)(amount + 0.5);
+    if (measure == MEASURE_BYTES && amount < 10 && amount != (double)whole)
+        return arena_format("%.2f bytes copied", amount);
     if (measure == MEASURE_BYTES)
         return arena_format("%s copied", text_bytes(whole));
     bool is_whole =

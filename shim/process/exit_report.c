@@ -105,7 +105,7 @@ static int report(const char *reporter, bool has_profile, const struct workers *
                      : run_reporter(reporter, has_profile, &workers->unjudged, AS_CONFIGURED);
     bool has_failed = status < 0 || status > CANNOT_JUDGE;
     if (has_profile && config.report && (has_failed || status == BAD_INPUT))
-        plain_totals_print();
+        plain_totals_print(has_failed ? "the reporter is missing or failed" : "there is no report");
     if (config_has_gate() && has_failed)
         say("cudaspy: the gate cannot judge, because the reporter is missing or failed");
     return has_failed ? CANNOT_JUDGE : status;

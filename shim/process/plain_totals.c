@@ -25,13 +25,13 @@ static void add_up(void) {
     }
 }
 
-void plain_totals_print(void) {
+void plain_totals_print(const char *cause) {
     add_up();
     struct clock_pair start = store_header->start;
     struct clock_pair end = store_header->latest[store_header->latest_index];
     double us_per_tick =
         (double)(end.monotonic_ns - start.monotonic_ns) / 1e3 / (double)(end.ticks - start.ticks);
-    say("cudaspy: the reporter is missing or failed; these are the plain totals%s",
+    say("cudaspy: %s; these are the plain totals%s", cause,
         store_header->flags & PROFILE_SIMULATED ? " (simulated)" : "");
     say("  %-32s %12s %14s %12s %12s", "API", "calls", "total us", "mean us", "max us");
     for (int row = 0; row < ROWS; row++) {

@@ -315,3 +315,97 @@ def test_threads_that_take_turns_are_no_warm_up(tmp_path):
         """
     done = judged_script(tmp_path, script, script.replace("pass", "wait_for_gpu()"))
     assert done.returncode == 1
+
+
+SCHEDULED = """
+    for step in range({steps}):
+        work("train")
+        if step % {period} == 3:
+            for batch in range(8):
+                work("evaluate")
+                wait_for_gpu()
+                {more}
+    """
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"steps": 44}, 0),
+        ({"steps": 1004}, 0),
+        ({"period": 10}, 1),
+        ({"more": "wait_for_gpu()"}, 1),
+    ],
+)
+def test_a_schedule_is_not_taken_for_chance(tmp_path, change, status):
+    usual = {"steps": 103, "period": 20, "more": "pass"}
+    old, new = SCHEDULED.format(**usual), SCHEDULED.format(**{**usual, **change})
+    assert judged_script(tmp_path, old, new).returncode == status
+
+
+def test_source_that_only_one_side_has_changes_nothing(tmp_path):
+    script = SCHEDULED.format(steps=200, period=20, more="pass")
+    gone = script + "import os; os.remove(__file__)"
+    for number, sides in enumerate([(script, gone), (gone, script)]):
+        (tmp_path / str(number)).mkdir()
+        done = judged_script(tmp_path / str(number), *sides)
+        assert done.returncode == 0, done.stdout
+
+
+def test_a_helpers_new_caller_is_named(tmp_path):
+    script = """
+        def settle():
+            wait_for_gpu()
+        for step in range(50):
+            work("first")
+            settle()
+            work("second")
+            pass
+        """
+    done = judged_script(tmp_path, script, script.replace("pass", "settle()"), "--format=json")
+    (finding,) = [f for f in json.loads(done.stdout)["findings"] if f["fails_gate"]]
+    assert finding["evidence"].endswith(f"app.py:{len(PYTHON.head.splitlines()) + 8}")
+    assert "1 sync a step, up from none" in finding["message"]
+
+
+@pytest.mark.parametrize(("most", "status"), [(5, 0), (4, 1)])
+def test_a_limit_holds_for_each_thread_of_a_pool(tmp_path, most, status):
+    script = """
+        def serve():
+            for request in range(100):
+                work("read")
+                for token in range(chance(5)):
+                    work("decode")
+                    wait_for_gpu()
+                    time.sleep(0.0001)
+        import time
+        pool = [threading.Thread(target=serve) for _ in range(3)]
+        for thread in pool: thread.start()
+        """
+    (tmp_path / "app.py").write_text(PYTHON.head + textwrap.dedent(script))
+    run = preload(sys.executable, tmp_path / "app.py", "0", "0")
+    assert cudaspy("check", "--limit", f"step:sync={most}", run.folder).returncode == status
+
+
+@pytest.mark.parametrize(("more", "status"), [("pass", 3), ("allocate()", 1)])
+def test_a_job_with_fewer_ranks_fails_only_for_a_new_line(tmp_path, more, status):
+    script = "\nfor step in range(50):\n work('train')\n if not rank: wait_for_gpu()\n {}"
+    for name, ranks, line in [("old", 4, "pass"), ("new", 2, more)]:
+        (tmp_path / f"{name}.py").write_text(PYTHON.head + script.format(line))
+        for rank in range(ranks):
+            command = sys.executable, tmp_path / f"{name}.py", str(rank), "0"
+            preload(*command, RANK=rank, CUDASPY_OUTPUT=tmp_path / name)
+    cudaspy("baseline", "-o", tmp_path / "b.json", tmp_path / "old")
+    assert (
+        cudaspy("check", "--baseline", tmp_path / "b.json", tmp_path / "new").returncode == status
+    )
+
+
+def test_several_loops_cannot_be_compared_with_a_run_without_source(tmp_path):
+    script = """
+        for epoch in range(3):
+            for step in range(30): work("forward"), work("backward")
+            for batch in range(12): work("forward")
+        """
+    done = judged_script(tmp_path, script, script + "import os; os.remove(__file__)")
+    assert done.returncode == 3 and "only one of the two" in " ".join(done.stdout.split())
