@@ -17,13 +17,6 @@ static const struct step_summary *steps_summed(const struct timeline *busiest, u
     return summary;
 }
 
-static struct card card_of(const struct process *process, int device) {
-    FOR_EACH (card, process->cards)
-        if (card.device == device)
-            return card;
-    return (struct card){0};
-}
-
 static uint64_t tail_ns(const struct timeline *timeline) {
     const struct process *process = timeline->schedule.process;
     uint64_t end_ns = 0;
@@ -40,12 +33,13 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
     charge_list idle = {0};
     const struct timeline *busiest = NULL;
     uint64_t most_busy_ns = 0;
+    summary->is_exact = true;
     FOR_EACH (timeline, timelines) {
         if (timeline_window_ns(timeline) < LEAST_WINDOW_NS || !timeline_usual_ns(timeline))
             continue;
         const struct process *process = timeline->schedule.process;
         FOR_EACH (use, timeline->devices) {
-            struct card card = card_of(process, use.device);
+            struct card card = process_card(process, use.device);
             LIST_ADD(summary->devices,
                      (struct device_time){process, use.device, use.usual_busy_ns,
                                           timeline_usual_ns(timeline), card.identity});
@@ -55,9 +49,16 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
                 busiest = timeline, most_busy_ns = use.busy_ns,
                 summary->device_name = card.name && *card.name ? card.name : NULL;
         }
-        FOR_EACH (charge, timeline->busy.charges)
+        FOR_EACH (charge, timeline->busy.charges) {
             if (charge->costs[COST_USUAL_NS])
                 LIST_ADD(summary->busy, charge);
+            summary->graph_ns +=
+                charge->site->api->class == CLASS_GRAPH_LAUNCH ? charge->costs[COST_USUAL_NS] : 0;
+        }
+        summary->error_ns +=
+            (uint64_t)((double)timeline->error_ns * (double)timeline_usual_ns(timeline) /
+                       (double)timeline_window_ns(timeline));
+        summary->is_exact &= timeline_is_exact(timeline);
         FOR_EACH (charge, timeline->idle.charges)
             if (charge->costs[COST_USUAL_NS])
                 LIST_ADD(idle, charge);
@@ -102,6 +103,40 @@ const char *gpu_summary_why_absent(const struct run *run) {
         default:
             return "no sampled work was seen to end, or the profile had no room for the samples";
         }
+    }
+    return NULL;
+}
+
+static const char *why_inexact(const struct process *process, const struct timeline *timeline) {
+    switch (process->exact_state) {
+    case EXACT_ASKED:
+        return "the process was forked from one that had already used CUDA";
+    case EXACT_NO_LIBRARY:
+        return "CUPTI was not found; set CUDA_HOME to a toolkit of CUDA 12 or 13, or put the "
+               "folder of libcupti.so on LD_LIBRARY_PATH";
+    case EXACT_TAKEN:
+        return "another tool in the process uses CUPTI, such as torch.profiler or Nsight";
+    case EXACT_REFUSED:
+        return arena_format("CUPTI would not start (its error %u); it may not fit the driver",
+                            process->exact_status);
+    case EXACT_STARTED:
+        return process->is_running ||
+                       (timeline ? timeline_is_exact(timeline) || !timeline->work_calls
+                                 : process_has_gpu_time(process))
+                   ? NULL
+                   : "CUPTI's times for some of the work are missing; another tool may have taken "
+                     "them, or the process ended abruptly";
+    default:
+        return NULL;
+    }
+}
+
+const char *gpu_summary_why_inexact(const struct run *run, const struct timelines *timelines) {
+    FOR_EACH (process, run->processes) {
+        const char *cause =
+            gives_work(process) ? why_inexact(process, timelines_get(timelines, process)) : NULL;
+        if (cause)
+            return arena_format("GPU times are sampled and not exact, because %s", cause);
     }
     return NULL;
 }

@@ -31,7 +31,9 @@ struct gpu_summary {
     uint64_t tail_ns;                 /* from the end of that to the end of the last work */
     bool is_partial;                  /* The window is only the latest part of the steady state. */
     double replay_error;              /* the largest of any process */
-    bool seems_shared;                /* The waits were longer than this run's work explains. */
+    uint64_t error_ns;                /* how far the busy time may be off */
+    uint64_t graph_ns;                /* the part of that in graphs that are timed as a whole */
+    bool seems_shared, is_exact;
 };
 
 /* NULL for no timelines. */
@@ -47,6 +49,10 @@ static inline uint64_t gpu_part_ns(const struct gpu_summary *gpu, uint64_t ns) {
            (gpu->steps && gpu->steps->in_windows ? gpu->steps->in_windows : gpu->devices.count);
 }
 
+static inline bool gpu_is_unsure(const struct gpu_summary *gpu) {
+    return gpu->seems_shared || gpu_share(gpu, gpu->error_ns) > 0.05;
+}
+
 /* Too idle for a report to sound content. `gpu` may be NULL. */
 static inline bool gpu_is_often_idle(const struct gpu_summary *gpu) {
     return gpu && gpu_share(gpu, gpu->idle_ns) > 0.2;
@@ -54,3 +60,6 @@ static inline bool gpu_is_often_idle(const struct gpu_summary *gpu) {
 
 /* For a run without one: a clause, or NULL if it gave no work to a GPU. */
 const char *gpu_summary_why_absent(const struct run *run);
+
+/* If CUPTI's times were asked for and are lacking: a sentence with the cause; otherwise NULL. */
+const char *gpu_summary_why_inexact(const struct run *run, const struct timelines *timelines);

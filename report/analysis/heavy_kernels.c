@@ -38,19 +38,23 @@ struct heavy_kernels heavy_kernels_of(const struct ledger *ledger) {
     FOR_EACH (charge, ledger->work)
         all += weight_of(charge, is_timed);
     struct heavy_kernels heavy = {0};
-    FOR_EACH (charge, ledger->graphs)
-        heavy.graph_share += is_timed ? weight_of(charge, is_timed) / all : 0;
+    FOR_EACH (charge, ledger->work)
+        heavy.graph_share += is_timed && charge->site->api->class == CLASS_GRAPH_LAUNCH
+                                 ? weight_of(charge, is_timed) / all
+                                 : 0;
     total_list kernels = totals_of(NULL, ledger->work, KEYS(by_kernel), COST_GPU_NS);
     FOR_EACH (total, kernels) {
         double weight = 0;
         FOR_EACH (charge, total->charges)
             weight += weight_of(charge, is_timed);
-        if (total->lead->kernel && weight >= all / SHARE_DIVISOR &&
+        if (total->lead->kernel && total->lead->site->kernel && weight >= all / SHARE_DIVISOR &&
             weight >= (is_timed ? LEAST_NS : LEAST_THREADS) &&
             !is_nvidias(ledger->symbolizer, total->lead->site))
             LIST_ADD(heavy.list, (struct heavy_kernel){total->lead->site,
                                                        total->costs[COST_LAUNCHES] -
-                                                           total->costs[COST_IN_GRAPHS],
+                                                           (total->costs[COST_TIMED_IN_GRAPHS]
+                                                                ? 0
+                                                                : total->costs[COST_IN_GRAPHS]),
                                                        total->costs[COST_GPU_NS], weight / all});
     }
     return heavy;

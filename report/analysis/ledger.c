@@ -31,8 +31,39 @@ static struct charge *charge_of(struct account *account, const struct site *site
     return account_charge(account, (struct charge){site, .kernel = site->kernel});
 }
 
+/* Gives the nodes their part of each graph's launch that CUPTI timed within the window, or with no
+ * window of all its launches. Those sites are then `divided`. */
+static void charge_nodes(struct account *account, struct index *divided,
+                         const struct timeline *timeline, const struct span *window) {
+    const struct process *process = timeline->schedule.process;
+    FOR_EACH (activity, process->activities) {
+        const struct site *launch = activity.launch;
+        if (launch->api->class != CLASS_GRAPH_LAUNCH ||
+            activity.call_start_ns < process->skipped_ns)
+            continue;
+        struct span span = {activity.start_ns - process->skipped_ns,
+                            activity.end_ns - process->skipped_ns};
+        uint64_t measured = timeline_site_use(timeline, launch).measured_calls;
+        if (window ? !spans_meet(span, *window) : !measured)
+            continue;
+        index_add(divided, hash_mix(0, (uintptr_t)launch));
+        struct charge *charge = account_charge(
+            account, (struct charge){activity.origin.site, .kernel = activity.origin.kernel});
+        uint64_t *costs = charge->costs,
+                 ns = window ? span_overlap_ns(span, *window) : span_length_ns(span);
+        double scale = window ? 1 : (double)site_work_calls(launch) / (double)measured;
+        costs[COST_GPU_NS] += (uint64_t)(scale * (double)ns);
+        costs[COST_GPU_SAMPLES]++;
+        if (activity.is_unlisted)
+            costs[COST_LAUNCHES] = costs[COST_IN_GRAPHS] =
+                (uint64_t)(scale * (double)costs[COST_GPU_SAMPLES] + 0.5);
+        costs[COST_TIMED_IN_GRAPHS] = 1;
+    }
+}
+
 /* Gives each charge of a site its place in the lists. */
-static void post(struct ledger *ledger, struct account *account, bool has_gpu_time) {
+static void post(struct ledger *ledger, struct account *account, bool has_gpu_time,
+                 const struct index *divided) {
     charge_list sites = account->charges;
     keep_costliest_calls(ledger, sites);
     FOR_EACH (charge, sites) {
@@ -44,7 +75,7 @@ static void post(struct ledger *ledger, struct account *account, bool has_gpu_ti
     }
     FOR_EACH (charge, account->charges)
         if (other_work_name(charge->site)
-                ? has_gpu_time
+                ? has_gpu_time && !index_get(divided, hash_mix(0, (uintptr_t)charge->site))
                 : charge->site->api->class == CLASS_LAUNCH || charge->costs[COST_IN_GRAPHS])
             LIST_ADD(ledger->work, charge);
 }
@@ -53,6 +84,7 @@ struct ledger ledger_of(const struct run *run, struct symbolizer *symbolizer,
                         const struct timelines *timelines) {
     struct ledger ledger = {symbolizer, .cuda_start = cuda_starting_calls(run)};
     struct account sites = {0}, regions = {0};
+    struct index divided = {0};
     bool has_gpu_time = false;
     FOR_EACH (process, run->processes) {
         const struct timeline *timeline = timelines_get(timelines, process);
@@ -66,9 +98,10 @@ struct ledger ledger_of(const struct run *run, struct symbolizer *symbolizer,
                                    : api_queues_work(site->api) ? less(site->calls, site->captured)
                                                                 : 0;
             costs[COST_GPU_NS] = timeline ? timeline_site_gpu_ns(timeline, site) : 0;
-            costs[COST_GPU_SAMPLES] =
-                timeline ? durations_site_samples(&timeline->schedule.durations, site) : 0;
+            costs[COST_GPU_SAMPLES] = timeline ? timeline_site_samples(timeline, site) : 0;
         }
+        if (timeline)
+            charge_nodes(&sites, &divided, timeline, NULL);
         FOR_EACH (region, process->regions)
             account_charge(
                 &regions,
@@ -81,7 +114,7 @@ struct ledger ledger_of(const struct run *run, struct symbolizer *symbolizer,
         costs[COST_CALLS]--;
         costs[COST_HOST_NS] = less(costs[COST_HOST_NS], start.ns);
     }
-    post(&ledger, &sites, has_gpu_time);
+    post(&ledger, &sites, has_gpu_time, &divided);
     ledger.regions = regions.charges;
     ledger.apis = apis_with_start_apart(run, ledger.cuda_start);
     return ledger;
@@ -104,10 +137,14 @@ struct ledger ledger_within(const struct process *process, struct symbolizer *sy
         costs[COST_LAUNCHES] += timeline ? gpu_ns > 0 : (call.flags & CALL_QUEUES_WORK) != 0;
         costs[COST_GPU_NS] += gpu_ns;
         if (gpu_ns && !costs[COST_GPU_SAMPLES])
-            costs[COST_GPU_SAMPLES] =
-                durations_site_samples(&timeline->schedule.durations, call.site);
+            costs[COST_GPU_SAMPLES] = timeline->schedule.placed[call_index].is_measured
+                                          ? 1
+                                          : timeline_site_samples(timeline, call.site);
     }
-    post(&ledger, &sites, timeline != NULL);
+    struct index divided = {0};
+    if (timeline)
+        charge_nodes(&sites, &divided, timeline, &window);
+    post(&ledger, &sites, timeline != NULL, &divided);
     return ledger;
 }
 

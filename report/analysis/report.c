@@ -54,6 +54,9 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     FOR_EACH (finding, report->findings)
         report->severity_counts[finding->severity]++;
     report->coverage = coverage_of(&report->symbolizer->images, run, report->findings);
+    const char *why_inexact = gpu_summary_why_inexact(run, &report->timelines);
+    if (why_inexact)
+        LIST_ADD(report->coverage.warnings, why_inexact);
     if (report->inspection)
         coverage_add_inspection(&report->coverage, report->inspection);
     if (options.has_baseline && options.suppressions->entries.count) {

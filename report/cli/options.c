@@ -38,6 +38,8 @@ static const struct flag {
      "answer repeated slow device queries from a cache"},
     {"no-gpu-time", 0, TAKES_RECORDING, NULL, offsetof(struct options, omits_gpu_time),
      "do not time the GPU's work, and make no CUDA call of cudaspy's own"},
+    {"exact", 0, TAKES_RECORDING, NULL, offsetof(struct options, is_exact),
+     "take the time of all work from CUPTI, inside graphs too; this costs more"},
     {"fail-on", 0, TAKES_COMPARISON, "SEVERITY", offsetof(struct options, fail_on),
      "the least severity that fails: error, warning (default) or note"},
     {"baseline", 0, TAKES_COMPARISON, "FILE", offsetof(struct options, baseline),
@@ -192,6 +194,8 @@ struct options options_parse(const struct verb *verb, int count, char **argument
         fail("%s -o names a folder for profiles, which cannot be standard output; 'cudaspy report' "
              "prints there afterwards",
              verb->name);
+    if (options.is_exact && options.omits_gpu_time)
+        fail("--exact and --no-gpu-time exclude each other");
     const char *wish = getenv("CUDASPY_SHOW_ARGUMENTS");
     options.shows_arguments |= wish && strcmp(wish, "1") == 0;
     overwrite_refuse_inputs(verb, &options);

@@ -181,6 +181,8 @@ static void set_variables(const struct job *job) {
         setenv("CUDASPY_CACHE", "1", true);
     if (job->options->omits_gpu_time)
         setenv("CUDASPY_GPU_TIME", "0", true);
+    if (job->options->is_exact)
+        setenv("CUDASPY_GPU_TIME", "exact", true);
 }
 
 static bool names_a_report(const char *path) {

@@ -8,9 +8,10 @@
 enum cost_kind {
     COST_CALLS, /* or the entries of a region */
     COST_HOST_NS,
-    COST_LAUNCHES,  /* A captured call is none, but each launch of its graph is one. */
-    COST_IN_GRAPHS, /* those among them, which have no time of their own */
-    COST_GPU_NS,    /* Without samples, it is unknown. */
+    COST_LAUNCHES,        /* A captured call is none, but each launch of its graph is one. */
+    COST_IN_GRAPHS,       /* those among them */
+    COST_TIMED_IN_GRAPHS, /* Not 0 if those have times of their own, which only CUPTI gives. */
+    COST_GPU_NS,          /* Without samples, it is unknown. */
     COST_GPU_SAMPLES,
     COST_IDLE_NS,
     COST_STRETCHES, /* that add up to the idle time */

@@ -36,11 +36,14 @@ static bool has_any(const char *name, const char *const parts[]) {
 
 const char *work_class(struct symbolizer *symbolizer, const struct charge *charge) {
     const struct api *api = charge->site->api;
-    if (api->class != CLASS_LAUNCH)
+    if (api->class != CLASS_LAUNCH && !charge->kernel)
         return api->class == CLASS_GRAPH_LAUNCH ? "graph"
                : api_copies(api->class)         ? "copy"
                                                 : "other";
-    const char *kernel = kernel_name(symbolizer, charge->site);
+    const char *kernel =
+        kernel_name(symbolizer, &(struct site){.stack = charge->site->stack,
+                                               .kernel = charge->kernel ? charge->kernel
+                                                                        : charge->site->kernel});
     const char *operation = trace_operator(charge_trace(symbolizer, charge));
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (has_any(operation, classes[i].operators) || has_any(kernel, classes[i].kernels))

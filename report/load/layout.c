@@ -8,11 +8,11 @@
 enum { FIRST_HEADER_SIZE = offsetof(struct profile_header, size) };
 enum { SECOND_HEADER_SIZE = FIRST_HEADER_SIZE + 3 * sizeof(uint32_t) };
 static const uint16_t first_fixed_sizes[RECORD_TAG_COUNT] = {
-    [RECORD_STRING] = 8,        [RECORD_MODULE] = 80,   [RECORD_STACK] = 16,
-    [RECORD_PYTHON_STACK] = 16, [RECORD_COUNTS] = 24,   [RECORD_KERNEL] = 20,
-    [RECORD_SITE] = 176,        [RECORD_DETAIL] = 1360, [RECORD_CALLS] = 32,
-    [RECORD_GPU_SAMPLES] = 32,  [RECORD_REGION] = 2056, [RECORD_GRAPH] = 16,
-    [RECORD_DEVICE] = 24,
+    [RECORD_STRING] = 8,        [RECORD_MODULE] = 80,      [RECORD_STACK] = 16,
+    [RECORD_PYTHON_STACK] = 16, [RECORD_COUNTS] = 24,      [RECORD_KERNEL] = 20,
+    [RECORD_SITE] = 176,        [RECORD_DETAIL] = 1360,    [RECORD_CALLS] = 32,
+    [RECORD_GPU_SAMPLES] = 32,  [RECORD_REGION] = 2056,    [RECORD_GRAPH] = 16,
+    [RECORD_DEVICE] = 24,       [RECORD_SUBMISSIONS] = 32, [RECORD_ACTIVITIES] = 32,
 };
 
 static void clear_beyond(struct profile_header *header, size_t size) {

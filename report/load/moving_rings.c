@@ -2,9 +2,8 @@
 
 static bool is_whole_chunk(const struct record *record) {
     const struct chunk_record *chunk = (const void *)record;
-    return (record->tag == RECORD_CALLS || record->tag == RECORD_GPU_SAMPLES) &&
-           record->fixed_size >= sizeof *chunk && record->size >= record->fixed_size &&
-           chunk->entry_size >= sizeof(uint64_t) &&
+    return record_is_chunk(record->tag) && record->fixed_size >= sizeof *chunk &&
+           record->size >= record->fixed_size && chunk->entry_size >= sizeof(uint64_t) &&
            chunk->count <= (record->size - record->fixed_size) / chunk->entry_size;
 }
 

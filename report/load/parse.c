@@ -49,7 +49,8 @@ static void *parse_counts(struct parser *parser, const struct counts_record *rec
 
 static void *parse_device(struct parser *parser, const struct device_record *record) {
     LIST_ADD(parser->process->cards,
-             (struct card){record->device, parser_text(parser, record->name), record->uuid_hash});
+             (struct card){record->device, parser_text(parser, record->name), record->uuid_hash,
+                           record->threads_per_multiprocessor, record->bus_bytes_per_us});
     return parser;
 }
 
@@ -74,6 +75,8 @@ static void *parse_record(struct parser *parser, const struct record *record) {
     case RECORD_SITE:         return parse_site(parser, &fields.site);
     case RECORD_DETAIL:       return parse_detail(parser, &fields.detail);
     case RECORD_CALLS:
+    case RECORD_SUBMISSIONS:
+    case RECORD_ACTIVITIES:
     case RECORD_GPU_SAMPLES:  return parse_chunk(parser, &fields.chunk, array);
     case RECORD_REGION:       return parse_region(parser, &fields.region, array);
     case RECORD_GRAPH:        return parse_graph(parser, &fields.graph, array);
@@ -117,6 +120,8 @@ static void add_process(struct parser *parser) {
     process->host = parser_text(parser, header->host);
     process->run_name = parser_text(parser, header->run);
     process->sampling_problem = header->sampling_problem;
+    process->exact_state = header->exact_state;
+    process->exact_status = header->exact_status;
     parse_rings(parser);
     parse_regions_finish(parser);
     LIST_ADD(parser->run->processes, process);

@@ -1,10 +1,15 @@
 /* Reads the recent calls and the samples of GPU time. */
+#include "base/amounts.h"
 #include "load/parser.h"
 
 void *parse_chunk(struct parser *parser, const struct chunk_record *record,
                   struct record_array array) {
-    size_t least = record->head.tag == RECORD_CALLS ? sizeof(struct call_entry)
-                                                    : sizeof(struct gpu_sample_entry);
+    static const size_t entry_sizes[RECORD_TAG_COUNT] = {
+        [RECORD_CALLS] = sizeof(struct call_entry),
+        [RECORD_GPU_SAMPLES] = sizeof(struct gpu_sample_entry),
+        [RECORD_SUBMISSIONS] = sizeof(struct submission_entry),
+        [RECORD_ACTIVITIES] = sizeof(struct activity_entry)};
+    size_t least = entry_sizes[record->head.tag];
     if (!parser_require(parser,
                         !record->count || (record->entry_size >= least &&
                                            record->count <= array.bytes / record->entry_size)))
@@ -13,12 +18,8 @@ void *parse_chunk(struct parser *parser, const struct chunk_record *record,
     return parser;
 }
 
-/* NULL for an entry that a running process wrote after the rest of its profile had been read. */
 static const struct site *site_at(const struct parser *parser, record_ref ref) {
-    bool is_site = ref < parser->header->used && ref % RECORD_ALIGNMENT == 0 &&
-                   parser->parsed[ref / RECORD_ALIGNMENT] &&
-                   parser_record(parser, ref)->tag == RECORD_SITE;
-    const struct site *site = is_site ? parser->parsed[ref / RECORD_ALIGNMENT] : NULL;
+    const struct site *site = parser_find(parser, ref, RECORD_SITE);
     return site && site->calls ? site : NULL;
 }
 
@@ -93,8 +94,12 @@ static void add_samples(struct parser *parser, const struct chunk *chunk) {
         memcpy(&entry, chunk->entries + i * chunk->record.entry_size, sizeof entry);
         const struct site *site = site_at(parser, entry.site);
         double gpu_start_ns = (double)entry.gpu_start_ns;
-        if (site && (double)entry.elapsed_ns < PARSER_MAX_NS &&
-            gpu_start_ns < PARSER_MAX_MOMENT_NS && gpu_start_ns > -PARSER_MAX_MOMENT_NS)
+        if (!entry.site)
+            LIST_ADD(parser->process->probes,
+                     (struct probe){parser_moment_ns(parser, (double)entry.start),
+                                    parser_ns(parser, entry.call_ticks), entry.elapsed_ns});
+        else if (site && (double)entry.elapsed_ns < PARSER_MAX_NS &&
+                 gpu_start_ns < PARSER_MAX_MOMENT_NS && gpu_start_ns > -PARSER_MAX_MOMENT_NS)
             LIST_ADD(parser->process->gpu_samples,
                      (struct gpu_sample){site, entry.subject, entry.gpu_clock,
                                          parser_moment_ns(parser, (double)entry.start),
@@ -127,23 +132,23 @@ void parse_rings(struct parser *parser) {
     uint64_t lost_until = 0, count = 0;
     struct index edges = {0};
     FOR_EACH (chunk, parser->chunks) {
+        if (chunk.record.head.tag == RECORD_CALLS || chunk.record.head.tag == RECORD_SUBMISSIONS)
+            raise_to(&lost_until, chunk.record.lost_until);
         if (chunk.record.head.tag == RECORD_CALLS) {
-            lost_until =
-                chunk.record.lost_until > lost_until ? chunk.record.lost_until : lost_until;
             count += chunk.record.count;
             collect_edges(&edges, &chunk);
         }
     }
     process->has_lost_calls = lost_until;
     process->calls.items = NEW_ARRAY(struct call, count);
-    struct index threads = {0};
     FOR_EACH (chunk, parser->chunks) {
         if (chunk.record.head.tag == RECORD_CALLS)
-            add_calls(parser, &chunk, thread_number(&threads, chunk.record.table), lost_until,
-                      &edges);
-        else
+            add_calls(parser, &chunk, thread_number(&parser->thread_numbers, chunk.record.table),
+                      lost_until, &edges);
+        else if (chunk.record.head.tag == RECORD_GPU_SAMPLES)
             add_samples(parser, &chunk);
     }
     LIST_SORT(process->calls, earliest_call_first);
     LIST_SORT(process->gpu_samples, earliest_sample_first);
+    parse_activities(parser);
 }

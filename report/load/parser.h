@@ -23,7 +23,7 @@ struct parser {
     struct process *process;
     double ns_per_tick;
     LIST(const struct api *) apis;
-    struct index sites;
+    struct index sites, thread_numbers;
     LIST(struct chunk) chunks;
     LIST(const struct region_record *) regions; /* in the order of the process's */
     void **parsed;                              /* what each record has become, by its offset */
@@ -42,6 +42,15 @@ static inline const struct record *parser_record(const struct parser *parser, re
 
 /* What an earlier record of this kind has become. NULL for no record. */
 void *parser_follow(struct parser *parser, record_ref ref, enum record_tag tag);
+
+/* The same for a reference in a ring, which a running process may have written after the rest of
+ * its profile had been read. */
+static inline void *parser_find(const struct parser *parser, record_ref ref, enum record_tag tag) {
+    bool is_known = ref < parser->header->used && ref % RECORD_ALIGNMENT == 0 &&
+                    parser->parsed[ref / RECORD_ALIGNMENT] &&
+                    parser_record(parser, ref)->tag == tag;
+    return is_known ? parser->parsed[ref / RECORD_ALIGNMENT] : NULL;
+}
 
 /* The same, for a stack of either language. */
 const struct stack *parser_stack(struct parser *parser, record_ref ref);
@@ -70,4 +79,5 @@ void *parse_region(struct parser *parser, const struct region_record *record,
 
 /* Once all records have been read, since the entries of a ring may refer to any. */
 void parse_rings(struct parser *parser);
+void parse_activities(struct parser *parser); /* after the calls */
 void parse_regions_finish(struct parser *parser);

@@ -1,5 +1,7 @@
 #include "phrases/gpu.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 enum { NAMED_DEVICES = 8 };
@@ -134,8 +136,18 @@ string_list phrase_gpu_remarks(const struct gpu_summary *gpu, bool in_full) {
                                        "out. `--step FILE:LINE` chooses another loop.",
                                        text_duration(gpu->tail_ns)));
     if (gpu->seems_shared)
-        LIST_ADD(remarks,
-                 "The GPU seems shared: the waits were longer than this run's work explains.");
+        LIST_ADD(
+            remarks,
+            "The GPU seems shared, so these times hold other work too, and no saving is given.");
+    else if (gpu_is_unsure(gpu))
+        LIST_ADD(
+            remarks,
+            arena_format("The busy share is unsure, by about %.0f points; `--exact` measures it.",
+                         100 * fmin(1, gpu_share(gpu, gpu->error_ns))));
+    if (gpu_share(gpu, gpu->graph_ns) >= 0.25 && !gpu->is_exact)
+        LIST_ADD(remarks, "`cudaspy run --exact` divides a graph's time among its kernels.");
+    if (gpu->is_exact)
+        LIST_ADD(remarks, "These times are CUPTI's, which slows the host a little.");
     return remarks;
 }
 

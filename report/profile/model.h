@@ -84,6 +84,21 @@ struct gpu_sample {
     uint64_t ending_ns; /* that the host took to record the second event; 0 if unknown */
 };
 
+/* Two events with nothing between them, on a stream that was idle. */
+struct probe {
+    uint64_t start_ns, host_ns, elapsed_ns;
+};
+
+/* One piece of a call's work, as CUPTI timed it. */
+struct activity {
+    uint64_t call_start_ns, start_ns, end_ns;
+    const struct site *launch;  /* the call's */
+    struct graph_member origin; /* the same, or for a graph the node's */
+    uint16_t thread;
+    uint8_t kind;     /* enum activity_kind */
+    bool is_unlisted; /* The graph's contents lack it, so its site is a copy of the launch's. */
+};
+
 /* Calls of one site within one entry of a region. */
 struct site_calls {
     const struct site *site;
@@ -111,6 +126,7 @@ struct card {
     int device;
     const char *name;  /* empty if unknown */
     uint64_t identity; /* equal in all processes; 0 if unknown */
+    uint32_t threads_per_multiprocessor, bus_bytes_per_us; /* as in struct device_record */
 };
 
 struct process {
@@ -134,15 +150,33 @@ struct process {
      */
     LIST(struct call) calls;
     LIST(struct edge) edges;
-    bool has_lost_calls;                 /* Earlier ones have left the ring. */
-    LIST(struct gpu_sample) gpu_samples; /* Their times do not move with `skipped_ns`. */
+    bool has_lost_calls; /* Earlier ones have left the ring. */
+
+    /* The times of these do not move with `skipped_ns`. */
+    LIST(struct gpu_sample) gpu_samples;
+    LIST(struct probe) probes;
+    LIST(struct activity) activities; /* by the starts of their calls, and then by their own */
     enum sampling_problem sampling_problem;
+    enum exact_state exact_state;
+    uint32_t exact_status;
 };
 
 typedef LIST(const struct process *) process_list;
 
 static inline uint64_t process_end_unix_ns(const struct process *process) {
     return process->start_unix_ns + process->wall_ns;
+}
+
+static inline bool process_has_gpu_time(const struct process *process) {
+    return process->gpu_samples.count || process->activities.count;
+}
+
+/* All zeroes if it is unknown. */
+static inline struct card process_card(const struct process *process, int device) {
+    FOR_EACH (card, process->cards)
+        if (card.device == device)
+            return card;
+    return (struct card){0};
 }
 
 /* Whether the ring is why its calls begin late. What `--last` has cut off is no loss. */

@@ -160,7 +160,7 @@ const struct rule pageable_async_copy = {
     .fires = "cudaMemcpyAsync repeats on pageable memory. A framework's blocking copy is flagged "
              "where it moves 1 MiB or more in several steps that run kernels, at under 15 GB/s, "
              "and pinning gains 2% in the replay; from 5% it is an error. The saving is an upper "
-             "bound, for a bus of 55 GB/s.",
+             "bound, for the full speed of the device's bus.",
     .fix = "Copy from or to a pinned buffer that is allocated once.",
     .caveat = "The buffer must be left alone until the copy has ended. Pinned memory cannot be "
               "swapped out.",

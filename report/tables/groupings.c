@@ -58,10 +58,11 @@ static struct cell origin_cell(const struct view *view, const void *row, unsigne
     if (origins.count > 1)
         text = arena_format("%s and %s", text, text_amount(origins.count - 1, "other line"));
     if (costs[COST_IN_GRAPHS])
-        text = arena_format("%s; %s in graphs, and not timed", text,
+        text = arena_format("%s; %s in graphs%s", text,
                             costs[COST_IN_GRAPHS] == costs[COST_LAUNCHES]
                                 ? "all"
-                                : text_count(costs[COST_IN_GRAPHS]));
+                                : text_count(costs[COST_IN_GRAPHS]),
+                            costs[COST_TIMED_IN_GRAPHS] ? "" : ", and not timed");
     return cell_of_text(text);
 }
 

@@ -38,7 +38,9 @@ void busy_share_out(struct timeline *timeline, int device, piece_list pieces) {
     struct sharer sharer = {&timeline->steps, .use.device = device};
     FOR_EACH (piece, pieces) {
         struct span span = span_within(piece.gpu, timeline->window);
-        const struct site *site = timeline->schedule.process->calls.items[piece.call].site;
+        const struct site *site = piece.origin
+                                      ? piece.origin->site
+                                      : timeline->schedule.process->calls.items[piece.call].site;
         if (!span_length_ns(span))
             continue;
         advance_to(&sharer, span.start_ns);
@@ -46,7 +48,9 @@ void busy_share_out(struct timeline *timeline, int device, piece_list pieces) {
             LIST_ADD(sharer.running, (struct running){0});
         sharer.running.items[sharer.count++] = (struct running){
             span.end_ns,
-            account_charge(&timeline->busy, (struct charge){site, .kernel = site->kernel})};
+            account_charge(&timeline->busy,
+                           (struct charge){site, .kernel = piece.origin ? piece.origin->kernel
+                                                                        : site->kernel})};
     }
     advance_to(&sharer, timeline->window.end_ns);
     LIST_ADD(timeline->devices, sharer.use);

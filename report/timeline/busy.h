@@ -6,6 +6,7 @@
 struct piece {
     struct span gpu;
     size_t call;
+    const struct graph_member *origin; /* NULL if that is the call itself */
 };
 
 typedef LIST(struct piece) piece_list;

@@ -1,22 +1,15 @@
 #include "timeline/durations.h"
 
-#include "timeline/time_slices.h"
+#include <math.h>
 
-/* What a pair of events holds besides the work, as measured against CUPTI on an H100. */
-enum {
-    QUEUED_PAIR_NS = 3000, /* on a stream that is busy */
-    IDLE_PAIR_NS = 2200,   /* on an idle one, beyond the host's time in the call */
-    WAITING_PAIR_NS =
-        10000, /* around a call that waits, since the host must wake to record the second */
-    LEAST_WORK_NS = 900,
-    UNSAMPLED_NS = 2000,
-};
+#include "timeline/machine.h"
 
 typedef LIST(double) value_list;
 
 struct estimate {
     value_list samples;
-    double mean_ns, subject_sum;
+    double mean_ns, subject_sum, bias_sum;
+    double standard_error_ns;
 };
 
 static double offset_ns(const struct gpu_sample *sample) {
@@ -78,7 +71,28 @@ static double work_ns(const struct gpu_sample *sample, double lag) {
     /* A slow or cold host is late with the second event, however short the work. */
     double end = sample->ending_ns > IDLE_PAIR_NS ? (double)sample->ending_ns : IDLE_PAIR_NS;
     double idle_pair = call + end - lag;
-    return elapsed - (idle_pair > QUEUED_PAIR_NS ? idle_pair : QUEUED_PAIR_NS);
+    /* A pair that is far shorter than the call cannot have held it, so the stream was not idle. */
+    bool was_idle = idle_pair > QUEUED_PAIR_NS && elapsed > idle_pair - end - QUEUED_PAIR_NS;
+    double ns = elapsed - (was_idle ? idle_pair : QUEUED_PAIR_NS);
+    /* The GPU begins a graph while the host is still launching it. */
+    const struct graph_contents *graph = sample->site->graph;
+    return graph ? fmax(ns, fmin((double)graph->nodes.count * EMPTY_KERNEL_NS,
+                                 elapsed - QUEUED_PAIR_NS))
+                 : ns;
+}
+
+/* A graph's time includes the gaps between its nodes, and any part of its launch or of a copy's
+ * call may be the GPU's. */
+static double bias_ns(const struct gpu_sample *sample, double ns) {
+    const struct site *site = sample->site;
+    double beside =
+        fmax(0, fmin((double)sample->call_ns, (double)sample->elapsed_ns - ns - QUEUED_PAIR_NS));
+    if (site->api->class == CLASS_GRAPH_LAUNCH)
+        return beside / 2 +
+               (site->graph ? (double)site->graph->nodes.count * PAIR_ERROR_NS : ns / 10);
+    bool is_staged =
+        waits_for_its_copy(site, sample->subject) && 2 * site->pageable > site->sampled;
+    return PAIR_ERROR_NS + (is_staged ? fmin(ns / 2, HEAVY_KERNEL_NS) : 0);
 }
 
 /* Estimates are kept for a site and for its kernel, each for one shape and for any. */
@@ -102,21 +116,27 @@ static void add_sample(struct durations *durations, estimate_list *all,
             LIST_ADD(*all, estimate = index_put(&durations->estimates, key, NEW(struct estimate)));
         LIST_ADD(estimate->samples, ns);
         estimate->subject_sum += sample->subject;
+        estimate->bias_sum += bias_ns(sample, ns);
     }
 }
 
-/* A few samples far above the rest are put down to the host or another process coming in between.
- * Work that really varies has more of them. */
-static double mean_without_outliers(value_list samples) {
-    enum { FAR_NS = 10000 };
+/* A lone sample far above the rest is put down to the host coming in between, and so are very few
+ * among many. The waits show if they were real. */
+static void settle(struct estimate *estimate) {
+    enum { FAR_NS = 10000, FEW_DIVISOR = 25 };
+    value_list samples = estimate->samples;
     LIST_SORT(samples, doubles_ascending);
-    size_t kept = samples.count, fewest = samples.count - (samples.count + 8) / 10;
-    double median = samples.items[(samples.count - 1) / 2], sum = 0;
-    while (kept > fewest && samples.items[kept - 1] > 3 * (median > 0 ? median : 0) + FAR_NS)
+    size_t kept = samples.count;
+    double median = samples.items[(samples.count - 1) / 2], sum = 0, squares = 0;
+    while (samples.items[kept - 1] > 3 * fmax(median, 0) + FAR_NS)
         kept--;
+    if (samples.count - kept > 1 && FEW_DIVISOR * (samples.count - kept) >= samples.count)
+        kept = samples.count;
     for (size_t i = 0; i < kept; i++)
-        sum += samples.items[i];
-    return sum / (double)kept > LEAST_WORK_NS ? sum / (double)kept : LEAST_WORK_NS;
+        sum += samples.items[i], squares += samples.items[i] * samples.items[i];
+    double count = (double)kept, mean = sum / count;
+    estimate->mean_ns = fmax(mean, LEAST_WORK_NS);
+    estimate->standard_error_ns = sqrt(fmax(0, squares / count - mean * mean) / count);
 }
 
 struct durations durations_of(const struct process *process) {
@@ -139,39 +159,63 @@ struct durations durations_of(const struct process *process) {
             LIST_ADD(timed, (struct timed_sample){sample, work_ns(sample, lag)});
         }
     }
-    time_slices_remove(timed);
-    struct durations durations = {.roles = roles_of(process, timed)};
+    struct durations durations = {.sharing = time_slices_remove(process, timed)};
+    durations.roles = roles_of(process, timed);
     estimate_list all = {0};
     FOR_EACH (one, timed)
         add_sample(&durations, &all, one.sample, one.ns);
     FOR_EACH (estimate, all)
-        estimate->mean_ns = mean_without_outliers(estimate->samples);
+        settle(estimate);
     return durations;
 }
 
-double durations_ns(const struct durations *durations, const struct site *site, uint32_t subject) {
+static struct duration scaled(const struct estimate *estimate, double factor) {
+    enum { VARIES_FROM_NS = 20 * 1000 };
+    value_list samples = estimate->samples;
+    double ns = estimate->mean_ns, least = fmax(samples.items[0], LEAST_WORK_NS),
+           most = samples.items[samples.count - 1];
+    bool varies = most > 1.5 * least + VARIES_FROM_NS;
+    return (struct duration){
+        (float)(factor * ns), (float)(factor * (varies ? least : ns)),
+        (float)(factor * (varies ? most : ns)), (float)(estimate->bias_sum / (double)samples.count),
+        (float)(factor * estimate->standard_error_ns + fabs(factor - 1) * ns / 2)};
+}
+
+static struct duration by_subject(const struct durations *durations, const struct site *site,
+                                  uint32_t subject) {
     enum { ENOUGH_SAMPLES = 3, SCALES_FROM_NS = 10000 };
     const struct index *estimates = &durations->estimates;
     const struct estimate *exact = index_get(estimates, key_of(site, false, subject));
     if (!exact || exact->samples.count < ENOUGH_SAMPLES)
         exact = index_get(estimates, key_of(site, true, subject));
     if (exact)
-        return exact->mean_ns;
+        return scaled(exact, 1);
     const struct estimate *any = index_get(estimates, key_of(site, false, ANY_SUBJECT));
     if (!any && !(any = index_get(estimates, key_of(site, true, ANY_SUBJECT))))
-        return UNSAMPLED_NS;
+        return (struct duration){UNSAMPLED_NS, UNSAMPLED_NS, UNSAMPLED_NS, PAIR_ERROR_NS,
+                                 UNSAMPLED_NS};
     /* Long work takes time in proportion to its blocks or bytes. */
     if (any->mean_ns < SCALES_FROM_NS || !any->subject_sum ||
         site->api->class == CLASS_GRAPH_LAUNCH)
-        return any->mean_ns;
-    double factor = subject * (double)any->samples.count / any->subject_sum;
-    return any->mean_ns * (factor < 0.25 ? 0.25 : factor > 4 ? 4 : factor);
+        return scaled(any, 1);
+    return scaled(any,
+                  fmin(4, fmax(0.25, subject * (double)any->samples.count / any->subject_sum)));
+}
+
+struct duration duration_of(const struct durations *durations, const struct call *call) {
+    float ns = (float)roles_ns(&durations->roles, call);
+    struct duration duration = by_subject(durations, call->site, call->subject);
+    if (ns) /* Its role tells which of its times it has, though a rare one may be lost among them.
+             */
+        duration = (struct duration){ns, fminf(ns, duration.least_ns), fmaxf(ns, duration.most_ns),
+                                     duration.bias_ns, ns / 10};
+    return duration;
 }
 
 double durations_site_mean_ns(const struct durations *durations, const struct site *site) {
     const struct estimate *any = index_get(&durations->estimates, key_of(site, false, ANY_SUBJECT));
     return any ? any->mean_ns
-               : durations_ns(durations, site, (uint32_t)(site->amount_sum / site->calls));
+               : by_subject(durations, site, (uint32_t)(site->amount_sum / site->calls)).ns;
 }
 
 uint64_t durations_site_samples(const struct durations *durations, const struct site *site) {

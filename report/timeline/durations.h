@@ -7,12 +7,19 @@
 struct durations {
     struct index estimates;
     struct roles roles;
+    enum sharing sharing;
+};
+
+/* Of one piece of work. */
+struct duration {
+    float ns, least_ns, most_ns; /* The last two differ only for work that varies. */
+    float bias_ns, scatter_ns;   /* how far it may be off: by the events' doing, and by chance */
 };
 
 struct durations durations_of(const struct process *process);
 
-/* For one call of a site. Work that was never sampled is taken to be tiny. */
-double durations_ns(const struct durations *durations, const struct site *site, uint32_t subject);
+/* Work that was never sampled is taken to be tiny. */
+struct duration duration_of(const struct durations *durations, const struct call *call);
 
 /* Of all the samples of a site. */
 double durations_site_mean_ns(const struct durations *durations, const struct site *site);

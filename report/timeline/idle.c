@@ -172,6 +172,27 @@ static void explain_device(struct explainer *explainer, piece_list pieces) {
         explain_stretch(explainer, rest, last);
 }
 
+static void collect_pieces(piece_list *pieces, const struct timeline *timeline, int device) {
+    const struct schedule *schedule = &timeline->schedule;
+    uint64_t skipped_ns = schedule->process->skipped_ns;
+    size_t next = 0;
+    pieces->count = 0;
+    FOR_EACH (call, schedule->process->calls) {
+        struct span gpu = schedule->placed[call_index].gpu;
+        if (call_device(&call) != (size_t)device || !call_occupies_gpu(&call) ||
+            gpu.end_ns < timeline->window.start_ns)
+            continue;
+        struct activities own = activities_of(schedule->process, &call, &next);
+        FOR_EACH (activity, own)
+            pieces->items[pieces->count++] =
+                (struct piece){{activity.start_ns - skipped_ns, activity.end_ns - skipped_ns},
+                               call_index,
+                               &own.items[activity_index].origin};
+        if (!own.count)
+            pieces->items[pieces->count++] = (struct piece){gpu, .call = call_index};
+    }
+}
+
 /* Returns `stretches`, with those of the window added that reach into `wanted`. */
 static idle_stretch_list explain_window(struct timeline *timeline, struct span wanted,
                                         idle_stretch_list stretches) {
@@ -187,21 +208,16 @@ static idle_stretch_list explain_window(struct timeline *timeline, struct span w
             call_occupies_gpu(&explainer.calls[i]) &&
             schedule->placed[i].gpu.end_ns >= timeline->window.start_ns;
     /* These are as large as the ring, and the arena would keep them. */
-    piece_list pieces = {.items =
-                             malloc((schedule->process->calls.count + 1) * sizeof *pieces.items)};
+    piece_list pieces = {
+        .items = malloc((schedule->process->calls.count + schedule->process->activities.count + 1) *
+                        sizeof *pieces.items)};
     if (!pieces.items)
         fail("out of memory");
     for (int device = 0; device < MAX_MODEL_DEVICES; device++) {
         if (!has_work[device])
             continue;
         explainer.device = device;
-        pieces.count = 0;
-        FOR_EACH (call, schedule->process->calls) {
-            struct span gpu = schedule->placed[call_index].gpu;
-            if (call_device(&call) == (size_t)device && call_occupies_gpu(&call) &&
-                gpu.end_ns >= timeline->window.start_ns)
-                pieces.items[pieces.count++] = (struct piece){gpu, call_index};
-        }
+        collect_pieces(&pieces, timeline, device);
         explain_device(&explainer, pieces);
         if (!wanted.end_ns)
             busy_share_out(timeline, device, pieces);

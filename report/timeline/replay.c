@@ -12,7 +12,7 @@ struct replay {
     uint64_t *ends_ns; /* likewise */
     uint64_t *thread_ends_ns;
     uint64_t shim_ns; /* to take off each gap */
-    bool shares_room;
+    bool shares_room, lengthens_work;
 };
 
 void edits_add(struct edits *edits, const struct site *site, unsigned edit) {
@@ -58,12 +58,17 @@ static uint64_t start_of(const struct replay *replay, size_t index, unsigned edi
     return later(replay->ends_ns[previous] + gap_ns, replay->thread_ends_ns[call->thread]);
 }
 
-static uint64_t work_ns(const struct call *call, const struct placed_call *placed, unsigned edit) {
+static uint64_t work_ns(const struct replay *replay, const struct call *call,
+                        const struct placed_call *placed, unsigned edit) {
     uint64_t ns = placed->gpu.end_ns - placed->gpu.start_ns;
+    ns += replay->lengthens_work ? ns * placed->error_permille / 1000 : 0;
     if (edit & EDIT_FUSED)
         return later(ns, EMPTY_KERNEL_NS) - EMPTY_KERNEL_NS;
-    uint64_t pinned_ns = call->subject / PINNED_BYTES_PER_NS;
-    return edit & EDIT_PINNED && pinned_ns && pinned_ns < ns ? pinned_ns : ns;
+    if (!(edit & EDIT_PINNED))
+        return ns;
+    uint32_t bus = process_card(call->site->process, call->site->device).bus_bytes_per_us;
+    uint64_t pinned_ns = 1000ULL * call->subject / (bus ? bus : MOST_BUS_BYTES_PER_US);
+    return pinned_ns && pinned_ns < ns ? pinned_ns : ns;
 }
 
 /* Returns when the call ends. */
@@ -83,7 +88,7 @@ static uint64_t make_call(struct replay *replay, size_t index, uint64_t start_ns
             (struct work){
                 .submitted_ns = call_submitted_ns(call, start_ns,
                                                   call_waits(call) ? call->duration_ns : own_ns),
-                .duration_ns = work_ns(call, placed, edit),
+                .duration_ns = work_ns(replay, call, placed, edit),
                 .is_fused = edit & EDIT_FUSED,
                 .has_no_barrier = edit & EDIT_NO_BARRIER,
                 .shares_room = replay->shares_room && index >= replay->timeline->first_call});
@@ -123,10 +128,8 @@ static struct replayed replay_anew(const struct timeline *timeline, const struct
     replay->edits = edits_by_call(timeline, edits);
     replay->ends_ns = NEW_ARRAY(uint64_t, timeline->end_call);
     replay->thread_ends_ns = NEW_ARRAY(uint64_t, timeline->schedule.thread_count);
-    const struct process *process = timeline->schedule.process;
-    replay->shim_ns = edits->removes_shim && process->sampled_calls
-                          ? process->sampled_ns / process->sampled_calls
-                          : 0;
+    replay->shim_ns = edits->removes_shim ? timeline->shim_ns : 0;
+    replay->lengthens_work = edits->lengthens_work;
     replay->shares_room = edits->any & EDIT_NO_BARRIER;
 
     bool has_steps = timeline->steps.starts.count;
@@ -151,7 +154,7 @@ static struct replayed replay_anew(const struct timeline *timeline, const struct
 }
 
 struct replayed replay_window(const struct timeline *timeline, const struct edits *edits) {
-    uint64_t key = hash_mix(edits->digest, 1 + edits->removes_shim);
+    uint64_t key = hash_mix(edits->digest, 1 + edits->removes_shim + 2U * edits->lengthens_work);
     struct known_replay *known = &timeline->replays[key % KNOWN_REPLAYS];
     if (known->key != key)
         *known = (struct known_replay){key, replay_anew(timeline, edits)};

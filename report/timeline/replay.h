@@ -20,14 +20,13 @@ enum edit {
     EDIT_REMOVED = EDIT_NO_HOST_TIME | EDIT_NO_WAIT | EDIT_NO_WORK,
 };
 
-enum { PINNED_BYTES_PER_NS = 55 }; /* PCIe 5.0 with 16 lanes */
-
 /* All zeroes changes nothing. */
 struct edits {
     uint64_t digest; /* equal for the same edits, in whichever order they were added */
     struct index by_site;
-    bool removes_shim; /* its own time before and after each call */
-    unsigned any;      /* all that some site has */
+    bool removes_shim;   /* its own time before and after each call */
+    bool lengthens_work; /* by its error */
+    unsigned any;        /* all that some site has */
 };
 
 void edits_add(struct edits *edits, const struct site *site, unsigned edit);

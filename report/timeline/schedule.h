@@ -14,7 +14,9 @@ struct placed_call {
     /* The call that the host came from: its thread's previous one, or another thread's that it had
      * been waiting for. */
     uint32_t previous;
-    bool is_on_feeder; /* Its thread gives the GPU work. */
+    bool is_on_feeder;       /* Its thread gives the GPU work. */
+    bool is_measured;        /* by CUPTI */
+    uint16_t error_permille; /* of the length of its work */
 };
 
 struct schedule {
@@ -24,11 +26,21 @@ struct schedule {
         *placed; /* for each of the process's calls, and one more with the last mark */
     size_t thread_count;
     double scale;      /* of the sampled durations, so that they fit the waits that were seen */
-    bool seems_shared; /* The waits were far longer than the work explains. */
+    bool seems_shared; /* with another process */
     bool has_parallel_feeders; /* The replay cannot know how such threads depend on each other. */
 };
 
 struct schedule schedule_of(const struct process *process);
+
+/* Those of one call, by their starts. */
+struct activities {
+    const struct activity *items;
+    size_t count;
+};
+
+/* For calls in their order: `next` begins at 0, and keeps the place. */
+struct activities activities_of(const struct process *process, const struct call *call,
+                                size_t *next);
 
 /* Whether the call does nothing but wait, or move a few bytes and wait. */
 bool call_only_waits(const struct call *call);

@@ -19,10 +19,13 @@ static uint64_t step_ns(const struct schedule *schedule, const struct steps *ste
 }
 
 /* The first steps, for as long as they are far slower than the later half. The very first always
- * loads code. Many slow ones are a part of the run, and no warm-up. */
+ * loads code. Many slow ones are a part of the run, and no warm-up; so are those on a shared GPU.
+ */
 static size_t slow_steps(const struct schedule *schedule, const struct steps *steps) {
     enum { ENOUGH_TO_SPARE_ONE = 5, EARLY_STEPS = 3, MOST_SLOW_STEPS = 10 };
     size_t count = steps->recent.count - 1, slow = count >= ENOUGH_TO_SPARE_ONE;
+    if (schedule && schedule->seems_shared)
+        return slow;
     uint64_t usual_ns = 0;
     for (size_t i = count / 2; i < count; i++)
         usual_ns += step_ns(schedule, steps, i) / (count - count / 2);

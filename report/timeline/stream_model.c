@@ -32,13 +32,14 @@ static void extend_stream(struct stream_model *model, const struct call *call,
 
 /* The share of the device's threads that a kernel takes. A copy has engines of its own. */
 static double occupancy(const struct call *call) {
-    enum { THREADS_PER_MULTIPROCESSOR = 2048 };
     const struct site *site = call->site;
     if (site->api->class != CLASS_LAUNCH || !site->multiprocessors)
         return api_copies(site->api->class) ? 0 : 1;
     const uint32_t *block = site->shape.block;
-    double share = (double)call->subject * block[0] * block[1] * block[2] /
-                   ((double)site->multiprocessors * THREADS_PER_MULTIPROCESSOR);
+    uint32_t threads = process_card(site->process, site->device).threads_per_multiprocessor;
+    double share =
+        (double)call->subject * block[0] * block[1] * block[2] /
+        ((double)site->multiprocessors * (threads ? threads : MOST_THREADS_PER_MULTIPROCESSOR));
     return share < 1 ? share : 1;
 }
 
@@ -50,6 +51,7 @@ struct span stream_model_queue(struct stream_model *model, const struct call *ca
     uint64_t start_ns = backlog.until_ns + (work.is_fused ? 0 : QUEUED_GAP_NS);
     if (start_ns < work.submitted_ns + START_LATENCY_NS)
         start_ns = backlog.since_ns = work.submitted_ns + START_LATENCY_NS;
+    start_ns = work.start_ns ? work.start_ns : start_ns;
     backlog.until_ns = start_ns + work.duration_ns;
     if (work.shares_room) {
         uint64_t submitted_ns = work.submitted_ns;

@@ -3,16 +3,7 @@
 #pragma once
 
 #include "profile/model.h"
-
-/* As measured on an H100. */
-enum {
-    START_LATENCY_NS = 2000, /* from the end of a launch to the start of its kernel */
-    QUEUED_GAP_NS = 1200,    /* between two kernels on one stream */
-    GRAPH_LAUNCH_NS = 20000, /* on the host, after the first */
-    EMPTY_KERNEL_NS = 1100,
-    WAKE_NS = 3000,       /* from the end of the work to the end of the wait for it */
-    MAX_IN_FLIGHT = 1024, /* A launch waits for room beyond this many on a device. */
-};
+#include "timeline/machine.h"
 
 enum { MAX_MODEL_DEVICES = 64 };
 
@@ -62,6 +53,7 @@ static inline uint64_t span_length_ns(struct span span) {
 
 struct work {
     uint64_t submitted_ns, duration_ns;
+    uint64_t start_ns;   /* 0 unless that was measured */
     bool is_fused;       /* It is part of the work before it. */
     bool has_no_barrier; /* It is on a stream of its own instead of the legacy one. */
     bool shares_room;    /* Its duration was measured alone, so other work can slow it. */

@@ -1,5 +1,5 @@
-/* Tells, from samples of kernels, whether they had to wait for another process's turn on the GPU.
- * Such a wait lies between the two events, and so looks like the kernel's own time. */
+/* Tells whether the GPU took turns with another process. A wait for that process's turn lies
+ * between a sample's two events, and so looks like the work's own time. */
 #pragma once
 
 #include "profile/model.h"
@@ -11,6 +11,8 @@ struct timed_sample {
 
 typedef LIST(struct timed_sample) timed_samples;
 
-/* Where many launches of most kernels took far longer than the same launch could, gives those the
- * least time that was seen for it. */
-void time_slices_remove(timed_samples samples);
+enum sharing { SHARING_UNKNOWN, NOT_SHARED, SHARED };
+
+/* If it was shared, the samples that hold a turn get the least time that was seen for their launch.
+ */
+enum sharing time_slices_remove(const struct process *process, timed_samples samples);

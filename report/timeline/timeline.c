@@ -38,6 +38,7 @@ static void count_uses(struct timeline *timeline) {
         bool has_work = call.flags & CALL_QUEUES_WORK;
         use->work_calls += has_work;
         use->gpu_ns += gpu.end_ns - gpu.start_ns;
+        use->measured_calls += timeline->schedule.placed[call_index].is_measured;
         if (call_index < timeline->first_call || call_index >= timeline->end_call)
             continue;
         step += step + 1 < steps->starts.count && steps->starts.items[step + 1] == call_index;
@@ -48,8 +49,39 @@ static void count_uses(struct timeline *timeline) {
     }
 }
 
+static void weigh_work(struct timeline *timeline) {
+    for (size_t i = timeline->first_call; i < timeline->end_call; i++) {
+        const struct call *call = &timeline->schedule.process->calls.items[i];
+        const struct placed_call *placed = &timeline->schedule.placed[i];
+        uint64_t ns = span_overlap_ns(placed->gpu, timeline->window);
+        if (!call_occupies_gpu(call) || call->site->api->effect == EFFECT_OTHER_WORK)
+            continue;
+        timeline->error_ns += ns * placed->error_permille / 1000;
+        timeline->heavy_ns += ns >= HEAVY_KERNEL_NS && !api_copies(call->site->api->class) ? ns : 0;
+        timeline->work_calls++;
+        timeline->measured_calls += placed->is_measured;
+    }
+}
+
+/* The calls that are too quick for the ring lie between those in it, and the shim has timed them
+ * too. */
+static uint64_t shim_ns_for_each(const struct process *process) {
+    double calls = 0, in_ring = 0;
+    FOR_EACH (site, process->sites) {
+        enum api_class class = site->api->class;
+        calls += (double)site->calls;
+        in_ring += class == CLASS_OTHER || class == CLASS_ATTRIBUTE || class == CLASS_POLL
+                       ? 0
+                       : (double)site->calls;
+    }
+    return in_ring && process->sampled_calls
+               ? (uint64_t)((double)process->sampled_ns / (double)process->sampled_calls * calls /
+                            in_ring)
+               : 0;
+}
+
 static struct timeline *timeline_of(const struct process *process, const struct steps *steps) {
-    if (!process->gpu_samples.count || !process->calls.count)
+    if (!process_has_gpu_time(process) || !process->calls.count)
         return NULL;
     struct timeline *timeline = NEW(struct timeline);
     timeline->schedule = schedule_of(process);
@@ -58,7 +90,9 @@ static struct timeline *timeline_of(const struct process *process, const struct 
     if (timeline->window.end_ns <= timeline->window.start_ns)
         return NULL;
     count_uses(timeline);
+    weigh_work(timeline);
     idle_explain(timeline);
+    timeline->shim_ns = shim_ns_for_each(process);
     timeline->replays = NEW_ARRAY(struct known_replay, KNOWN_REPLAYS);
     timeline->replayed_ns = replay_window(timeline, &(struct edits){0}).ns;
     timeline->bare = replay_window(timeline, &(struct edits){.removes_shim = true});
@@ -75,6 +109,7 @@ struct timeline *timeline_within(const struct process *process, struct span wind
                                   .end_call = process->calls.count,
                                   .window = window,
                                   .lasts_until_now = true};
+    weigh_work(timeline);
     idle_explain(timeline);
     return timeline;
 }
@@ -107,4 +142,9 @@ uint64_t timeline_site_gpu_ns(const struct timeline *timeline, const struct site
                                durations_site_mean_ns(&timeline->schedule.durations, site);
     double ns = each_ns * (double)site_work_calls(site);
     return ns < (double)INT64_MAX ? (uint64_t)ns : INT64_MAX;
+}
+
+uint64_t timeline_site_samples(const struct timeline *timeline, const struct site *site) {
+    uint64_t measured = timeline_site_use(timeline, site).measured_calls;
+    return measured ? measured : durations_site_samples(&timeline->schedule.durations, site);
 }

@@ -12,6 +12,7 @@ struct device_use {
 /* A site's part in the ring. */
 struct site_use {
     uint64_t work_calls, gpu_ns; /* those that queued work, and its time */
+    uint64_t measured_calls;     /* those among them that CUPTI timed */
     uint64_t calls_in_window;
     size_t step_count, last_step; /* of the steady steps in which it was called */
     uint64_t calls_off_feeders;   /* in the window, on threads that give the GPU no work */
@@ -41,6 +42,10 @@ struct timeline {
     LIST(struct device_use) devices; /* those with work in the window */
     struct account busy, idle;
     struct index site_uses;
+    /* Of the work in the window: how far its time may be off, the time of its heavy kernels, and
+     * its calls. */
+    uint64_t error_ns, heavy_ns, work_calls, measured_calls;
+    uint64_t shim_ns;             /* its own time for each call in the ring */
     uint64_t replayed_ns;         /* the window, replayed as it was */
     struct replayed bare;         /* and without the shim */
     struct known_replay *replays; /* KNOWN_REPLAYS of them, since findings ask for some twice */
@@ -70,6 +75,9 @@ static inline const struct timeline *timelines_get(const struct timelines *timel
 /* All zeroes for a site that has no call in the ring. */
 struct site_use timeline_site_use(const struct timeline *timeline, const struct site *site);
 
+/* How many of its calls were timed, by CUPTI or else by events. */
+uint64_t timeline_site_samples(const struct timeline *timeline, const struct site *site);
+
 /* For all of a site's calls in the whole run. */
 uint64_t timeline_site_gpu_ns(const struct timeline *timeline, const struct site *site);
 
@@ -79,6 +87,11 @@ static inline uint64_t timeline_window_ns(const struct timeline *timeline) {
 
 static inline uint64_t timeline_usual_ns(const struct timeline *timeline) {
     return span_usual_ns(&timeline->steps, timeline->window);
+}
+
+/* Whether CUPTI timed nearly all the work. A process that ends abruptly loses the last of it. */
+static inline bool timeline_is_exact(const struct timeline *timeline) {
+    return timeline->measured_calls && 20 * timeline->measured_calls >= 19 * timeline->work_calls;
 }
 
 /* Whether a saving from the replay can be stated as it is. */

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -70,6 +71,16 @@ enum sampling_problem {
     SAMPLING_REFUSED,   /* The driver would not make or record an event. */
 };
 
+/* How far the use of CUPTI got. */
+enum exact_state {
+    EXACT_NOT_ASKED,
+    EXACT_ASKED,
+    EXACT_STARTED,
+    EXACT_NO_LIBRARY,
+    EXACT_TAKEN, /* by another tool */
+    EXACT_REFUSED,
+};
+
 /* What the gate of a bare preload has said of its own process. */
 enum own_verdict { VERDICT_NONE, VERDICT_PENDING, VERDICT_GIVEN /* plus the exit status */ };
 
@@ -106,6 +117,9 @@ struct profile_header {
      * kept only if the user asks for that. The digest is command_line_digest(). */
     record_ref whole_command;
     uint32_t command_digest;
+
+    uint32_t exact_state;
+    uint32_t exact_status; /* CUPTI's, if it refused */
 };
 
 enum record_tag {
@@ -122,6 +136,8 @@ enum record_tag {
     RECORD_REGION,
     RECORD_GRAPH,
     RECORD_DEVICE,
+    RECORD_SUBMISSIONS,
+    RECORD_ACTIVITIES,
     RECORD_TAG_COUNT
 };
 
@@ -354,7 +370,8 @@ static inline uint64_t call_entry_ticks(const struct call_entry *entry) {
     return (uint64_t)entry->ticks_high << 32 | entry->ticks_low;
 }
 
-/* A pair of events around one call that queued work. */
+/* A pair of events around one call that queued work. One without a site is a probe: it was around
+ * nothing, just after a wait, and its `call_ticks` are those of recording both events. */
 struct gpu_sample_entry {
     uint64_t start;
     record_ref site;
@@ -364,6 +381,23 @@ struct gpu_sample_entry {
     uint16_t gpu_clock;   /* tells those clocks apart */
     uint16_t end_ticks;   /* that the host took to record the second */
     uint32_t call_ticks;
+};
+
+/* A moment within a call at which CUPTI gave the call's work a number. */
+struct submission_entry {
+    uint64_t start;
+    uint64_t number;
+};
+
+enum activity_kind { ACTIVITY_KERNEL, ACTIVITY_COPY, ACTIVITY_FILL };
+
+/* One piece of work, as CUPTI timed it. A graph's launch has one for each node. */
+struct activity_entry {
+    uint64_t start; /* on the GPU */
+    uint32_t number;
+    record_ref kernel;
+    uint32_t ticks_low;
+    uint16_t ticks_high, kind;
 };
 
 enum { REGION_SITES = 8, RECENT_ENTRIES = 32 };
@@ -410,7 +444,10 @@ struct device_record {
     struct record head;
     int32_t device;
     record_ref name;
-    uint64_t uuid_hash; /* 0 if unknown */
+    /* Each is 0 if it is unknown. */
+    uint64_t uuid_hash;
+    uint32_t threads_per_multiprocessor;
+    uint32_t bus_bytes_per_us; /* the most that its link to the host can carry, in one direction */
 };
 
 static inline uint16_t record_fixed_size(enum record_tag tag) {
@@ -428,8 +465,15 @@ static inline uint16_t record_fixed_size(enum record_tag tag) {
         [RECORD_REGION] = offsetof(struct region_record, name),
         [RECORD_GRAPH] = offsetof(struct graph_record, nodes),
         [RECORD_DEVICE] = sizeof(struct device_record),
+        [RECORD_SUBMISSIONS] = offsetof(struct chunk_record, entries),
+        [RECORD_ACTIVITIES] = offsetof(struct chunk_record, entries),
     };
     return sizes[tag];
+}
+
+static inline bool record_is_chunk(enum record_tag tag) {
+    return tag == RECORD_CALLS || tag == RECORD_GPU_SAMPLES || tag == RECORD_SUBMISSIONS ||
+           tag == RECORD_ACTIVITIES;
 }
 
 static inline unsigned bit_length(uint64_t value) {

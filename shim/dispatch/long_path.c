@@ -1,10 +1,12 @@
 #include "dispatch/long_path.h"
 
 #include "dispatch/shortcut_key.h"
+#include "env/config.h"
 #include "intercept/imports.h"
 #include "intercept/lookup.h"
 #include "intercept/query_cache.h"
 #include "process/profile.h"
+#include "record/exact_time.h"
 #include "record/gpu_time.h"
 #include "record/graphs.h"
 #include "record/objects.h"
@@ -100,6 +102,12 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
     if (api->graph)
         graphs_before(api, call);
     kernels_note_unloading(api);
+    bool is_exact = config.is_exact && !is_in_handler;
+    if (is_exact) { /* CUPTI calls CUDA too. */
+        thread_leave(thread);
+        exact_time_before(api);
+        thread_enter(thread);
+    }
     struct event_pair *pair = !is_in_handler && gpu_time_is_first_due(thread, api)
                                   ? gpu_time_begin(NULL, api, hook->variant, call)
                                   : NULL;
@@ -110,6 +118,8 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
     uint64_t after = clock_ticks();
     if (pair)
         gpu_time_end(pair, status);
+    if (is_exact)
+        exact_time_after(api);
 
     if (thread_resume(thread)) {
         struct observation seen = observe(api, hook->variant, call, status, before, after);

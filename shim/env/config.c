@@ -37,7 +37,9 @@ void config_read(void) {
     config.is_sanitized = *variable("NV_SANITIZER_INJECTION_PORT_BASE");
     const char *gpu_time = variable("CUDASPY_GPU_TIME");
     config.gpu_time = strcmp(gpu_time, "0") != 0;
-    is_gpu_time_misspelt = *gpu_time && !is_either(gpu_time, "0", "1");
+    config.is_exact = strcmp(gpu_time, "exact") == 0;
+    is_gpu_time_misspelt = *gpu_time && !is_either(gpu_time, "0", "1") && !config.is_exact;
+    path_format(config.toolkit, "%s", variable(*variable("CUDA_HOME") ? "CUDA_HOME" : "CUDA_PATH"));
     const char *show = variable("CUDASPY_SHOW_ARGUMENTS");
     config.shows_arguments = strcmp(show, "1") == 0;
     is_show_misspelt = *show && !is_either(show, "0", "1");
@@ -65,7 +67,7 @@ void config_complain(void) {
     if (is_cache_misspelt)
         say("cudaspy: CUDASPY_CACHE must be 0 or 1; the cache stays off");
     if (is_gpu_time_misspelt)
-        say("cudaspy: CUDASPY_GPU_TIME must be 0 or 1; GPU time stays on");
+        say("cudaspy: CUDASPY_GPU_TIME must be 0, 1 or 'exact'; GPU time stays on");
     if (is_show_misspelt)
         say("cudaspy: CUDASPY_SHOW_ARGUMENTS must be 0 or 1; the arguments stay out");
 }

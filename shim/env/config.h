@@ -7,7 +7,8 @@
 
 struct config {
     bool cache;
-    bool gpu_time;     /* Without it, the shim makes no CUDA call of its own. */
+    bool gpu_time; /* Without it, the shim makes no CUDA call of its own. */
+    bool is_exact;
     bool is_sanitized; /* compute-sanitizer reports each CUDA call that fails, even the shim's. */
     bool report, shows_arguments;
     char fail_on[32], max_slowdown[32], baseline[PATH_MAX],
@@ -18,6 +19,7 @@ struct config {
     char temporary[PATH_MAX];
     char library[PATH_MAX]; /* the shim itself */
     char search_path[PATH_MAX];
+    char toolkit[PATH_MAX]; /* may be empty */
 };
 
 extern struct config config;

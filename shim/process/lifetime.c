@@ -16,6 +16,7 @@
 #include "process/signal_exports.h"
 #include "record/devices.h"
 #include "record/entries.h"
+#include "record/exact_time.h"
 #include "record/gpu_time.h"
 #include "record/graphs.h"
 #include "record/objects.h"
@@ -36,6 +37,7 @@ static void after_fork_in_child(void) {
     timeline_abandon();
     devices_abandon();
     gpu_time_abandon();
+    exact_time_abandon();
     graphs_abandon();
     backward_pass_abandon();
     query_cache_reset();

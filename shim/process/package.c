@@ -12,6 +12,7 @@
 #include "modules/modules.h"
 #include "process/profile.h"
 #include "record/entries.h"
+#include "record/exact_time.h"
 #include "record/gpu_time.h"
 #include "store/store.h"
 
@@ -92,6 +93,7 @@ int cudaspy_write_snapshot(int file) {
     if (store_is_lost())
         return ESTALE;
     gpu_time_collect();
+    exact_time_flush();
     entries_catch_up();
     lock_acquire();
     clock_calibrate(store_header);

@@ -60,6 +60,7 @@ static void describe(struct profile_header *header) {
     );
     if (config.cache)
         header->flags |= PROFILE_CACHE_ON;
+    header->exact_state = config.is_exact ? EXACT_ASKED : EXACT_NOT_ASKED;
     header->sampling_problem = config.gpu_time ? SAMPLING_WORKS : SAMPLING_SWITCHED_OFF;
     config_complain();
     modules_record_flagged();

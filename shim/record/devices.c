@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "base/lock.h"
+#include "common/files.h"
 #include "common/hash.h"
 #include "record/driver.h"
 #include "store/store.h"
@@ -11,6 +14,38 @@
 enum { MAX_DEVICES = 64 };
 
 static _Atomic uint64_t noted; /* a bit for each */
+
+enum {
+    PCI_BUS = 33,
+    PCI_DEVICE = 34,
+    THREADS_PER_MULTIPROCESSOR = 39,
+    PCI_DOMAIN = 50,
+    USES_HOST_PAGE_TABLES = 100,
+};
+
+static unsigned attribute(int number, int device) {
+    int (*get_attribute)(int *, int, int) = driver_function("cuDeviceGetAttribute");
+    int value = 0;
+    return get_attribute && get_attribute(&value, number, device) == 0 ? (unsigned)value : 0;
+}
+
+/* The whole number with which the file begins; 0 if there is none. */
+static uint32_t link_figure(int device, const char *name) {
+    char path[96], text[32];
+    snprintf(path, sizeof path, "/sys/bus/pci/devices/%04x:%02x:%02x.0/%s",
+             attribute(PCI_DOMAIN, device), attribute(PCI_BUS, device),
+             attribute(PCI_DEVICE, device), name);
+    return file_read_start(path, text, sizeof text) ? (uint32_t)strtoul(text, NULL, 10) : 0;
+}
+
+/* A GPU that shares the host's page tables has a faster link than the PCI bus. */
+static uint32_t bus_bytes_per_us(int device) {
+    enum { BYTES_PER_US_FOR_A_GIGABIT = 125, NVLINK_C2C_BYTES_PER_US = 450 * 1000 };
+    return attribute(USES_HOST_PAGE_TABLES, device)
+               ? NVLINK_C2C_BYTES_PER_US
+               : BYTES_PER_US_FOR_A_GIGABIT * link_figure(device, "max_link_speed") *
+                     link_figure(device, "max_link_width");
+}
 
 void devices_note_current(void) {
     int device = driver_current_device();
@@ -20,7 +55,10 @@ void devices_note_current(void) {
     int (*get_uuid)(void *, int) = driver_function("cuDeviceGetUuid_v2");
     int saved_errno = errno;
     char name[128] = "", uuid[16] = {0};
-    struct device_record record = {.device = device};
+    struct device_record record = {.device = device,
+                                   .threads_per_multiprocessor =
+                                       attribute(THREADS_PER_MULTIPROCESSOR, device),
+                                   .bus_bytes_per_us = bus_bytes_per_us(device)};
     if (get_uuid && get_uuid(uuid, device) == 0)
         record.uuid_hash = hash_bytes(0, uuid, sizeof uuid);
     bool has_name = get_name && get_name(name, sizeof name - 1, device) == 0;

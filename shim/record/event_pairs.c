@@ -162,7 +162,7 @@ struct event_pair *event_pairs_begin(void *stream) {
         return NULL;
     struct event_pair *pair = may_record_on(stream, context) ? take_spare(pairs) : NULL;
     if (pair && make_events(pair) && driver.record(pair->events[0], stream) == 0) {
-        pair->sample.site = 0;
+        pair->is_wanted = false;
         pair->stream = stream;
         pair->is_submitted = false;
         pair->next = NULL;
@@ -210,12 +210,12 @@ void event_pairs_collect(void (*take)(const struct gpu_sample_entry *)) {
     int mode = CAPTURE_MODE_RELAXED;
     if (pairs->oldest && driver.exchange_capture_mode(&mode) == 0) {
         for (struct event_pair *pair; (pair = pairs->oldest) && pair->is_submitted;) {
-            int status = pair->sample.site ? driver.query(pair->events[1]) : 0;
+            int status = pair->is_wanted ? driver.query(pair->events[1]) : 0;
             if (status == STATUS_NOT_READY)
                 break;
             pairs->oldest = pair->next;
             event_pairs_pending--;
-            if (!status && pair->sample.site && read_times(pairs, pair))
+            if (!status && pair->is_wanted && read_times(pairs, pair))
                 take(&pair->sample);
             else
                 give_back(pairs, pair);

@@ -8,10 +8,10 @@
 #include "common/format.h"
 
 struct event_pair {
-    struct gpu_sample_entry sample; /* without a site, it is thrown away */
+    struct gpu_sample_entry sample;
     void *events[2], *stream;
     uint16_t end_ticks;
-    bool has_ended;
+    bool has_ended, is_wanted;
     atomic_bool is_submitted;
     struct event_pair *next;
 };

@@ -43,6 +43,23 @@ static void schedule_next(struct site_record *site) {
         (int32_t)(1 + hash_mix(site->last_end, site->calls) % (2 * period - 1));
 }
 
+/* An idle GPU passes two events at once, unless another process has its turn between them. */
+static void probe(struct thread *thread, void *stream) {
+    if (!thread || thread->launches_at_wait != thread->launches + 1)
+        return;
+    thread->launches_at_wait = 0;
+    uint64_t start = clock_ticks();
+    struct event_pair *pair = event_pairs_begin(stream);
+    if (!pair)
+        return;
+    pair->is_wanted = event_pairs_end(pair);
+    uint64_t ticks = clock_ticks() - start;
+    pair->sample =
+        (struct gpu_sample_entry){.start = start - clock_origin,
+                                  .call_ticks = ticks < UINT32_MAX ? (uint32_t)ticks : UINT32_MAX};
+    pair->is_submitted = true;
+}
+
 struct event_pair *gpu_time_begin(struct site_record *site, const struct api *api,
                                   struct api_variant variant, const struct call_frame *call) {
     if (site && site->calls_until_sample <= 0)
@@ -53,6 +70,7 @@ struct event_pair *gpu_time_begin(struct site_record *site, const struct api *ap
     int saved_errno = errno;
     if (event_pairs_pending >= thrift())
         gpu_time_collect();
+    probe(current_thread, stream);
     struct event_pair *pair = event_pairs_begin(stream);
     errno = saved_errno;
     return pair;
@@ -69,7 +87,7 @@ void gpu_time_end(struct event_pair *pair, uint64_t status) {
 
 void gpu_time_submit(struct event_pair *pair, const struct site_record *site,
                      const struct observation *seen) {
-    if (site && pair->has_ended)
+    if ((pair->is_wanted = site && pair->has_ended))
         pair->sample = (struct gpu_sample_entry){
             .start = seen->start,
             .site = store_ref(site),
@@ -81,10 +99,11 @@ void gpu_time_submit(struct event_pair *pair, const struct site_record *site,
 
 static void store_sample(const struct gpu_sample_entry *sample) {
     uint64_t period = WORK_PER_SAMPLE_NS / (sample->elapsed_ns + 1) + 1;
-    __atomic_store_n(&((struct site_record *)store_at(sample->site))->longest_period,
-                     period < LONGEST_PERIOD ? period : LONGEST_PERIOD, __ATOMIC_RELAXED);
+    if (sample->site)
+        __atomic_store_n(&((struct site_record *)store_at(sample->site))->longest_period,
+                         period < LONGEST_PERIOD ? period : LONGEST_PERIOD, __ATOMIC_RELAXED);
     lock_acquire();
-    sample_count += thrift() < MOST_THRIFT;
+    sample_count += sample->site && thrift() < MOST_THRIFT;
     struct gpu_sample_entry *slot =
         ring_reserve(&samples, &current_chunk, sizeof *slot, 0, sample->start);
     if (slot) {

@@ -35,6 +35,9 @@ struct thread {
     struct map sites, kernels;
     uint32_t kernel_generation;
     struct nested_launch nested_launch;
+    struct chunk_record *submissions;
+    uint32_t latest_submission;
+    uint32_t launches_at_wait; /* plus 1 */
     pthread_t holder;
     struct thread *next_idle, *made_before;
     struct nested_call known_nested[NESTING_SLOTS];

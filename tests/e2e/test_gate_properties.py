@@ -405,7 +405,7 @@ def test_several_loops_cannot_be_compared_with_a_run_without_source(tmp_path):
     script = """
         for epoch in range(3):
             for step in range(30): work("forward"), work("backward")
-            for batch in range(12): work("forward")
+            for batch in range(12): work("evaluate"), wait_for_gpu()
         """
     done = judged_script(tmp_path, script, script + "import os; os.remove(__file__)")
     assert done.returncode == 3 and "only one of the two" in " ".join(done.stdout.split())

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from accuracy_checks import check_accuracy
 from busy_checks import check_busy
 from form_checks import check_forms
 from framework_checks import check_frameworks, check_python_lines
@@ -41,6 +42,7 @@ GROUPS = {
     "ranks": check_ranks,
     "advice": check_advice,
     "steps": check_steps,
+    "accuracy": check_accuracy,
     "gate": check_gate,
     "gate-times": check_gate_times,
     "package": check_package,

@@ -67,4 +67,5 @@ compile 13 flawed -O2 -std=c++17 -lineinfo tests/gpu/flawed.cu
 compile 13 harmless -O2 -std=c++17 tests/gpu/harmless.cu
 compile 13 forms -O2 -std=c++17 tests/gpu/forms.cu -lcuda
 compile 13 busy -O2 -std=c++17 tests/gpu/busy.cu -lcublas
+compile 13 spinning -O2 -std=c++17 tests/gpu/spinning.cu
 du -sh $bundle

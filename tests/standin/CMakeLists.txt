@@ -28,3 +28,15 @@ target_compile_options(standin_runtime_static PRIVATE -g0 -O0)
 add_library(standin_libraries SHARED libraries.c stubs.c)
 target_link_libraries(standin_libraries PUBLIC standin_runtime)
 set_target_properties(standin_libraries PROPERTIES OUTPUT_NAME cublas_standin)
+
+# In a folder of its own, so that only the tests that name it find it.
+if(CUDAToolkit_FOUND)
+  find_path(CUPTI_HEADERS cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
+endif()
+if(CUPTI_HEADERS)
+  add_library(standin_cupti SHARED cupti.c)
+  target_include_directories(standin_cupti SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_HEADERS})
+  target_link_libraries(standin_cupti PRIVATE standin_driver Threads::Threads)
+  set_target_properties(standin_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin/toolkit/lib64)
+endif()

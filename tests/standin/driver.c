@@ -117,7 +117,6 @@ int cuFuncGetName(const char **name, void *function) {
 int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, void **parameters, void **extra) {
-    (void)function;
     /* A test passes a pointer here to see the arguments that travel on the stack. */
     if (extra) {
         uintptr_t seen[] = {block_z, shared_bytes, (uintptr_t)stream, (uintptr_t)parameters};
@@ -127,7 +126,7 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
         return INVALID_VALUE;
     simulation_charge(4 * US);
     if (slowness > 0)
-        simulation_launch(stream);
+        simulation_launch(stream, function);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* The stand-in's graphs. Each, executable or not, is the number of nanoseconds that it takes. */
+/* The stand-in's graphs. Each begins with the number of nanoseconds that it takes. */
 #include <stdlib.h>
 
 #include "simulation.h"
@@ -13,10 +13,17 @@ static uint64_t ns_of(const void *graph) {
 }
 
 int simulation_new_graph(void **graph, uint64_t ns) {
-    uint64_t *made = *graph = malloc(sizeof *made);
+    struct graph *made = *graph = calloc(1, sizeof *made);
     if (made)
-        *made = ns;
+        made->ns = ns;
     return made ? 0 : OUT_OF_MEMORY;
+}
+
+static int copy_graph(void **copy, const struct graph *graph) {
+    int status = simulation_new_graph(copy, 0);
+    if (!status && graph)
+        *(struct graph *)*copy = *graph;
+    return status;
 }
 
 int cuGraphCreate(void **graph, unsigned flags) {
@@ -24,7 +31,7 @@ int cuGraphCreate(void **graph, unsigned flags) {
 }
 
 int cuGraphClone(void **clone, void *graph) {
-    return simulation_new_graph(clone, ns_of(graph));
+    return copy_graph(clone, graph);
 }
 
 int cuGraphDestroy(void *graph) {
@@ -58,7 +65,7 @@ int cuGraphDestroyNode(void *node) {
 
 int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags) {
     simulation_charge(300 * US);
-    return simulation_new_graph(executable, ns_of(graph));
+    return copy_graph(executable, graph);
 }
 
 /* Only a graph of the same shape will do. */
@@ -72,7 +79,7 @@ int cuGraphNodeSetEnabled(void *executable, void *node, unsigned is_enabled) {
 
 int cuGraphLaunch(void *executable, void *stream) {
     simulation_charge(8 * US);
-    simulation_queue(stream, ns_of(executable));
+    simulation_run_graph(stream, executable);
     return 0;
 }
 

@@ -194,7 +194,7 @@ int cudaFreeAsync(void *pointer, void *stream) {
 }
 
 static int copy_and_wait(void *to, const void *from, size_t bytes, int kind, void *stream) {
-    simulation_queue(stream, bytes / BYTES_PER_NS);
+    simulation_queue(stream, (struct piece){"[copy]", bytes / BYTES_PER_NS});
     simulation_wait_for_stream(stream);
     simulation_charge(kind == COPY_TO_HOST ? 5 * US : 3 * US);
     if (kind != COPY_DEFAULT) /* Its tests use device memory that cannot be read. */
@@ -214,7 +214,7 @@ int cudaMemcpyAsync(void *to, const void *from, size_t bytes, int kind, void *st
     if (kind != COPY_ON_DEVICE && !replace_pinned(host, host))
         return copy_and_wait(to, from, bytes, kind, stream);
     simulation_charge(3 * US);
-    simulation_queue(stream, bytes / PINNED_BYTES_PER_NS);
+    simulation_queue(stream, (struct piece){"[copy]", bytes / PINNED_BYTES_PER_NS});
     return 0;
 }
 
@@ -313,6 +313,6 @@ int cudaMemset(void *to, int value, size_t bytes) {
 int cudaMemsetAsync(void *to, int value, size_t bytes, void *stream) {
     (void)to, (void)value, (void)bytes;
     simulation_charge(3 * US);
-    simulation_queue(stream, 2 * US);
+    simulation_queue(stream, (struct piece){"[fill]", 2 * US});
     return 0;
 }

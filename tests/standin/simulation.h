@@ -30,9 +30,29 @@ void simulation_spin_until(uint64_t deadline_ns);
 
 int simulation_new_graph(void **graph, uint64_t ns);
 
+/* A piece of work. Its name is a kernel's, or "[copy]" or "[fill]". */
+struct piece {
+    const char *name;
+    uint64_t ns;
+};
+
+enum { MOST_PIECES = 32 };
+
+/* A graph, executable or not. It keeps only the first pieces that were captured. */
+struct graph {
+    uint64_t ns;
+    size_t count;
+    struct piece pieces[MOST_PIECES];
+};
+
 /* Each puts work on a stream, or into the graph that it is capturing. */
-void simulation_launch(void *stream);
-void simulation_queue(void *stream, uint64_t ns);
+void simulation_launch(void *stream, const char *name);
+void simulation_queue(void *stream, struct piece piece);
+void simulation_run_graph(void *stream, const struct graph *graph);
+
+/* The observer hears of each call's pieces, which run one after the other from then on. */
+typedef void work_observer(const struct piece pieces[], size_t count, uint64_t start_ns);
+void simulation_observe(work_observer *observer);
 
 void simulation_wait_for_device(void);
 void simulation_wait_for_stream(void *stream);

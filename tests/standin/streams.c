@@ -14,7 +14,8 @@ struct stream {
     bool exists, is_blocking, is_capturing, is_invalidated;
     struct stream *origin; /* of its capture */
     uint64_t captured_ns;
-    void *graph; /* that its capture adds to, once there is one */
+    struct graph *captured; /* its pieces */
+    void *graph;            /* that its capture adds to, once there is one */
 };
 
 struct event {
@@ -28,6 +29,7 @@ static struct stream streams[MAX_STREAMS] = {{.exists = true, .is_blocking = tru
 static size_t stream_count = 1;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint64_t kernel_ns = 2 * US, work_ns, event_records;
+static work_observer *work_is_observed_by;
 static _Thread_local int capture_mode = MODE_GLOBAL;
 
 static uint64_t later(uint64_t one, uint64_t other) {
@@ -85,13 +87,32 @@ uint64_t standin_event_records(void) {
     return event_records;
 }
 
-void simulation_queue(void *stream, uint64_t ns) {
-    work_ns += stream_of(stream)->is_capturing ? 0 : ns;
-    queue(stream, ns);
+void simulation_observe(work_observer *observer) {
+    work_is_observed_by = observer;
 }
 
-void simulation_launch(void *stream) {
-    simulation_queue(stream, kernel_ns);
+static void run(void *handle, const struct piece pieces[], size_t count, uint64_t ns) {
+    struct stream *stream = stream_of(handle);
+    struct graph *captured =
+        stream->is_capturing && stream->origin ? stream->origin->captured : NULL;
+    for (size_t i = 0; captured && i < count && captured->count < MOST_PIECES; i++)
+        captured->pieces[captured->count++] = pieces[i];
+    work_ns += stream->is_capturing ? 0 : ns;
+    uint64_t end_ns = queue(handle, ns);
+    if (work_is_observed_by && !stream->is_capturing)
+        work_is_observed_by(pieces, count, end_ns - ns);
+}
+
+void simulation_queue(void *stream, struct piece piece) {
+    run(stream, &piece, 1, piece.ns);
+}
+
+void simulation_launch(void *stream, const char *name) {
+    simulation_queue(stream, (struct piece){name, kernel_ns});
+}
+
+void simulation_run_graph(void *stream, const struct graph *graph) {
+    run(stream, graph ? graph->pieces : NULL, graph ? graph->count : 0, graph ? graph->ns : 0);
 }
 
 static uint64_t stream_end_ns(void *stream) {
@@ -209,6 +230,8 @@ int cuStreamBeginCapture_v2(void *handle, int mode) {
     stream->origin = stream;
     stream->is_invalidated = false;
     stream->captured_ns = 0;
+    free(stream->captured);
+    stream->captured = calloc(1, sizeof *stream->captured);
     stream->graph = NULL;
     pthread_mutex_unlock(&lock);
     return 0;
@@ -240,7 +263,13 @@ int cuStreamEndCapture(void *handle, void **graph) {
         return CAPTURE_INVALIDATED;
     if (!(*graph = standin_graph_of_capture(handle)))
         return OUT_OF_MEMORY;
-    *(uint64_t *)*graph += stream->captured_ns;
+    struct graph *made = *graph;
+    made->ns += stream->captured_ns;
+    for (size_t i = 0; stream->captured && i < stream->captured->count && made->count < MOST_PIECES;
+         i++)
+        made->pieces[made->count++] = stream->captured->pieces[i];
+    free(stream->captured);
+    stream->captured = NULL;
     return 0;
 }
 

@@ -12,7 +12,8 @@ add_executable(unit_tests ${sources} ${shim}/base/map.c ${shim}/base/memory.c
                           ${shim}/python/layout.c ${arch}/detour.c ../../kernels/shape.c)
 target_include_directories(unit_tests PRIVATE ${arch})
 target_link_libraries(unit_tests PRIVATE cudaspy_report PkgConfig::CUNIT)
-foreach(suite shim report rules analysis kernels lines overview streams timeline step_times sync_rules idle_rules busy slowdown)
+foreach(suite shim report rules analysis kernels lines overview streams timeline step_times sync_rules idle_rules busy slowdown
+              true_times)
   add_test(NAME unit_${suite} COMMAND unit_tests ${suite})
 endforeach()
 # glibc counts the freed blocks in a thread's cache as in use, which would look like a leak.

@@ -27,6 +27,7 @@ int main(int count, char **arguments) {
                              {.pName = "idle_rules", .pTests = idle_rule_tests},
                              {.pName = "busy", .pTests = busy_tests},
                              {.pName = "slowdown", .pTests = slowdown_tests},
+                             {.pName = "true_times", .pTests = true_time_tests},
                              CU_SUITE_INFO_NULL};
     if (count != 2 || CU_initialize_registry() != CUE_SUCCESS ||
         CU_register_suites(suites) != CUE_SUCCESS)

@@ -69,7 +69,6 @@ struct call lone_call(struct made_call made) {
 
 /* The pair of events also holds the overhead that the reporter takes off again. */
 static struct gpu_sample sample_of(const struct call *call, uint64_t gpu_ns) {
-    enum { IDLE_PAIR_NS = 2200, WAITING_PAIR_NS = 10000 };
     uint64_t pair_ns = call_waits(call) ? WAITING_PAIR_NS : call->duration_ns + IDLE_PAIR_NS;
     return (struct gpu_sample){.site = call->site,
                                .subject = call->subject,

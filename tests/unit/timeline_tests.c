@@ -213,10 +213,11 @@ static void the_replay_shows_what_a_wait_costs(void) {
                     7 * US + 1800 * US + UINT64_C(17) * QUEUED_GAP_NS);
 }
 
-static const struct finding *query_finding(bool is_behind_work, uint64_t extra_wait_ns) {
+static const struct finding *query_finding(uint64_t query_ns, bool is_behind_work,
+                                           uint64_t extra_wait_ns) {
     struct script *script = script_begin();
     for (int i = 0; i < 20; i++) {
-        struct made_call query = {"cudaGetDeviceProperties", 11, .ns = MS};
+        struct made_call query = {"cudaGetDeviceProperties", 11, .ns = query_ns};
         script_launch(script, 10, 3990 * US);
         if (is_behind_work)
             script_call(script, query);
@@ -228,16 +229,22 @@ static const struct finding *query_finding(bool is_behind_work, uint64_t extra_w
 }
 
 static void a_call_saves_only_what_the_gpu_waits_for(void) {
-    const struct finding *exposed = query_finding(false, 0), *hidden = query_finding(true, 0);
+    const struct finding *exposed = query_finding(3 * MS, false, 0),
+                         *hidden = query_finding(3 * MS, true, 0);
     CU_ASSERT(exposed->severity == SEVERITY_ERROR && !exposed->gain.is_a_limit);
-    CU_ASSERT_EQUAL(exposed->saving_ns, 20 * MS);
-    CU_ASSERT_EQUAL(exposed->gain.step_ns, 5 * MS);
+    CU_ASSERT_EQUAL(exposed->saving_ns, 60 * MS);
+    CU_ASSERT_EQUAL(exposed->gain.step_ns, 7 * MS);
     CU_ASSERT_EQUAL(exposed->gain.fixed_step_ns, 4 * MS);
     CU_ASSERT(hidden->severity == SEVERITY_WARNING && !hidden->saving_ns);
 }
 
+static void a_saving_that_a_lower_clock_could_eat_is_a_bound(void) {
+    const struct finding *finding = query_finding(MS, false, 0);
+    CU_ASSERT(finding->gain.is_a_limit && finding->gain.fixed_step_ns == 4 * MS);
+}
+
 static void an_untrusted_replay_gives_only_an_upper_bound(void) {
-    const struct finding *finding = query_finding(false, 8 * MS);
+    const struct finding *finding = query_finding(MS, false, 8 * MS);
     CU_ASSERT(finding->severity == SEVERITY_ERROR && finding->gain.is_a_limit);
     CU_ASSERT(!finding->gain.is_replayed && !finding->gain.fixed_step_ns);
     CU_ASSERT_EQUAL(finding->saving_ns, 19 * MS);
@@ -258,6 +265,7 @@ static void one_kernel_may_take_longer_from_another_line(void) {
 }
 
 CU_TestInfo timeline_tests[] = {
+    TEST(a_saving_that_a_lower_clock_could_eat_is_a_bound),
     TEST(one_kernel_may_take_longer_from_another_line),
     TEST(idle_time_after_a_wait_is_that_waits),
     TEST(idle_time_goes_to_what_the_host_was_doing),

@@ -65,7 +65,7 @@ json_t *json_gpu(const struct gpu_summary *gpu, struct symbolizer *symbolizer) {
         json_array_append_new(idle, json_idle(symbolizer, total));
     FOR_EACH (device, gpu->devices)
         json_array_append_new(devices, json_device(&device));
-    return json_pack("{so so so so so so so? so so so so sb sb}",
+    return json_pack("{so so so so so so so? so so so so sb sb sb so sb}",
         "device_name", json_text(gpu->device_name),
         "busy", json_busy(gpu, symbolizer),
         "busy_ns", json_count(gpu->busy_ns),
@@ -78,7 +78,10 @@ json_t *json_gpu(const struct gpu_summary *gpu, struct symbolizer *symbolizer) {
         "steps", json_steps(gpu->steps),
         "start_up_ns", json_count(gpu->start_up_ns),
         "partial", gpu->is_partial,
-        "seems_shared", gpu->seems_shared);
+        "seems_shared", gpu->seems_shared,
+        "exact", gpu->is_exact,
+        "busy_error_ns", json_count(gpu->error_ns),
+        "unsure", gpu_is_unsure(gpu));
 }
 
 static json_t *json_gpu_ns(const struct total *work) {

@@ -1,0 +1,164 @@
+/* No correction may erase time that the GPU really spent, and no saving may promise too much. */
+#include "phrases/gpu.h"
+#include "rings.h"
+#include "suite.h"
+
+enum { ROUNDS = 300, LONG_NS = 2 * MS, SHORT_NS = 10 * US };
+
+static struct process *process_of(const struct script *script) {
+    return script->run->processes.items[0];
+}
+
+static void add_probe(struct script *script, uint64_t elapsed_ns) {
+    LIST_ADD(process_of(script)->probes, (struct probe){script->now_ns, 2 * US, elapsed_ns});
+    script_pause(script, 2 * US);
+}
+
+/* Every so many launches are long, and only the first few of those are sampled. */
+static struct report *varying(int period, size_t long_samples, uint64_t probe_ns) {
+    static struct kernel kernel = {.symbol = "search"};
+    struct script *script = script_begin();
+    for (int round = 0; round < ROUNDS; round++) {
+        bool is_long = round % period == period - 1;
+        if (probe_ns && round % 7 == 1)
+            add_probe(script, probe_ns);
+        script_call(script,
+                    (struct made_call){"cudaLaunchKernel", 10, .ns = 5 * US,
+                                       .gpu_ns = is_long ? LONG_NS : SHORT_NS, .subject = 132})
+            ->kernel = &kernel;
+        if (is_long && long_samples)
+            long_samples--;
+        else if (is_long || round % 11)
+            process_of(script)->gpu_samples.count--;
+        script_sync(script, 11);
+    }
+    return script_report(script);
+}
+
+static double kernel_ns(const struct report *report) {
+    return (double)report->ledger.work.items[0]->costs[COST_GPU_NS];
+}
+
+static void a_kernel_that_varies_keeps_its_time_however_it_was_sampled(void) {
+    const size_t long_samples[] = {0, 1, 2, 12, ROUNDS};
+    for (int period = 2; period <= 10; period += 8) {
+        double true_ns = ROUNDS * (LONG_NS + (period - 1.0) * SHORT_NS) / period;
+        for (size_t i = 0; i < COUNT_OF(long_samples); i++) {
+            const struct report *report = varying(period, long_samples[i], 2 * US);
+            CU_ASSERT_FALSE(report->gpu->seems_shared);
+            CU_ASSERT_DOUBLE_EQUAL(kernel_ns(report), true_ns, 0.05 * true_ns);
+        }
+    }
+}
+
+static void the_same_waits_are_not_its_own_if_the_probes_were_held_up(void) {
+    const struct report *report = varying(2, ROUNDS, 2 * MS);
+    CU_ASSERT(report->gpu->seems_shared && gpu_is_unsure(report->gpu));
+    CU_ASSERT_DOUBLE_EQUAL(kernel_ns(report), (double)ROUNDS * SHORT_NS, 0.05 * ROUNDS * SHORT_NS);
+    FOR_EACH (finding, report->findings)
+        CU_ASSERT_EQUAL(finding->saving_ns, 0);
+}
+
+static void waits_that_nothing_explains_are_reported_without_probes(void) {
+    CU_ASSERT_TRUE(varying(10, 0, 0)->gpu->seems_shared);
+}
+
+static void a_rare_long_kernel_is_a_stall_at_its_launch(void) {
+    const struct report *report = varying(10, 1, 2 * US);
+    CU_ASSERT_FATAL(report->stalls.count == 1);
+    CU_ASSERT_EQUAL(total_trace(report->symbolizer, report->stalls.items[0])->user->line, 10);
+}
+
+/* The first event was never on an idle stream, so nothing shows how late it was. */
+static void a_slow_launch_does_not_erase_a_short_graph(void) {
+    struct script *script = script_begin();
+    for (int round = 0; round < 10; round++)
+        script_call(script,
+                    (struct made_call){"cudaGraphLaunch", 10, .ns = 90 * US, .gpu_ns = 20 * US});
+    struct process *process = process_of(script);
+    for (size_t i = 0; i < process->gpu_samples.count; i++)
+        process->gpu_samples.items[i].elapsed_ns = 20 * US + QUEUED_PAIR_NS;
+    struct durations durations = durations_of(process);
+    CU_ASSERT_DOUBLE_EQUAL(durations_site_mean_ns(&durations, process->sites.items[0]), 20 * US, 1);
+}
+
+static bool says_unsure(uint64_t gpu_ns) {
+    struct script *script = script_begin();
+    for (int round = 0; round < 1000; round++)
+        script_launch(script, 10, gpu_ns);
+    string_list remarks = phrase_gpu_remarks(script_report(script)->gpu, false);
+    bool says = false;
+    FOR_EACH (remark, remarks)
+        says |= strstr(remark, "unsure") != NULL;
+    return says;
+}
+
+static void a_share_made_of_tiny_kernels_is_said_to_be_unsure(void) {
+    CU_ASSERT_TRUE(says_unsure(2 * US));
+    CU_ASSERT_FALSE(says_unsure(100 * US));
+}
+
+/* Without the waits, nothing in the model keeps the two streams' kernels apart. */
+static void a_step_is_never_promised_to_be_shorter_than_its_work(void) {
+    struct script *script = script_begin();
+    for (int step = 0; step < 50; step++) {
+        script_launch(script, 9, 5 * US);
+        for (int i = 0; i < 8; i++) {
+            script_pause(script, 100 * US);
+            script_call(script,
+                        (struct made_call){"cudaLaunchKernel", 10, .ns = 5 * US, .gpu_ns = 300 * US,
+                                           .subject = 4096, .stream = i % 2 ? FREE_A : FREE_B});
+            script_sync(script, 11);
+        }
+    }
+    const struct report *report = script_report(script);
+    CU_ASSERT_FATAL(report->findings.count && report->findings.items[0]->gain.step_ns);
+    CU_ASSERT(report->findings.items[0]->gain.fixed_step_ns >= 8ULL * 300 * US);
+}
+
+static uint64_t pinned_step_ns(uint32_t bus_bytes_per_us) {
+    struct script *script = script_begin();
+    for (int step = 0; step < 30; step++) {
+        script_call(script, (struct made_call){"cudaMemcpyAsync", 10, .ns = 5 * US,
+                                               .gpu_ns = 8 * MS, .subject = 32 * 1000 * 1000,
+                                               .direction = TO_DEVICE, .is_pageable = true});
+        script_launch(script, 11, 10 * US);
+    }
+    LIST_ADD(process_of(script)->cards, (struct card){.bus_bytes_per_us = bus_bytes_per_us});
+    const struct report *report = script_report(script);
+    return report->findings.count ? report->findings.items[0]->gain.fixed_step_ns : 0;
+}
+
+static void a_pinned_copy_is_as_fast_as_the_devices_own_bus(void) {
+    CU_ASSERT_DOUBLE_EQUAL(pinned_step_ns(16 * 1000), 2 * MS, 100 * US);
+    CU_ASSERT_DOUBLE_EQUAL(pinned_step_ns(0), 500 * US, 100 * US);
+}
+
+/* Loading the same code again is churn, whose replay removes only the calls. */
+static void compiling_the_same_code_is_priced_as_the_overview_has_it(void) {
+    struct script *script = script_begin();
+    for (int step = 0; step < 30; step++) {
+        struct site *load = script_call(
+            script, (struct made_call){"cuModuleLoadData", 10, .after_ns = 34 * MS, .ns = 10 * MS});
+        load->recreated = (uint64_t)step;
+        script_launch(script, 11, 2 * MS);
+        script_sync(script, 12);
+    }
+    const struct report *report = script_report(script);
+    CU_ASSERT_FATAL(report->findings.count && report->findings.items[0]->rule == &object_churn);
+    struct gain gain = report->findings.items[0]->gain;
+    CU_ASSERT(gain.is_a_limit && gain.fixed_step_ns < 3 * MS && gain.fixed_step_ns > 1900 * US);
+}
+
+CU_TestInfo true_time_tests[] = {
+    TEST(a_kernel_that_varies_keeps_its_time_however_it_was_sampled),
+    TEST(the_same_waits_are_not_its_own_if_the_probes_were_held_up),
+    TEST(waits_that_nothing_explains_are_reported_without_probes),
+    TEST(a_rare_long_kernel_is_a_stall_at_its_launch),
+    TEST(a_slow_launch_does_not_erase_a_short_graph),
+    TEST(a_share_made_of_tiny_kernels_is_said_to_be_unsure),
+    TEST(a_step_is_never_promised_to_be_shorter_than_its_work),
+    TEST(a_pinned_copy_is_as_fast_as_the_devices_own_bus),
+    TEST(compiling_the_same_code_is_priced_as_the_overview_has_it),
+    CU_TEST_INFO_NULL,
+};
