@@ -116,7 +116,7 @@ static void add_sample(struct durations *durations, estimate_list *all,
             LIST_ADD(*all, estimate = index_put(&durations->estimates, key, NEW(struct estimate)));
         LIST_ADD(estimate->samples, ns);
         estimate->subject_sum += sample->subject;
-        estimate->bias_sum += bias_ns(sample, ns);
+        estimate->bias_sum += bias_ns(sample, fmax(ns, 0));
     }
 }
 

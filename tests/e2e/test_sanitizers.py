@@ -12,7 +12,19 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, HOSTS, ROOT, SCRATCH, SIMULATED, build, execute, plugin, preload, tool
+from harness import (
+    BUILD,
+    HOSTS,
+    ROOT,
+    SCRATCH,
+    SIMULATED,
+    STANDIN,
+    build,
+    execute,
+    plugin,
+    preload,
+    tool,
+)
 
 pytestmark = pytest.mark.needs("clang")
 
@@ -123,12 +135,16 @@ PARSERS = "profile analysis symbols prologue suppressions baseline source ptx"
 
 @pytest.mark.parametrize("parser", PARSERS.split())
 def test_fuzzer(tmp_path, parser):
+    exact = {"CUDASPY_GPU_TIME": "exact", "CUDA_HOME": STANDIN / "toolkit"}
     seeds = {
         "profile": SAMPLES.glob("*.cudaspy"),
-        "analysis": preload(build("everything.c", *SIMULATED), "12").profiles,
+        "analysis": [
+            *preload(build("everything.c", *SIMULATED), "12").profiles,
+            *preload(build("everything.c", *SIMULATED), "12", **exact).profiles,
+        ],
         "symbols": [plugin("interposer.c", "-g0")],
         "suppressions": [SAMPLES / "suppressions-1.txt"],
-        "baseline": [SAMPLES / "baseline-1.json"],
+        "baseline": SAMPLES.glob("baseline-*.json"),
         "source": [HOSTS / "frames.py", HOSTS / "loops.c"],
         "ptx": [SAMPLES / "kernels.ptx", SAMPLES / "kernels.listing"],
     }

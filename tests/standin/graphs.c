@@ -13,9 +13,9 @@ static uint64_t ns_of(const void *graph) {
 }
 
 int simulation_new_graph(void **graph, uint64_t ns) {
-    struct graph *made = *graph = calloc(1, sizeof *made);
+    struct graph *made = *graph = malloc(sizeof *made);
     if (made)
-        made->ns = ns;
+        *made = (struct graph){.ns = ns};
     return made ? 0 : OUT_OF_MEMORY;
 }
 
