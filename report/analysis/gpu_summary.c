@@ -58,6 +58,7 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
         summary->error_ns +=
             (uint64_t)((double)timeline->error_ns * (double)timeline_usual_ns(timeline) /
                        (double)timeline_window_ns(timeline));
+        summary->wants_exact |= process->exact_state != EXACT_NOT_ASKED;
         summary->is_exact &= timeline_is_exact(timeline);
         FOR_EACH (charge, timeline->idle.charges)
             if (charge->costs[COST_USUAL_NS])
@@ -120,12 +121,14 @@ static const char *why_inexact(const struct process *process, const struct timel
         return arena_format("CUPTI would not start (its error %u); it may not fit the driver",
                             process->exact_status);
     case EXACT_STARTED:
-        return process->is_running ||
-                       (timeline ? timeline_is_exact(timeline) || !timeline->work_calls
-                                 : process_has_gpu_time(process))
+        return (timeline ? timeline_is_exact(timeline) || !timeline->work_calls
+                         : process->activities.count)
                    ? NULL
-                   : "CUPTI's times for some of the work are missing; another tool may have taken "
-                     "them, or the process ended abruptly";
+               : process->flags & PROFILE_FINISHED
+                   ? "CUPTI's times for some of the work are missing; another tool may have taken "
+                     "them"
+                   : "the process is still running or was killed, and CUPTI had not handed over "
+                     "its latest times";
     default:
         return NULL;
     }

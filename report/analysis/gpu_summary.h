@@ -33,7 +33,7 @@ struct gpu_summary {
     double replay_error;              /* the largest of any process */
     uint64_t error_ns;                /* how far the busy time may be off */
     uint64_t graph_ns;                /* the part of that in graphs that are timed as a whole */
-    bool seems_shared, is_exact;
+    bool seems_shared, wants_exact, is_exact;
 };
 
 /* NULL for no timelines. */

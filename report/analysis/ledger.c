@@ -43,15 +43,16 @@ static void charge_nodes(struct account *account, struct index *divided,
             continue;
         struct span span = {activity.start_ns - process->skipped_ns,
                             activity.end_ns - process->skipped_ns};
-        uint64_t measured = timeline_site_use(timeline, launch).measured_calls;
-        if (window ? !spans_meet(span, *window) : !measured)
+        struct site_use use = timeline_site_use(timeline, launch);
+        if (!use.measured_calls || (window && !spans_meet(span, *window)))
             continue;
         index_add(divided, hash_mix(0, (uintptr_t)launch));
         struct charge *charge = account_charge(
             account, (struct charge){activity.origin.site, .kernel = activity.origin.kernel});
         uint64_t *costs = charge->costs,
                  ns = window ? span_overlap_ns(span, *window) : span_length_ns(span);
-        double scale = window ? 1 : (double)site_work_calls(launch) / (double)measured;
+        double scale = (double)(window ? use.work_calls : site_work_calls(launch)) /
+                       (double)use.measured_calls;
         costs[COST_GPU_NS] += (uint64_t)(scale * (double)ns);
         costs[COST_GPU_SAMPLES]++;
         if (activity.is_unlisted)

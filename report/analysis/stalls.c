@@ -44,7 +44,7 @@ static struct account usual_account(const struct process *process,
     return usual;
 }
 
-/* What took most beyond its usual time. */
+/* What took most beyond its usual time, and by how much. */
 static struct charge culprit_of(const struct process *process, const struct steady_steps *steady,
                                 struct account *usual, size_t step) {
     struct account own = {0};
@@ -59,10 +59,11 @@ static struct charge culprit_of(const struct process *process, const struct stea
         if (ns >= most_ns)
             culprit = subject, most_ns = ns;
     }
+    culprit.costs[COST_HOST_NS] = most_ns;
     return culprit;
 }
 
-/* The host waited, so this is the site whose work in the step was most beyond its usual time. It
+/* The site whose work in the step was most beyond its usual time. It
  * must explain half of the stall; or else NULL. */
 static const struct site *longest_work(const struct timeline *timeline, struct stall stall) {
     const struct steady_steps *steady = &timeline->steps;
@@ -101,12 +102,18 @@ total_list stalls_of(const struct run_steps *all, const struct timelines *timeli
              */
             if (!timeline && culprit.cause == IDLE_SYNC && !all->per_step[COUNT_SYNC].median)
                 continue;
+            /* A host that runs ahead has no part in a stall, unless it waits. */
+            uint64_t excess_ns = span_length_ns(stall.span) - steady.median_ns;
+            bool may_be_work =
+                culprit.cause == IDLE_SYNC || 2 * culprit.costs[COST_HOST_NS] < excess_ns;
             const struct site *work =
-                timeline && culprit.cause == IDLE_SYNC ? longest_work(timeline, stall) : NULL;
-            culprit.site = work ? work : culprit.site;
+                timeline && may_be_work ? longest_work(timeline, stall) : NULL;
+            culprit =
+                work ? (struct charge){work, .cause = IDLE_SYNC}
+                     : (struct charge){culprit.site, .cause = culprit.cause, .from = culprit.from};
             uint64_t *costs = account_charge(&stalls, culprit)->costs;
             costs[COST_STRETCHES]++;
-            costs[COST_HOST_NS] += span_length_ns(stall.span) - steady.median_ns;
+            costs[COST_HOST_NS] += excess_ns;
         }
     }
     return totals_of(symbolizer, stalls.charges, KEYS(by_idle_cause), COST_HOST_NS);

@@ -157,7 +157,13 @@ static bool add_process(struct gain *gain, const struct timeline *timeline, site
     gain->saving_ns += (uint64_t)(headroom * ns);
     if (share >= gain->share) {
         gain->share = share;
-        gain->step_ns = steps && is_usual ? timeline_usual_ns(timeline) / steps : 0;
+        /* Once the work of stalls overlaps the other steps, there is no usual step to speak of. */
+        bool blurs_stalls = timeline->steps.stalls.count &&
+                            1.1 * (1 - share) * (double)timeline->bare.usual_ns / (double)steps <
+                                (double)least_window_ns(timeline, after) /
+                                    (double)steps_in_window(&timeline->steps);
+        gain->step_ns =
+            steps && is_usual && !blurs_stalls ? timeline_usual_ns(timeline) / steps : 0;
         gain->fixed_step_ns = (uint64_t)((double)gain->step_ns * fmax(0, 1 - headroom * share));
     }
     return true;

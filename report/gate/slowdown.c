@@ -97,7 +97,6 @@ static void add_stalls(struct growth *growth, struct slowed_line pair, double ns
 
 static struct growth growth_of(const struct report *report, const struct times *old,
                                const struct times *now) {
-    enum { FREQUENT_DIVISOR = 10 };
     struct growth growth = {.step_ns = now->step_ns - old->step_ns,
                             .busy_ns = now->busy_ns - old->busy_ns};
     double length_ratio = (double)now->steps / (double)old->steps;
@@ -118,9 +117,8 @@ static struct growth growth_of(const struct report *report, const struct times *
     }
     FOR_EACH (line, old->lines) {
         growth.stall_ns -= line->kind == TIME_STALL ? line->ns : 0;
-        /* Frequent slow steps may be stalls in one run, and too many for that in the other. */
-        if (FREQUENT_DIVISOR * line->stalls >= old->steps &&
-            !index_get(&lasting, hash_mix(0, (uintptr_t)line))) {
+        /* Slow steps may be stalls in one run, and be averaged in with the others in the next. */
+        if (line->stalls >= RECURRING && !index_get(&lasting, hash_mix(0, (uintptr_t)line))) {
             double ns = line->ns * (1 + (1 + 1 / length_ratio) / (double)line->stalls);
             growth.step_ns -= ns, growth.busy_ns -= ns;
         }
@@ -191,6 +189,9 @@ static const char *why_not_comparable(const struct report *report, const struct 
         return arena_format(
             "the baseline's times are from another kind of GPU (%s, and this run's is %s)",
             text_printable(old->gpu), now->gpu);
+    if (old->is_exact != now->is_exact)
+        return arena_format("only the %s times were taken with --exact, which slows the host",
+                            old->is_exact ? "baseline's" : "run's");
     bool is_same_step =
         !baseline->steps.region == !lead->region &&
         loop_names_agree(baseline->steps.loop, loop_name_of(lead->loop, lead->process));

@@ -105,7 +105,8 @@ const struct times *times_of(const struct report *report) {
                             report->steps.per_step[COUNT_LAUNCH].median,
                             (double)gpu->steps->mean_ns,
                             (double)gpu_part_ns(gpu, gpu->busy_ns),
-                            .deviation_ns = step_deviation_ns(lead)};
+                            .deviation_ns = step_deviation_ns(lead),
+                            .is_exact = gpu->wants_exact};
     add_lines(times, report->symbolizer, TIME_BUSY, gpu->busy, (double)gpu->steps->in_windows);
     add_lines(times, report->symbolizer, TIME_IDLE, charges_in(gpu->idle),
               (double)gpu->steps->in_windows);

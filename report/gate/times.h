@@ -25,7 +25,8 @@ struct times {
     uint64_t steps, launches; /* those that were timed, and the median in one */
     double step_ns, busy_ns;  /* the means of the steps that are no stalls */
     double deviation_ns;      /* the standard deviation of the first */
-    timed_lines lines;        /* in the order of the source */
+    bool is_exact;
+    timed_lines lines; /* in the order of the source */
 };
 
 /* Why the run's times say nothing of the program, as a clause; or NULL. */

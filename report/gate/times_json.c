@@ -18,8 +18,9 @@ json_t *times_json(const struct times *times) {
         json_array_append_new(lines, object);
     }
     /* clang-format off */
-    return json_pack("{so so so sI sI sI so}",
+    return json_pack("{so sb so so sI sI sI so}",
         "gpu", json_text(times->gpu),
+        "exact", times->is_exact,
         "steps", json_count(times->steps),
         "launches", json_count(times->launches),
         "step_ns", llround(times->step_ns),
@@ -59,6 +60,7 @@ const char *times_parse(struct times *times, json_t *object) {
         times->step_ns + times->busy_ns + times->deviation_ns >= 0x1p40 * 1000 ||
         !json_is_array(lines))
         return "an amount is senseless, or \"lines\" is no list";
+    times->is_exact = json_is_true(json_object_get(object, "exact"));
     times->gpu = arena_string(gpu), times->steps = (uint64_t)steps,
     times->launches = (uint64_t)launches;
     for (size_t i = 0; i < json_array_size(lines) && !problem; i++) {

@@ -172,7 +172,7 @@ static bool cut_record(struct profile_bytes *now, const struct profile_bytes *ea
         const struct site_record *old_site = record_at(earlier, detail->site, RECORD_SITE);
         if (site)
             cut_detail(detail, (const void *)old, site, old_site && old_site->calls, cut);
-    } else if (record->tag == RECORD_CALLS || record->tag == RECORD_GPU_SAMPLES) {
+    } else if (record_is_chunk(record->tag)) {
         cut_chunk((void *)record, cut);
     } else if (record->tag == RECORD_REGION && old) {
         cut_region((void *)record, (const void *)old, cut);

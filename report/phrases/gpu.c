@@ -140,11 +140,10 @@ string_list phrase_gpu_remarks(const struct gpu_summary *gpu, bool in_full) {
             remarks,
             "The GPU seems shared, so these times hold other work too, and no saving is given.");
     else if (gpu_is_unsure(gpu))
-        LIST_ADD(
-            remarks,
-            arena_format("The busy share is unsure, by about %.0f points; `--exact` measures it.",
-                         100 * fmin(1, gpu_share(gpu, gpu->error_ns))));
-    if (gpu_share(gpu, gpu->graph_ns) >= 0.25 && !gpu->is_exact)
+        LIST_ADD(remarks, arena_format("The busy share is unsure, by about %.0f points%s.",
+                                       100 * fmin(1, gpu_share(gpu, gpu->error_ns)),
+                                       gpu->wants_exact ? "" : "; `--exact` measures it"));
+    if (gpu_share(gpu, gpu->graph_ns) >= 0.25 && !gpu->wants_exact)
         LIST_ADD(remarks, "`cudaspy run --exact` divides a graph's time among its kernels.");
     if (gpu->is_exact)
         LIST_ADD(remarks, "These times are CUPTI's, which slows the host a little.");

@@ -37,7 +37,7 @@ enum { GRID, BLOCK };
 static struct cell shape_cell(const struct view *view, const void *row, unsigned which) {
     (void)view;
     struct work_shape shape = work_shape_of(row);
-    if (!shape.largest)
+    if (!shape.largest || !shape.largest->shape.grid[0])
         return (struct cell){0};
     const uint32_t *sizes = which == GRID ? shape.largest->shape.grid : shape.largest->shape.block;
     const char *text = sizes[2] != 1   ? arena_format("%ux%ux%u", sizes[0], sizes[1], sizes[2])
@@ -55,6 +55,8 @@ static struct cell origin_cell(const struct view *view, const void *row, unsigne
     const uint64_t *costs = ((const struct total *)row)->costs;
     total_list origins = work_origins(symbolizer, row);
     const char *text = view->line(trace_location(total_trace(symbolizer, origins.items[0])));
+    while (origins.count > 1 && !origins.items[origins.count - 1]->costs[COST_LAUNCHES])
+        origins.count--;
     if (origins.count > 1)
         text = arena_format("%s and %s", text, text_amount(origins.count - 1, "other line"));
     if (costs[COST_IN_GRAPHS])

@@ -24,3 +24,6 @@ struct duration duration_of(const struct durations *durations, const struct call
 /* Of all the samples of a site. */
 double durations_site_mean_ns(const struct durations *durations, const struct site *site);
 uint64_t durations_site_samples(const struct durations *durations, const struct site *site);
+
+/* How much longer its work took before the ring begins than since; 1 if that is unknown. */
+double durations_site_early_ratio(const struct durations *durations, const struct site *site);

@@ -24,6 +24,19 @@ void edits_add(struct edits *edits, const struct site *site, unsigned edit) {
     edits->any |= edit;
 }
 
+/* A step that has a wait of its own needs none of those that the fix may spare. */
+static bool keeps_a_wait(const struct timeline *timeline, const struct edits *edits, size_t step) {
+    const struct call *calls = timeline->schedule.process->calls.items;
+    const size_t *starts = timeline->steps.starts.items;
+    if (!(edits->any & EDIT_SPARES_LAST_WAIT) || !starts)
+        return false;
+    for (size_t i = starts[step]; i < starts[step + 1]; i++)
+        if (call_only_waits(&calls[i]) && timeline->schedule.placed[i].is_on_feeder &&
+            !index_get(&edits->by_site, hash_mix(0, (uintptr_t)calls[i].site)))
+            return true;
+    return false;
+}
+
 static uint16_t *edits_by_call(const struct timeline *timeline, const struct edits *edits) {
     const struct call *calls = timeline->schedule.process->calls.items;
     uint16_t *by_call = NEW_ARRAY(uint16_t, timeline->end_call);
@@ -31,7 +44,7 @@ static uint16_t *edits_by_call(const struct timeline *timeline, const struct edi
     bool has_spared = false;
     for (size_t i = timeline->end_call; edits->any && i-- > timeline->first_call;) {
         if (step && i < timeline->steps.starts.items[step])
-            step--, has_spared = false;
+            has_spared = keeps_a_wait(timeline, edits, --step);
         const unsigned *edit = index_get(&edits->by_site, hash_mix(0, (uintptr_t)calls[i].site));
         bool is_spared =
             edit && *edit & EDIT_SPARES_LAST_WAIT && call_waits(&calls[i]) && !has_spared;

@@ -13,7 +13,7 @@ enum edit {
     EDIT_NO_LONG_GAP = 1 << 4,
     EDIT_FUSED = 1 << 5,
     EDIT_NO_BARRIER = 1 << 6,
-    EDIT_SPARES_LAST_WAIT = 1 << 7, /* Of the waits with this edit, each step keeps its last. */
+    EDIT_SPARES_LAST_WAIT = 1 << 7, /* A step with no other wait keeps the last of these. */
     EDIT_UPLOADED = 1 << 9,         /* The graph has been launched before. */
     EDIT_PINNED = 1 << 8,           /* The copy is as fast as a bus allows. */
 

@@ -107,13 +107,16 @@ struct roles roles_of(const struct process *process, timed_samples samples) {
                      tally = index_put(&roles.times, role_key(&roles, call), NEW(struct tally)));
         LIST_ADD(tally->samples, (struct bin){timed.ns > 1 ? (uint64_t)timed.ns : 1, 1});
     }
-    /* A role has a time of its own only if its samples agree. */
+    /* A role has a time of its own only if its samples agree, but for one. */
     FOR_EACH (tally, tallies) {
         bool has_several = tally->samples.count > 1;
         distribution_settle(&tally->samples);
         uint64_t low_ns = distribution_quantile(tally->samples, 0.1),
                  high_ns = distribution_quantile(tally->samples, 0.9);
-        tally->median_ns = has_several && 4 * high_ns <= 5 * low_ns + FAR_NS
+        size_t beyond = 0;
+        FOR_EACH (bin, tally->samples)
+            beyond += bin.ns > 3 * high_ns + FAR_NS ? bin.count : 0;
+        tally->median_ns = has_several && beyond < 2 && 4 * high_ns <= 5 * low_ns + FAR_NS
                                ? distribution_quantile(tally->samples, 0.5)
                                : 0;
     }

@@ -1,5 +1,6 @@
 #include "timeline/timeline.h"
 
+#include "base/amounts.h"
 #include "base/progress.h"
 #include "timeline/idle.h"
 #include "timeline/replay.h"
@@ -109,6 +110,7 @@ struct timeline *timeline_within(const struct process *process, struct span wind
                                   .end_call = process->calls.count,
                                   .window = window,
                                   .lasts_until_now = true};
+    count_uses(timeline);
     weigh_work(timeline);
     idle_explain(timeline);
     return timeline;
@@ -140,7 +142,9 @@ uint64_t timeline_site_gpu_ns(const struct timeline *timeline, const struct site
                          ? (double)use.gpu_ns / (double)use.work_calls
                          : timeline->schedule.scale *
                                durations_site_mean_ns(&timeline->schedule.durations, site);
-    double ns = each_ns * (double)site_work_calls(site);
+    double lost = (double)less(site_work_calls(site), use.work_calls);
+    double ns = each_ns * ((double)site_work_calls(site) - lost +
+                           lost * durations_site_early_ratio(&timeline->schedule.durations, site));
     return ns < (double)INT64_MAX ? (uint64_t)ns : INT64_MAX;
 }
 

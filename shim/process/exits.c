@@ -14,6 +14,7 @@
 #include "process/exit_report.h"
 #include "process/standstill.h"
 #include "record/entries.h"
+#include "record/exact_time.h"
 #include "store/store.h"
 
 /* What at_quick_exit calls. glibc gives the handler the status as its second argument. */
@@ -63,6 +64,7 @@ static int finish(int status) {
         wait_for_the_end();
     }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    exact_time_finish();
     entries_catch_up();
     status &= 0xff;
     int verdict = exit_report(status);

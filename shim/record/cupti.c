@@ -32,10 +32,9 @@ static void offer(const char *path, int flags) {
                                         "cuptiActivityRegisterCallbacks",
                                         "cuptiActivityEnable",
                                         "cuptiActivityDisable",
-                                        "cuptiActivityFlushPeriod",
                                         "cuptiActivityFlushAll",
                                         "cuptiActivityGetNextRecord"};
-    _Static_assert(sizeof names == sizeof(struct cupti), "one name for each function");
+    _Static_assert(sizeof names == offsetof(struct cupti, library), "one name for each function");
     void *library = search.is_over || search.tried_count == MOST_LIBRARIES
                         ? NULL
                         : dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
@@ -48,8 +47,8 @@ static void offer(const char *path, int flags) {
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (!(functions[i] = libc_functions()->libc_dlsym(library, names[i])))
             return;
-    struct cupti cupti;
-    memcpy(&cupti, functions, sizeof cupti);
+    struct cupti cupti = {.library = library};
+    memcpy(&cupti, functions, sizeof functions);
     search.is_over = search.is_wanted(&cupti);
 }
 

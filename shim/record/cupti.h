@@ -53,9 +53,9 @@ struct cupti {
     int (*set_buffers)(cupti_buffer_giver *give, cupti_buffer_taker *take);
     int (*enable)(int kind);
     int (*disable)(int kind);
-    int (*set_flush_period)(uint32_t ms);
     int (*flush)(uint32_t flags);
     int (*next_record)(uint8_t *buffer, size_t used, const struct cupti_activity **record);
+    void *library;
 };
 
 /* Offers each copy that it finds, the likeliest first, until `is_wanted` takes one. Call it without

@@ -1,16 +1,26 @@
 #include "record/exact_time.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/signals.h"
+#include "env/libc.h"
 #include "record/cupti.h"
 #include "record/thread.h"
 #include "store/ring.h"
 
-enum { BUFFER_BYTES = 256 << 10, FLUSH_PERIOD_MS = 100, MOST_CALL_IDS = 2048 };
+enum {
+    BUFFER_BYTES = 256 << 10,
+    FLUSH_PERIOD_MS = 100,
+    LAST_FLUSH_MS = 2000,
+    MOST_CALL_IDS = 2048
+};
 
 static const int kinds[] = {CUPTI_KERNEL, CUPTI_COPY, CUPTI_FILL, CUPTI_PEER_COPY};
 
@@ -20,7 +30,8 @@ static struct ring activities = {RECORD_ACTIVITIES, sizeof(struct activity_entry
                                  .max_chunks = RING_MAX_CHUNKS};
 static struct chunk_record *current_activities;
 static struct cupti cupti;
-static atomic_bool has_tried, is_running, flushes_at_exit;
+static atomic_bool has_tried, is_running, flushes_at_exit, has_flusher;
+static atomic_int is_ending, has_ended;
 
 /* A call of the runtime shares its number with the driver's call beneath it. */
 static void note_submission(void *unused, int domain, uint32_t id, const struct cupti_call *call) {
@@ -101,6 +112,40 @@ static void listen_for_work(void *subscriber, int domain) {
     }
 }
 
+/* Unlike a condition variable, these are safe in a signal handler. */
+static void raise_flag(atomic_int *flag) {
+    *flag = 1;
+    syscall(SYS_futex, flag, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static bool await_flag(atomic_int *flag, long ms) {
+    struct timespec limit = {ms / 1000, ms % 1000 * 1000 * 1000};
+    while (syscall(SYS_futex, flag, FUTEX_WAIT_PRIVATE, 0, &limit) < 0 && errno == EINTR)
+        continue;
+    return *flag;
+}
+
+/* CUPTI by itself hands over only full buffers. */
+static void *keep_flushing(void *unused) {
+    while (!await_flag(&is_ending, FLUSH_PERIOD_MS))
+        cupti.flush(0);
+    cupti.flush(CUPTI_FORCED);
+    raise_flag(&has_ended);
+    return unused;
+}
+
+/* The thread takes none of the host's signals. Before glibc 2.34, only CUDA brings libpthread. */
+static void start_flusher(void) {
+    int (*create)(pthread_t *, const void *, void *(*)(void *), void *) =
+        libc_functions()->libc_dlsym(cupti.library, "pthread_create");
+    pthread_t thread;
+    enum { GLIBC_CANCEL = 32, GLIBC_SET_ID };
+    kernel_sigset needed = signal_bit(SIGBUS) | signal_bit(GLIBC_CANCEL) | signal_bit(GLIBC_SET_ID);
+    kernel_sigset before = signals_mask(SIG_BLOCK, ALL_SIGNALS & ~needed);
+    has_flusher = create && create(&thread, NULL, keep_flushing, NULL) == 0;
+    signals_mask(SIG_SETMASK, before);
+}
+
 static uint64_t read_clock(void) {
     return clock_ticks();
 }
@@ -129,7 +174,7 @@ static bool start(const struct cupti *found) {
     if (status)
         return status == CUPTI_HAS_SUBSCRIBER;
     is_running = true;
-    cupti.set_flush_period(FLUSH_PERIOD_MS);
+    start_flusher();
     listen_for_work(subscriber, CUPTI_DRIVER_CALLS);
     listen_for_work(subscriber, CUPTI_RUNTIME_CALLS);
     return true;
@@ -147,21 +192,25 @@ void exact_time_before(const struct api *api) {
     errno = saved_errno;
 }
 
-static void flush_at_exit(void) {
-    if (is_running && store_is_own())
-        cupti.flush(CUPTI_FORCED);
+void exact_time_finish(void) {
+    if (!is_running || !has_flusher || is_ending || !store_is_own())
+        return;
+    int saved_errno = errno;
+    raise_flag(&is_ending);
+    await_flag(&has_ended, LAST_FLUSH_MS);
+    errno = saved_errno;
 }
 
 /* CUDA has its exit handlers by now, so this one runs before them. */
 void exact_time_after(const struct api *api) {
     int saved_errno = errno;
     if (is_running && api_queues_work(api) && !atomic_exchange(&flushes_at_exit, true))
-        atexit(flush_at_exit);
+        atexit(exact_time_finish);
     errno = saved_errno;
 }
 
 void exact_time_flush(void) {
-    if (is_running)
+    if (is_running && !is_ending)
         cupti.flush(0);
 }
 

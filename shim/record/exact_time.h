@@ -11,5 +11,9 @@ void exact_time_after(const struct api *api);
 /* Moves the times that are ready into the profile. */
 void exact_time_flush(void);
 
+/* Moves all of them, as the process ends. It is safe in a signal handler, and waits only briefly.
+ */
+void exact_time_finish(void);
+
 /* In a forked child. */
 void exact_time_abandon(void);

@@ -67,6 +67,14 @@ def test_launches_that_no_sample_would_meet_are_timed():
     assert kernels(run_of("rare").report) == {"search": about(200 * 10 * US + 4 * 1000 * US)}
 
 
+def test_a_long_kernel_is_the_stall_though_the_host_never_waits():
+    stall = run_of("backlog").report["stalls"][0]
+    assert (stall["cause"], place(stall["user_site"])) == (
+        "sync",
+        marked("exact.c", "site: backlog"),
+    )
+
+
 def test_each_thread_keeps_its_own_work():
     report = run_of("threads").report
     assert kernels(report) == {"one": about(2000 * US), "other": about(2000 * US)}
@@ -77,6 +85,28 @@ def test_a_run_that_outlasts_the_ring_is_scaled_from_its_end():
     report = run_of("long_run").report
     assert report["gpu"]["exact"] and report["gpu"]["partial"]
     assert kernels(report)["reduce"] == about(100_000 * 300 * US)
+
+
+def test_a_process_that_skips_its_exit_handlers_keeps_its_times():
+    report = run_of("abrupt").report
+    assert report["gpu"]["exact"] and report["graphs"][0]["gpu_samples"] == 200
+
+
+def test_the_part_since_a_copy_is_exact_too(tmp_path):
+    script = f"""import ctypes
+cuda = ctypes.CDLL("{STANDIN}/libcudart_standin.so")
+for ns in (100000, 300000):
+    cuda.standin_set_kernel_ns(ctypes.c_uint64(ns))
+    for _ in range(50):
+        cuda.cuLaunchKernel(b"relax", 1, 1, 1, 1, 1, 1, 0, None, None, None)
+        cuda.cudaDeviceSynchronize()
+    if ns == 100000:
+        with open("{tmp_path}/copy", "wb") as copy:
+            ctypes.CDLL(None).cudaspy_write_snapshot(copy.fileno())
+"""
+    run = preload(sys.executable, "-c", script, **EXACT)
+    report = read_report("--since", tmp_path / "copy", *run.profiles)
+    assert report["gpu"]["exact"] and kernels(report) == {"relax": about(50 * 300 * US)}
 
 
 def test_the_latest_part_of_a_run_is_exact_too():
@@ -91,7 +121,7 @@ def test_the_latest_part_of_a_run_is_exact_too():
     [
         ("graph", {"STANDIN_CUPTI_STATUS": 39}, "another tool"),
         ("graph", {"STANDIN_CUPTI_STATUS": 15}, "would not start"),
-        ("abrupt", {}, "ended abruptly"),
+        ("graph", {"STANDIN_CUPTI_LOSES": 1}, "are missing"),
     ],
 )
 def test_without_cuptis_times_the_samples_stand_in_and_the_report_says_so(

@@ -45,6 +45,13 @@ static void rare(void) {
     }
 }
 
+static void backlog(void) {
+    REPEAT(ROUNDS) {
+        WORK("steady", 1000 * US);
+        WORK("search", i % 20 == 9 ? 500 * MS : 1000 * US); // site: backlog
+    }
+}
+
 static void *work_alone(void *is_first) {
     REPEAT(ROUNDS) {
         if (is_first)
@@ -76,9 +83,13 @@ static void long_run(void) {
 }
 
 int main(int count, char **arguments) {
-    static const struct scenario scenarios[] = {SCENARIO(graph),    SCENARIO(rare),
-                                                SCENARIO(threads),  SCENARIO(abrupt),
-                                                SCENARIO(long_run), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(graph),
+                                                SCENARIO(rare),
+                                                SCENARIO(backlog),
+                                                SCENARIO(threads),
+                                                SCENARIO(abrupt),
+                                                SCENARIO(long_run),
+                                                {0}};
     cudaStreamCreate(&stream);
     return count == 2 ? run_scenario(scenarios, arguments[1]) : 2;
 }

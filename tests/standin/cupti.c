@@ -1,5 +1,6 @@
 /* A stand-in for CUPTI. It fills the real header's records, so that it checks the shim's own
- * account of them. STANDIN_CUPTI_STATUS is what subscribing returns. */
+ * account of them. STANDIN_CUPTI_STATUS is what subscribing returns, and with STANDIN_CUPTI_LOSES
+ * no record arrives. */
 #include <cupti.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -69,7 +70,7 @@ static void observe(const struct piece pieces[], size_t count, uint64_t start_ns
             hand_over();
         if (!current)
             give_buffer(&current, &buffer_bytes, &(size_t){0});
-        if (current && enabled_kinds >> record.kernel.kind & 1) {
+        if (current && !getenv("STANDIN_CUPTI_LOSES") && enabled_kinds >> record.kernel.kind & 1) {
             memcpy(current + used, &record, sizeof record);
             used += sizeof record;
         }
@@ -142,11 +143,6 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
     enabled_kinds &= ~(1ULL << kind);
-    return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityFlushPeriod(uint32_t time) {
-    (void)time;
     return CUPTI_SUCCESS;
 }
 

@@ -141,7 +141,8 @@ int cuStreamCreate(void **handle, unsigned flags) {
         index++;
     if (index < MAX_STREAMS) {
         stream_count += index == stream_count;
-        streams[index] = (struct stream){.exists = true, .is_blocking = !(flags & 1)};
+        streams[index] = (struct stream){
+            .exists = true, .is_blocking = !(flags & 1), .captured = streams[index].captured};
         *handle = &streams[index];
     }
     pthread_mutex_unlock(&lock);
@@ -230,8 +231,9 @@ int cuStreamBeginCapture_v2(void *handle, int mode) {
     stream->origin = stream;
     stream->is_invalidated = false;
     stream->captured_ns = 0;
-    free(stream->captured);
-    stream->captured = calloc(1, sizeof *stream->captured);
+    stream->captured = stream->captured ? stream->captured : malloc(sizeof *stream->captured);
+    if (stream->captured)
+        stream->captured->count = 0;
     stream->graph = NULL;
     pthread_mutex_unlock(&lock);
     return 0;
@@ -268,8 +270,6 @@ int cuStreamEndCapture(void *handle, void **graph) {
     for (size_t i = 0; stream->captured && i < stream->captured->count && made->count < MOST_PIECES;
          i++)
         made->pieces[made->count++] = stream->captured->pieces[i];
-    free(stream->captured);
-    stream->captured = NULL;
     return 0;
 }
 

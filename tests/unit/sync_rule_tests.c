@@ -51,6 +51,24 @@ static void waiting_for_long_work_is_not_flagged(void) {
     ASSERT_TEXT(report_summary(script_report(script)), "");
 }
 
+static void a_step_with_a_wait_of_its_own_keeps_none_of_the_others(void) {
+    struct script *script = script_begin();
+    for (int step = 0; step < 50; step++) {
+        script_launch(script, 10, 10 * US);
+        for (int i = 0; i < 2; i++) {
+            script_pause(script, 400 * US);
+            script_launch(script, 11, 400 * US);
+            script_sync(script, 12);
+        }
+        script_pause(script, 400 * US);
+        script_launch(script, 13, 10 * US);
+        script_sync(script, 14);
+    }
+    const struct report *report = script_report(script);
+    CU_ASSERT_FATAL(report->findings.count);
+    CU_ASSERT_DOUBLE_EQUAL(report->findings.items[0]->gain.fixed_step_ns, 1240 * US, 30 * US);
+}
+
 static void a_shared_gpu_keeps_its_finding(void) {
     struct made_call late = sync_call;
     late.ns = 2 * MS;
@@ -118,6 +136,7 @@ CU_TestInfo sync_rule_tests[] = {
     TEST(a_lone_read_back_is_not_told_to_join_others),
     TEST(a_small_blocking_upload_is_a_wait),
     TEST(waiting_for_long_work_is_not_flagged),
+    TEST(a_step_with_a_wait_of_its_own_keeps_none_of_the_others),
     TEST(a_shared_gpu_keeps_its_finding),
     TEST(waits_that_hide_each_other_are_judged_together),
     TEST(a_wait_inside_a_library_call_is_a_note),

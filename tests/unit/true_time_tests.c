@@ -69,6 +69,33 @@ static void a_rare_long_kernel_is_a_stall_at_its_launch(void) {
     CU_ASSERT_EQUAL(total_trace(report->symbolizer, report->stalls.items[0])->user->line, 10);
 }
 
+/* Nothing waits. Each launch is sampled at first, and then one in twenty. */
+static struct report *unwaited(uint64_t (*length_ns)(int round), int thinned_from) {
+    static struct kernel kernel = {.symbol = "search"};
+    struct script *script = script_begin();
+    for (int round = 0; round < 1000; round++) {
+        script_call(script,
+                    (struct made_call){"cudaLaunchKernel", 10, .after_ns = 2 * MS, .ns = 5 * US,
+                                       .gpu_ns = length_ns(round), .subject = 132})
+            ->kernel = &kernel;
+        process_of(script)->gpu_samples.count -= round >= thinned_from && round % 20;
+    }
+    return script_report(script);
+}
+
+static uint64_t rarely_long_ns(int round) {
+    return round % 100 == 37 ? MS : 10 * US;
+}
+
+static uint64_t drifting_ns(int round) {
+    return (uint64_t)(10 + round) * US;
+}
+
+static void samples_alone_keep_rare_work_and_follow_a_drift(void) {
+    CU_ASSERT_DOUBLE_EQUAL(kernel_ns(unwaited(rarely_long_ns, 1000)), 19.9 * MS, 0.5 * MS);
+    CU_ASSERT_DOUBLE_EQUAL(kernel_ns(unwaited(drifting_ns, 200)), 510 * MS, 25 * MS);
+}
+
 /* The first event was never on an idle stream, so nothing shows how late it was. */
 static void a_slow_launch_does_not_erase_a_short_graph(void) {
     struct script *script = script_begin();
@@ -155,6 +182,7 @@ CU_TestInfo true_time_tests[] = {
     TEST(the_same_waits_are_not_its_own_if_the_probes_were_held_up),
     TEST(waits_that_nothing_explains_are_reported_without_probes),
     TEST(a_rare_long_kernel_is_a_stall_at_its_launch),
+    TEST(samples_alone_keep_rare_work_and_follow_a_drift),
     TEST(a_slow_launch_does_not_erase_a_short_graph),
     TEST(a_share_made_of_tiny_kernels_is_said_to_be_unsure),
     TEST(a_step_is_never_promised_to_be_shorter_than_its_work),
