@@ -39,7 +39,8 @@ class Block:
     ) -> None:
         __tracebackhide__ = True
         # A generator may leave on another thread than the one that it entered on.
-        own = [pair for pair in self._open[:] if pair[0] == _user()]
+        user = _user()
+        own = [pair for pair in self._open[:] if pair[0] == user]
         pair = (own or self._open)[-1]
         self._open.remove(pair)
         pair[1].__exit__(kind, error, traceback)

@@ -4,6 +4,7 @@
 
 #include "base/amounts.h"
 #include "profile/site_groups.h"
+#include "timeline/saving.h"
 
 /* How many such windows the whole run holds, as far as these sites go; 0 if that is unknown. */
 static double windows_in_run(const struct timeline *timeline, site_list sites) {
@@ -49,88 +50,6 @@ static struct edits edits_of(finding_list findings) {
     return edits;
 }
 
-static unsigned edit_of(const struct edits *edits, const struct site *site) {
-    const unsigned *edit = index_get(&edits->by_site, hash_mix(0, (uintptr_t)site));
-    return edit ? *edit : 0;
-}
-
-static uint64_t busiest_ns(const struct timeline *timeline) {
-    uint64_t ns = 0;
-    FOR_EACH (use, timeline->devices)
-        raise_to(&ns, use.busy_ns);
-    return ns;
-}
-
-/* The work that a fix leaves takes as long as it did, unless the fix is to have it overlap. A step
- * still gives the GPU something to do. */
-static uint64_t least_window_ns(const struct timeline *timeline, const struct edits *edits) {
-    uint64_t ns = edits->any & (EDIT_NO_BARRIER | EDIT_PINNED) ? 0 : busiest_ns(timeline);
-    FOR_EACH (site, timeline->schedule.process->sites)
-        if (edit_of(edits, site) & (EDIT_NO_WORK | EDIT_FUSED))
-            ns = less(ns, timeline_site_use(timeline, site).gpu_ns);
-    raise_to(&ns, usual_steps(&timeline->steps) * EMPTY_KERNEL_NS);
-    return ns;
-}
-
-/* For how long the overview has the GPU wait for what the fix removes. The pause before code is
- * loaded is probably its compiler's. */
-static uint64_t idle_for_ns(const struct timeline *timeline, struct fix fix) {
-    struct edits edits = {0};
-    bool compiles = false;
-    uint64_t ns = 0;
-    add_fix(&edits, fix);
-    FOR_EACH (site, fix.sites)
-        compiles |= (site->api->compiles || site->api->unbuilt) && fix.edit & EDIT_NO_HOST_TIME;
-    FOR_EACH (charge, timeline->idle.charges)
-        if (charge->cause == IDLE_COMPILE ? compiles && edit_of(&edits, charge->site)
-                                          : charge->cause == IDLE_SLOW_CALL &&
-                                                edit_of(&edits, charge->site) & EDIT_NO_HOST_TIME)
-            ns += charge->costs[COST_IDLE_NS];
-    return ns / (timeline->devices.count ? timeline->devices.count : 1);
-}
-
-/* What a fix takes off the window, and how far that may be off. */
-struct saving {
-    uint64_t ns, usual_ns, most_ns;
-    bool is_firm;
-};
-
-static uint64_t saved_with_longer_work_ns(const struct timeline *timeline, struct edits before,
-                                          struct edits after) {
-    before.lengthens_work = after.lengthens_work = true;
-    return less(replay_window(timeline, &before).ns, replay_window(timeline, &after).ns);
-}
-
-static struct saving saving_of(const struct timeline *timeline, struct fix fix,
-                               const struct edits *before, const struct edits *after) {
-    enum { FIRM_DIVISOR = 5, NOTABLE_DIVISOR = 100 };
-    struct replayed old = before->any ? replay_window(timeline, before) : timeline->bare,
-                    fixed = replay_window(timeline, after);
-    uint64_t least_ns = least_window_ns(timeline, after), unchecked_ns = less(old.ns, fixed.ns);
-    uint64_t too_fast_ns = less(least_ns, fixed.ns), error_ns = 0;
-    struct saving saving = {less(unchecked_ns, too_fast_ns),
-                            .usual_ns = less(old.usual_ns, fixed.usual_ns + too_fast_ns)};
-    uint64_t possible_ns = less(old.ns, least_ns),
-             idle_ns = before->any ? 0 : idle_for_ns(timeline, fix);
-    if (idle_ns > saving.ns + saving.ns / 4 + old.ns / NOTABLE_DIVISOR && possible_ns > saving.ns) {
-        /* The replay keeps pauses on the host that the fix may well remove. */
-        idle_ns = idle_ns < possible_ns ? idle_ns : possible_ns;
-        return (struct saving){idle_ns,
-                               (uint64_t)((double)idle_ns * (double)old.usual_ns / (double)old.ns),
-                               possible_ns, false};
-    }
-    if (NOTABLE_DIVISOR * saving.ns > old.ns && FIRM_DIVISOR * timeline->error_ns > saving.ns) {
-        uint64_t other_ns = saved_with_longer_work_ns(timeline, *before, *after);
-        error_ns = less(other_ns, unchecked_ns) + less(unchecked_ns, other_ns);
-    }
-    bool runs_hotter =
-        20 * busiest_ns(timeline) >= 17 * (old.ns - saving.ns) && 20 * saving.ns > old.ns;
-    uint64_t throttling_ns = runs_hotter ? timeline->heavy_ns * THROTTLING_PERCENT / 100 : 0;
-    saving.most_ns = saving.ns + error_ns < possible_ns ? saving.ns + error_ns : possible_ns;
-    saving.is_firm = FIRM_DIVISOR * (error_ns + throttling_ns) <= saving.ns;
-    return saving;
-}
-
 /* Returns false if the replay cannot judge these sites of one process. */
 static bool add_process(struct gain *gain, const struct timeline *timeline, site_list sites,
                         const struct edits *before, const struct edits *after) {
@@ -140,7 +59,7 @@ static bool add_process(struct gain *gain, const struct timeline *timeline, site
     if (!windows)
         return false;
     size_t steps = usual_steps(&timeline->steps);
-    struct saving saving = saving_of(timeline, gain->fix, before, after);
+    struct saving saving = saving_of(timeline, before, after);
     /* A chance stall must not change the share of what every step loses. */
     bool is_usual = 2 * saving.usual_ns >= saving.ns;
     double share = is_usual ? (double)saving.usual_ns / (double)timeline->bare.usual_ns
@@ -157,13 +76,8 @@ static bool add_process(struct gain *gain, const struct timeline *timeline, site
     gain->saving_ns += (uint64_t)(headroom * ns);
     if (share >= gain->share) {
         gain->share = share;
-        /* Once the work of stalls overlaps the other steps, there is no usual step to speak of. */
-        bool blurs_stalls = timeline->steps.stalls.count &&
-                            1.1 * (1 - share) * (double)timeline->bare.usual_ns / (double)steps <
-                                (double)least_window_ns(timeline, after) /
-                                    (double)steps_in_window(&timeline->steps);
         gain->step_ns =
-            steps && is_usual && !blurs_stalls ? timeline_usual_ns(timeline) / steps : 0;
+            steps && is_usual && !saving.blurs_stalls ? timeline_usual_ns(timeline) / steps : 0;
         gain->fixed_step_ns = (uint64_t)((double)gain->step_ns * fmax(0, 1 - headroom * share));
     }
     return true;
