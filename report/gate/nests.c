@@ -138,8 +138,10 @@ struct nests nests_by(const struct report *report, census_calls calls, nest_choo
     struct index by_loop = {0}, placings = {0}, markers = {0};
     FOR_EACH (call, calls) {
         const struct census_loop *loop = choose(call, context);
-        struct nest *nest = loop ? index_get(&by_loop, hash_mix(0, (uintptr_t)loop)) : nests.rest;
-        if (!nest && loop) {
+        struct nest *nest = index_get(&by_loop, hash_mix(0, (uintptr_t)loop));
+        if (!loop) {
+            nest = nests.rest;
+        } else if (!nest) {
             LIST_ADD(nests.of_loops,
                      nest = index_put(&by_loop, hash_mix(0, (uintptr_t)loop), NEW(struct nest)));
             *nest = (struct nest){loop->name, loop->rounds, loop->warm_up, .loop = loop};

@@ -302,7 +302,7 @@ struct total_growth total_growth_of(const struct report *report, struct nests ol
     FOR_EACH (match, matches.of_loops)
         if (match.now && !is_set_up(&judge, match))
             weigh_nest(&judge, of_loops[match_index], match);
-    if (matches.rest.old)
+    if (matches.rest.old && matches.rest.now)
         weigh_rest(&judge, rest, &matches);
     for (size_t i = 0; i < MEASURES; i++)
         judge_measure(&judge, gravest_first[i], &matches, of_loops, &rest[gravest_first[i]]);

@@ -136,9 +136,8 @@ string_list phrase_gpu_remarks(const struct gpu_summary *gpu, bool in_full) {
                                        "out. `--step FILE:LINE` chooses another loop.",
                                        text_duration(gpu->tail_ns)));
     if (gpu->seems_shared)
-        LIST_ADD(
-            remarks,
-            "The GPU seems shared, so these times hold other work too, and no saving is given.");
+        LIST_ADD(remarks, "The GPU seems shared, so these times hold other work too, and fixes are "
+                          "not modelled.");
     else if (gpu_is_unsure(gpu))
         LIST_ADD(remarks, arena_format("The busy share is unsure, by about %.0f points%s.",
                                        100 * fmin(1, gpu_share(gpu, gpu->error_ns)),

@@ -99,7 +99,7 @@ static uint32_t awaited_before(const struct placer *placer, uint32_t index, cons
 }
 
 static double room_ns(const struct placer *placer, struct duration duration, bool must_grow) {
-    return placer->fitting == FIT_ALL ? must_grow * duration.ns
+    return placer->fitting == FIT_ALL ? (must_grow ? duration.ns : 0)
            : must_grow                ? 1.1 * (duration.most_ns - duration.ns)
                                       : duration.ns - duration.least_ns;
 }

@@ -110,7 +110,7 @@ for ns in (100000, 300000):
 
 
 def test_the_latest_part_of_a_run_is_exact_too():
-    report = read_report("--last", "50ms", run_of("graph").folder)
+    report = read_report("--last", "120ms", run_of("graph").folder)
     (graph,) = report["graphs"]
     assert 0 < graph["launches"] < 200
     assert kernels(report)["reduce"] == about(graph["launches"] * 300 * US)

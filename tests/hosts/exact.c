@@ -9,21 +9,21 @@ enum { ROUNDS = 200 };
 static void *stream;
 static char host[64];
 
-#define WORK(name, ns)                                                                             \
+#define WORK(name, us)                                                                             \
     do {                                                                                           \
         static char *handle;                                                                       \
         handle = handle ? handle : strdup(name);                                                   \
-        standin_set_kernel_ns(ns);                                                                 \
+        standin_set_kernel_ns((uint64_t)(us)*US);                                                  \
         cuLaunchKernel(handle, 132, 1, 1, 64, 1, 1, 0, stream, NULL, NULL);                        \
     } while (0)
 
 static void *captured(void) {
     void *graph, *executable;
     cudaStreamBeginCapture(stream, 0);
-    WORK("relax", 100 * US);  // site: first
-    WORK("reduce", 300 * US); // site: reduce
+    WORK("relax", 100);  // site: first
+    WORK("reduce", 300); // site: reduce
     cudaMemsetAsync(host, 0, 8, stream);
-    WORK("relax", 500 * US); // site: second
+    WORK("relax", 500); // site: second
     cudaStreamEndCapture(stream, &graph);
     cudaGraphInstantiateWithFlags(&executable, graph, 0);
     return executable;
@@ -40,24 +40,24 @@ static void graph(void) {
 /* Nothing waits, so no sample and no wait could tell. */
 static void rare(void) {
     REPEAT(ROUNDS) {
-        WORK("search", i % 50 == 49 ? 1010 * US : 10 * US);
+        WORK("search", i % 50 == 49 ? 1010 : 10);
         usleep(1500);
     }
 }
 
 static void backlog(void) {
     REPEAT(ROUNDS) {
-        WORK("steady", 1000 * US);
-        WORK("search", i % 20 == 9 ? 500 * MS : 1000 * US); // site: backlog
+        WORK("steady", 1000);
+        WORK("search", i % 20 == 9 ? 500000 : 1000); // site: backlog
     }
 }
 
 static void *work_alone(void *is_first) {
     REPEAT(ROUNDS) {
         if (is_first)
-            WORK("one", 10 * US); // site: one
+            WORK("one", 10); // site: one
         else
-            WORK("other", 10 * US); // site: other
+            WORK("other", 10); // site: other
         cudaMemcpy(host, host, 8, COPY_TO_HOST);
     }
     return NULL;
