@@ -12,7 +12,7 @@ struct taker {
     LIST(struct census_loop *) loops;
 };
 
-static uint64_t site_total(const struct site *site, size_t measure) {
+uint64_t census_site_total(const struct site *site, size_t measure) {
     unsigned kinds = count_kinds_of(site->api, site->attribute);
     uint64_t calls = api_queues_work(site->api) ? less(site->calls, site->captured) : site->calls;
     return measure == COUNT_SYNC      ? site->syncs
@@ -98,7 +98,7 @@ static void add_site(struct taker *taker, const struct site *site, const struct 
     LIST_ADD(call->sites, site);
     index_put(&taker->by_site, hash_mix(0, (uintptr_t)site), call);
     for (size_t measure = 0; measure < MEASURES; measure++)
-        call->totals[measure] += site_total(site, measure);
+        call->totals[measure] += census_site_total(site, measure);
     call->outlasts_set_up |= !index_get(&taker->stepping, hash_mix(0, (uintptr_t)site->process));
     call->follows_clock |= follows_clock(site, feeders);
 }

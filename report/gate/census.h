@@ -33,6 +33,8 @@ typedef LIST(struct census_call *) census_calls;
 
 census_calls census_of(const struct report *report);
 
+uint64_t census_site_total(const struct site *site, size_t measure);
+
 /* The first steady step among the recent ones. 0 if the ring has lost the warm-up, or if several
  * threads mark the steps: one of them may then do all its work during another's first step. */
 static inline size_t census_warm_up(const struct steps *steps) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/amounts.h"
+#include "gate/lost_lines.h"
 
 uint64_t nest_line_key(const struct nest_line *line) {
     return hash_text(
@@ -77,6 +78,7 @@ static void tally_call(const struct placing *placing, struct passage *passage,
     if (placing->marks_rounds) {
         nest->has_several_threads |= passage->begun && passage->thread != call->thread;
         passage->thread = call->thread;
+        nest->ring_marks++;
         nest->ring_rounds += ++passage->begun < passage->rounds;
     }
     for (size_t measure = 0; passage->begun && measure < MEASURES; measure++) {
@@ -132,6 +134,13 @@ static const struct census_call *marker_of(const struct census_loop *loop) {
     return marker;
 }
 
+static uint64_t processes_of(const struct census_call *call) {
+    struct index processes = {0};
+    FOR_EACH (site, call->sites)
+        index_add(&processes, hash_mix(0, (uintptr_t)site->process));
+    return processes.map.count;
+}
+
 struct nests nests_by(const struct report *report, census_calls calls, nest_chooser *choose,
                       const void *context) {
     struct nests nests = {.rest = NEW(struct nest)};
@@ -144,8 +153,10 @@ struct nests nests_by(const struct report *report, census_calls calls, nest_choo
         } else if (!nest) {
             LIST_ADD(nests.of_loops,
                      nest = index_put(&by_loop, hash_mix(0, (uintptr_t)loop), NEW(struct nest)));
-            *nest = (struct nest){loop->name, loop->rounds, loop->warm_up, .loop = loop};
-            index_add(&markers, hash_mix((uintptr_t)loop, (uintptr_t)marker_of(loop)));
+            const struct census_call *marker = marker_of(loop);
+            *nest = (struct nest){loop->name, loop->rounds, loop->warm_up, .loop = loop,
+                                  .processes = processes_of(marker)};
+            index_add(&markers, hash_mix((uintptr_t)loop, (uintptr_t)marker));
         }
         struct placing *placing = NEW(struct placing);
         *placing = (struct placing){
@@ -230,7 +241,9 @@ struct nests nests_of(const struct report *report) {
     struct nests nests = nests_by(report, census_of(report), outermost_loop, NULL);
     FOR_EACH (nest, nests.of_loops) {
         FOR_EACH (line, nest->lines)
-            settle_line(nest, line);
+            if (!line_is_lost(nest, line))
+                settle_line(nest, line);
+        lost_lines_settle(nest);
         LIST_SORT(nest->lines, lines_in_review_order);
     }
     LIST_SORT(nests.rest->lines, lines_in_review_order);

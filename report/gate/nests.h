@@ -49,6 +49,7 @@ struct nest {
     const struct census_loop *loop; /* NULL if it was read from a file */
     struct index by_key, by_place;
     uint64_t ring_rounds, earlier_rounds; /* The second are those of earlier processes. */
+    uint64_t ring_marks, processes;       /* The first also counts the rounds that are not whole. */
     bool has_several_threads;
 };
 

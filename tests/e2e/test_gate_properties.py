@@ -409,3 +409,46 @@ def test_several_loops_cannot_be_compared_with_a_run_without_source(tmp_path):
         """
     done = judged_script(tmp_path, script, script + "import os; os.remove(__file__)")
     assert done.returncode == 3 and "only one of the two" in " ".join(done.stdout.split())
+
+
+LONG_RUN = """#include "shapes.h"
+int main(int count, char **words) {
+    standin_set_slowness(0), standin_set_kernel_ns(0);
+    int steps = atoi(words[1]), period = atoi(words[2]), batches = atoi(words[3]);
+    void *kept;
+    for (int step = 0; step < steps; step++) {
+        LAUNCH_NAMED("first", 1000);
+        for (int layer = 0; layer < atoi(words[4]); layer++)
+            LAUNCH_NAMED("layer", 1000);
+        for (int block = 0; !step && block < 90; block++)
+            cudaMalloc(&kept, 256);
+        for (int batch = 0; step % period == 1 && batch < batches; batch++)
+            cudaDeviceSynchronize();
+    }
+    for (int step = 0; step < atoi(words[5]); step++)
+        LAUNCH_NAMED("later", 1000);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("period", "batches", "layers", "later"),
+    [(10, 1, 3, 300000), (100, 37, 3, 300000), (100, 1, 6000, 0), (100, 37, 6000, 0)],
+    ids=["lost loop", "lost loop with bursts", "rare line", "rare bursts"],
+)
+def test_a_schedule_that_the_ring_has_lost_still_holds(tmp_path, period, batches, layers, later):
+    (tmp_path / "app.c").write_text(LONG_RUN)
+    app = compile_to(tmp_path / "app", tmp_path / "app.c", "-O0", "-w", *SIMULATED)
+
+    def record(steps, period=period):
+        return preload(app, *map(str, [steps, period, batches, layers, later])).folder
+
+    assert cudaspy("baseline", "-o", tmp_path / "b.json", record(999)).returncode == 0
+    for run, status in [
+        (record(102), 0),
+        (record(502), 0),
+        (record(3002), 0),
+        (record(999, period // 4), 1),
+    ]:
+        done = cudaspy("check", "--baseline", tmp_path / "b.json", run)
+        assert done.returncode == status, done.stdout
