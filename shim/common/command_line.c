@@ -35,6 +35,8 @@ static void append_python_script(char *text, struct words words) {
         }
         if (strcmp(word, "--check-hash-based-pycs") == 0)
             take(&words);
+        else if (word[1] == '-') /* The next word may be its value. */
+            return;
         const char *letter = word[1] == '-' ? NULL : strpbrk(word, "cmWX");
         const char *value = !letter ? NULL : letter[1] ? letter + 1 : take(&words);
         if (letter && (*letter == 'c' || *letter == 'm')) {

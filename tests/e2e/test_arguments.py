@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from harness import ROOT, SIMULATED, build, cudaspy, preload, read_report
+from harness import ROOT, SIMULATED, build, compile_to, cudaspy, preload, read_report
 from projects import PYTHON_CALL, PYTHON_START, write
 
 SECRET = "not-a-real-key"
@@ -66,6 +66,13 @@ def test_python_keeps_its_script_or_module(tmp_path, arguments, kept):
 def test_other_interpreters_and_titles(host, title, kept):
     run = preload("bash", "-c", f"exec -a '{title}' {host} 1 1 --key={SECRET}.jl solve.jl {SECRET}")
     assert run.report["processes"][0]["command"] == kept
+
+
+def test_the_value_of_an_option_that_python_lacks_is_no_script(tmp_path):
+    write(tmp_path / "app.c", "int cuInit(int); int main(void) { return cuInit(0); }")
+    host = compile_to(tmp_path / "python3", tmp_path / "app.c", *SIMULATED)
+    run = preload(host, "--token", SECRET)
+    assert run.report["processes"][0]["command"] == str(host)
 
 
 def test_a_profile_of_an_earlier_release_is_shortened_as_it_is_read():
