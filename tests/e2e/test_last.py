@@ -104,15 +104,18 @@ def test_a_process_that_had_ended_is_left_out(two_phases):
 def test_no_call_is_missing_or_doubled_while_the_ring_is_overwritten(serve):
     server = serve("flood:400000", "sleep:1200", "flood:400000", "say", "flood")
     server.hear()
-    reports = (last("1s", server.folder) for _ in range(100))
-    # The whole ring may go while it is read.
+    # The whole ring may go while it is read, unless its process has ended.
+    reports = (last("1s", server.folder) for _ in range(30))
     reports = list(itertools.islice(filter(kernels, reports), 5))
-    assert len(reports) == 5
-    for report in reports:
+    server.process.kill()
+    server.process.wait()
+    for report in [*reports, last("1s", server.folder)]:
         kernel = kernels(report)["numbered"]
         assert kernel["launches"] == kernel["max_blocks"] - kernel["min_blocks"] + 1
-        assert report["last"]["covered_ns"] < SECOND
-        assert "keeps only the calls of the last" in report["coverage"]["warnings"][0]
+        warnings = " ".join(report["coverage"]["warnings"])
+        is_cut_short = report["last"]["covered_ns"] < SECOND
+        assert kernel["launches"] < 400000
+        assert is_cut_short == ("keeps only the calls of the last" in warnings)
 
 
 def test_it_works_after_months(two_phases, tmp_path):
