@@ -45,6 +45,7 @@ struct gain {
     uint64_t
         saving_ns; /* the same as wall time, summed over processes; 0 if it cannot be promised */
     double share;  /* of the steady state, or else of the run, in the process that gains most */
+    double usual_share; /* of the usual step there, whatever the stalls gain */
     uint64_t step_ns,
         fixed_step_ns; /* the usual step there; 0 without steps, or if the gain is in stalls */
 };

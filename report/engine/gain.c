@@ -62,8 +62,8 @@ static bool add_process(struct gain *gain, const struct timeline *timeline, site
     struct saving saving = saving_of(timeline, before, after);
     /* A chance stall must not change the share of what every step loses. */
     bool is_usual = 2 * saving.usual_ns >= saving.ns;
-    double share = is_usual ? (double)saving.usual_ns / (double)timeline->bare.usual_ns
-                            : (double)saving.ns / (double)timeline->bare.ns;
+    double usual_share = (double)saving.usual_ns / (double)timeline->bare.usual_ns;
+    double share = is_usual ? usual_share : (double)saving.ns / (double)timeline->bare.ns;
     bool is_a_limit = gain->fix.is_ideal || !saving.is_firm || !timeline_is_trusted(timeline);
     double headroom = is_a_limit && saving.ns ? (double)saving.most_ns / (double)saving.ns : 1;
     gain->is_a_limit |= is_a_limit;
@@ -75,7 +75,7 @@ static bool add_process(struct gain *gain, const struct timeline *timeline, site
     gain->summed_ns += (uint64_t)ns;
     gain->saving_ns += (uint64_t)(headroom * ns);
     if (share >= gain->share) {
-        gain->share = share;
+        gain->share = share, gain->usual_share = usual_share;
         gain->step_ns =
             steps && is_usual && !saving.blurs_stalls ? timeline_usual_ns(timeline) / steps : 0;
         gain->fixed_step_ns = (uint64_t)((double)gain->step_ns * fmax(0, 1 - headroom * share));

@@ -1,5 +1,9 @@
 #include "timeline/roles.h"
 
+#include <math.h>
+
+#include "timeline/machine.h"
+
 enum { FAR_NS = 20 * 1000 };
 
 /* A stretch of the run in which a launch always took about the same time. */
@@ -130,7 +134,7 @@ double roles_ns(const struct roles *roles, const struct call *call) {
         while (era > eras->list.items && era->start_ns > call->start_ns)
             era--;
         if (era->samples > 1)
-            return era->sum_ns / (double)era->samples;
+            return fmax(era->sum_ns / (double)era->samples, LEAST_WORK_NS);
     }
     const struct tally *tally =
         roles->of_call ? index_get(&roles->times, role_key(roles, call)) : NULL;

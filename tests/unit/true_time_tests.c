@@ -96,6 +96,20 @@ static void samples_alone_keep_rare_work_and_follow_a_drift(void) {
     CU_ASSERT_DOUBLE_EQUAL(kernel_ns(unwaited(drifting_ns, 200)), 510 * MS, 25 * MS);
 }
 
+static uint64_t tiny_then_long_ns(int round) {
+    return round < 500 ? 0 : 100 * US;
+}
+
+/* What is taken off for the pair of events can be more than the pair took. */
+static void no_work_takes_less_than_no_time(void) {
+    struct process *process = unwaited(tiny_then_long_ns, 1000)->run->processes.items[0];
+    for (size_t i = 0; i < 500; i++)
+        process->gpu_samples.items[i].elapsed_ns = US;
+    struct durations durations = durations_of(process);
+    CU_ASSERT_EQUAL(duration_of(&durations, &process->calls.items[100]).ns, LEAST_WORK_NS);
+    CU_ASSERT_DOUBLE_EQUAL(duration_of(&durations, &process->calls.items[900]).ns, 100 * US, US);
+}
+
 /* The first event was never on an idle stream, so nothing shows how late it was. */
 static void a_slow_launch_does_not_erase_a_short_graph(void) {
     struct script *script = script_begin();
@@ -177,16 +191,43 @@ static void compiling_the_same_code_is_priced_as_the_overview_has_it(void) {
     CU_ASSERT(gain.is_a_limit && gain.fixed_step_ns < 3 * MS && gain.fixed_step_ns > 1900 * US);
 }
 
+/* Without the read-back, the allocation would hide behind the work. Without both waits, so would
+ * the pauses. */
+static void a_gain_in_stalls_does_not_let_a_saving_be_claimed_twice(void) {
+    struct script *script = script_begin();
+    for (int round = 0; round < 100; round++) {
+        script_launch(script, 10, 5 * MS);
+        script_call(script, (struct made_call){"cudaMemcpy", 11, .gpu_ns = 2 * US, .subject = 4,
+                                               .direction = TO_HOST, .is_pageable = true});
+        struct site *made =
+            script_call(script, (struct made_call){"cudaMallocHost", 12, .ns = 2 * MS});
+        struct site *freed =
+            script_call(script, (struct made_call){"cudaFreeHost", 13, .ns = 10 * US});
+        made->recreated = (uint64_t)round;
+        freed->cause = made;
+        if (!round)
+            LIST_ADD(made->follow_ups, freed);
+        script_pause(script, round % 40 == 39 ? 180 * MS : 0);
+    }
+    uint64_t claimed_ns = 0;
+    const struct report *report = script_report(script);
+    FOR_EACH (finding, report->findings)
+        claimed_ns += finding->gain.step_ns - finding->gain.fixed_step_ns;
+    CU_ASSERT_DOUBLE_EQUAL(claimed_ns, 2 * MS, 200 * US);
+}
+
 CU_TestInfo true_time_tests[] = {
     TEST(a_kernel_that_varies_keeps_its_time_however_it_was_sampled),
     TEST(the_same_waits_are_not_its_own_if_the_probes_were_held_up),
     TEST(waits_that_nothing_explains_are_reported_without_probes),
     TEST(a_rare_long_kernel_is_a_stall_at_its_launch),
     TEST(samples_alone_keep_rare_work_and_follow_a_drift),
+    TEST(no_work_takes_less_than_no_time),
     TEST(a_slow_launch_does_not_erase_a_short_graph),
     TEST(a_share_made_of_tiny_kernels_is_said_to_be_unsure),
     TEST(a_step_is_never_promised_to_be_shorter_than_its_work),
     TEST(a_pinned_copy_is_as_fast_as_the_devices_own_bus),
     TEST(compiling_the_same_code_is_priced_as_the_overview_has_it),
+    TEST(a_gain_in_stalls_does_not_let_a_saving_be_claimed_twice),
     CU_TEST_INFO_NULL,
 };
