@@ -5,7 +5,8 @@
 #include "timeline/nccl.h"
 
 /* Those of the process with the most work. The others' windows count as so many of its steps. */
-static const struct step_summary *steps_summed(const struct timeline *busiest, uint64_t window_ns) {
+static const struct step_summary *steps_summed(const struct timeline *busiest,
+                                               const struct run_steps *all, uint64_t window_ns) {
     const struct steady_steps *steps = &busiest->steps;
     if (!steps->starts.count)
         return NULL;
@@ -14,6 +15,9 @@ static const struct step_summary *steps_summed(const struct timeline *busiest, u
     *summary = (struct step_summary){steps->count, steps->warm_up,
                                      (uint64_t)(windows * (double)usual_steps(steps) + 0.5),
                                      timeline_usual_ns(busiest) / usual_steps(steps), steps->loop};
+    for (size_t i = 0; all && i < all->of_loop.count; i++)
+        if (all->of_loop.items[i]->process == busiest->schedule.process)
+            summary->count = all->count;
     return summary;
 }
 
@@ -27,7 +31,8 @@ static uint64_t tail_ns(const struct timeline *timeline) {
     return less(end_ns, timeline->window.end_ns);
 }
 
-const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symbolizer *symbolizer) {
+const struct gpu_summary *gpu_summary_of(timeline_list timelines, const struct run_steps *steps,
+                                         struct symbolizer *symbolizer) {
     enum { LEAST_WINDOW_NS = 1000 * 1000 }; /* A shorter one says nothing about the program. */
     struct gpu_summary *summary = NEW(struct gpu_summary);
     charge_list idle = {0};
@@ -73,7 +78,7 @@ const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symboli
         return NULL;
     summary->idle_ns = summary->window_ns - summary->busy_ns;
     summary->idle = totals_of(symbolizer, idle, KEYS(by_idle_cause), COST_USUAL_NS);
-    summary->steps = steps_summed(busiest, summary->window_ns);
+    summary->steps = steps_summed(busiest, steps, summary->window_ns);
     summary->start_up_ns = busiest->schedule.process->has_lost_calls || busiest->lasts_until_now
                                ? 0
                                : busiest->window.start_ns;

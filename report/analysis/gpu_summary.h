@@ -36,8 +36,9 @@ struct gpu_summary {
     bool seems_shared, wants_exact, is_exact;
 };
 
-/* NULL for no timelines. */
-const struct gpu_summary *gpu_summary_of(timeline_list timelines, struct symbolizer *symbolizer);
+/* NULL for no timelines. `steps` may be NULL. */
+const struct gpu_summary *gpu_summary_of(timeline_list timelines, const struct run_steps *steps,
+                                         struct symbolizer *symbolizer);
 
 static inline double gpu_share(const struct gpu_summary *gpu, uint64_t ns) {
     return gpu->window_ns ? (double)ns / (double)gpu->window_ns : 0;

@@ -103,7 +103,7 @@ struct live_view live_view_of(const struct run *run, struct symbolizer *symboliz
         process_has_gpu_time(process) ? timeline_within(latest, window) : NULL;
     view.ledger = ledger_within(latest, symbolizer, timeline, window);
     ledger_settle_names(&view.ledger);
-    view.gpu = timeline ? gpu_summary_of((timeline_list){&timeline, 1}, symbolizer) : NULL;
+    view.gpu = timeline ? gpu_summary_of((timeline_list){&timeline, 1}, NULL, symbolizer) : NULL;
     view.why_no_gpu_time = process_has_gpu_time(process) ? NULL : gpu_summary_why_absent(run);
     return view;
 }

@@ -42,7 +42,7 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     report->steps.median_ns = usual_step_ns(&report->steps, &report->timelines);
     report->ledger = ledger_of(run, report->symbolizer, &report->timelines);
     ledger_settle_names(&report->ledger);
-    report->gpu = gpu_summary_of(report->timelines.list, report->symbolizer);
+    report->gpu = gpu_summary_of(report->timelines.list, &report->steps, report->symbolizer);
     report->why_no_gpu_time = report->timelines.list.count ? NULL : gpu_summary_why_absent(run);
     report->stalls = stalls_of(&report->steps, &report->timelines, report->symbolizer);
     report->ranks = ranks_of(run, &report->steps, &report->timelines);

@@ -153,6 +153,14 @@ def test_ranks_have_the_same_steps_and_their_cards_are_counted(tmp_path, cards, 
     assert f"the average of {words}." in cudaspy("report", tmp_path).stdout
 
 
+def test_the_headline_counts_the_steps_of_all_workers(tmp_path):
+    host = build("busy.c", *SIMULATED, "-O2")
+    done = cudaspy("run", "-o", tmp_path, "sh", "-c", f"{host} rank & {host} rank; wait")
+    report = read_report(tmp_path)
+    assert report["gpu"]["steps"]["count"] == report["steps"]["count"] == 240
+    assert "cudaspy: 240 steps" in done.stderr
+
+
 @pytest.mark.parametrize("gpu_time", [0, 1])
 def test_stalls_stand_apart_with_or_without_gpu_time(gpu_time):
     run = recorded("stalling", CUDASPY_GPU_TIME=gpu_time)
