@@ -104,10 +104,19 @@ static suspect_list suspects_of(struct change change) {
 }
 
 const char *growth_text(size_t measure, double now, double before, double rounds) {
-    double divisor = rounds ? rounds : 1;
-    return arena_format("%s%s, up from %s", measure_text(measure, now / divisor),
-                        rounds ? " a step" : "",
-                        before ? measure_text(measure, before / divisor) : "none");
+    static const double LEAST_SHOWN = 0.02; /* A rate has two decimals. */
+    bool is_rate = rounds && now - before >= LEAST_SHOWN * rounds &&
+                   (!before || before >= LEAST_SHOWN * rounds);
+    const char *span = is_rate ? " a step"
+                       : rounds
+                           ? arena_format(" in %s", text_amount((uint64_t)(rounds + 0.5), "step"))
+                           : "";
+    return arena_format("%s%s, up from %s",
+                        measure_text(measure, is_rate ? now / rounds : round(now)), span,
+                        before ? measure_text(measure, is_rate      ? before / rounds
+                                                       : before < 1 ? before
+                                                                    : round(before))
+                               : "none");
 }
 
 /* The suspects at one of the user's lines. */
@@ -130,15 +139,22 @@ static size_t lines_in(const struct suspect *suspect) {
     return lines.map.count;
 }
 
-/* For a helper, of whose callers only some are to blame; otherwise NULL. */
+static bool lies_outside_its_loop(const struct census_call *call) {
+    const struct loop_name *loop =
+        call->loops.count ? call->loops.items[call->loops.count - 1]->name : NULL;
+    return loop && strcmp(loop->function, call->line->function) != 0;
+}
+
+/* For a helper that the loop calls, or of whose callers only some are to blame; otherwise NULL. */
 static const char *callers_text(struct change change, const struct culprit *culprit) {
     enum { NAMED_CALLERS = 3 };
     size_t all = 0;
     const char *list = NULL;
     FOR_EACH (place, change.lines.now->places)
         all += line_key(place) == culprit->key;
-    for (size_t i = 0;
-         all > culprit->places.count && i < culprit->places.count && i < NAMED_CALLERS; i++) {
+    bool is_helper = all > culprit->places.count ||
+                     lies_outside_its_loop(culprit->places.items[0]->calls.items[0]);
+    for (size_t i = 0; is_helper && i < culprit->places.count && i < NAMED_CALLERS; i++) {
         const struct frame *caller = culprit->places.items[i]->calls.items[0]->caller;
         if (caller && caller->file)
             list = text_join(list, ", ",

@@ -1,5 +1,6 @@
-/* Lines of a long run that the rings no longer show. Their sites still count the most work that
- * came between two of their calls, which tells one that recurs from one of the warm-up. */
+/* Lines of a long run that the rings show too seldom, or not at all. Their sites still count the
+ * most work that came between two of their calls. That tells a line that recurs from one of the
+ * warm-up, and a schedule from chance. */
 #pragma once
 
 #include "gate/nests.h"

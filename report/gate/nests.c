@@ -71,6 +71,10 @@ struct passage {
     uint16_t thread;
 };
 
+static bool is_late(const struct passage *passage) {
+    return 2 * passage->begun > passage->rounds;
+}
+
 /* Only whole rounds count, so the one that the last marking call begins is left out. */
 static void tally_call(const struct placing *placing, struct passage *passage,
                        const struct call *call) {
@@ -80,14 +84,16 @@ static void tally_call(const struct placing *placing, struct passage *passage,
         passage->thread = call->thread;
         nest->ring_marks++;
         nest->ring_rounds += ++passage->begun < passage->rounds;
+        nest->late_rounds += passage->begun < passage->rounds && is_late(passage);
     }
     for (size_t measure = 0; passage->begun && measure < MEASURES; measure++) {
         struct nest_line *line = placing->lines[measure];
         if (!line || !call_measure(call, measure))
             continue;
-        line->ring.comes_late |= 2 * passage->begun > passage->rounds;
+        line->ring.comes_late |= is_late(passage);
         if (passage->begun < passage->rounds) {
             tally(&line->ring, nest->ring_rounds, call_measure(call, measure));
+            line->ring.late_sum += is_late(passage) ? (double)call_measure(call, measure) : 0;
             if (!line->ring.schedule.is_irregular)
                 schedule_check_add(&line->ring.schedule, nest->ring_rounds,
                                    call_measure(call, measure));
@@ -196,6 +202,20 @@ static const struct census_loop *outermost_loop(const struct census_call *call,
     return best;
 }
 
+/* If it outlasts the warm-up, it may be a cache that fills by chance. */
+static void settle_early_line(const struct nest *nest, struct nest_line *line) {
+    line->spread =
+        sqrt((double)less(line->total, line->start) / (double)(nest->rounds - nest->warm_up));
+    line->start = line->total;
+}
+
+/* A line may be more frequent at first, or begin only later. */
+static double drift_of(const struct nest *nest, const struct nest_line *line, double rate) {
+    double rounds = (double)nest->late_rounds, surplus = line->ring.late_sum - rate * rounds;
+    double by_chance = 1.5 * (double)line->burst + line->spread * sqrt(rounds);
+    return rounds && by_chance && fabs(surplus) > by_chance ? surplus / rounds : 0;
+}
+
 static void settle_line(const struct nest *nest, struct nest_line *line) {
     uint64_t rounds = nest->rounds - nest->warm_up;
     double count = (double)nest->ring_rounds, mean = count ? line->ring.sum / count : 0;
@@ -204,13 +224,14 @@ static void settle_line(const struct nest *nest, struct nest_line *line) {
     if (is_even && line->total % nest->rounds == 0)
         line->start = line->total / nest->rounds * nest->warm_up;
     else if (nest->ring_rounds && !line->ring.comes_late)
-        line->start = line->total;
+        settle_early_line(nest, line);
     uint64_t steady = less(line->total, line->start);
     double rate = (double)steady / (double)rounds;
     if (steady && !is_even && !line->ring.schedule.is_irregular)
         line->burst = line->ring.schedule.burst;
     else if (steady && (!is_even || steady % rounds))
         line->spread = sqrt(variance > 0 ? variance : rate < 1 ? rate : 1);
+    line->drift = drift_of(nest, line, rate);
     if (measure_is_work(line->measure) && !line->is_inner && !line->spread && !line->burst &&
         steady && line->most_of_one_stack % rounds == 0)
         line->unit = line->most_of_one_stack;

@@ -22,6 +22,8 @@ struct nest_line {
     uint64_t total, start;        /* The start is the part that does not grow with the run. */
     double spread;                /* the standard deviation of its count in a round */
     uint64_t burst; /* Instead, for one that keeps to a schedule: its calls in one turn of that. */
+    double drift;   /* Its count in a late round less that in a mean one, if chance does not explain
+                       it. */
     uint64_t
         unit; /* If it tells the run's length: the most calls of one stack after the warm-up. */
     LIST(struct line_place *) places;
@@ -31,7 +33,7 @@ struct nest_line {
     uint64_t most_of_one_stack;
     struct round_tally {
         uint64_t round, in_round, rounds_hit; /* the latest in which it came */
-        double sum, squares;
+        double sum, squares, late_sum;
         struct schedule_check schedule;
         bool comes_late; /* in the later half of the rounds of some process */
     } ring;
@@ -49,6 +51,7 @@ struct nest {
     const struct census_loop *loop; /* NULL if it was read from a file */
     struct index by_key, by_place;
     uint64_t ring_rounds, earlier_rounds; /* The second are those of earlier processes. */
+    uint64_t late_rounds;                 /* those in the later half of each ring */
     uint64_t ring_marks, processes;       /* The first also counts the rounds that are not whole. */
     bool has_several_threads;
 };

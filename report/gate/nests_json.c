@@ -35,7 +35,7 @@ static json_t *places_json(const struct nest_line *line) {
 static json_t *line_json(const struct nest_line *line) {
     json_t *object = loop_name_json(&line->place);
     /* clang-format off */
-    json_object_update_new(object, json_pack("{ss ss so* so* so so* so* so* so* so* so}",
+    json_object_update_new(object, json_pack("{ss ss so* so* so so* so* so* so* so* so* so}",
         "kind", measure_names[line->measure],
         "api", line->api,
         "kernel", *line->kernel ? json_text(line->kernel) : NULL,
@@ -44,6 +44,7 @@ static json_t *line_json(const struct nest_line *line) {
         "start", line->start ? json_count(line->start) : NULL,
         "spread", line->spread ? json_real(ceil(1000 * line->spread) / 1000) : NULL,
         "burst", line->burst ? json_count(line->burst) : NULL,
+        "drift", line->drift ? json_real(round(1e6 * line->drift) / 1e6) : NULL,
         "unit", line->unit ? json_count(line->unit) : NULL,
         "clock", line->follows_clock ? json_true() : NULL,
         "places", places_json(line)));
@@ -110,10 +111,11 @@ static const char *parse_line(struct nest *nest, json_t *object) {
     json_int_t total, start = 0, burst = 0, unit = 0;
     int is_inner = 0, follows_clock = 0;
     json_error_t error;
-    if (problem || json_unpack_ex(object, &error, 0, "{ss ss s?s s?b sI s?I s?F s?I s?I s?b}",
-                                  "kind", &kind, "api", &api, "kernel", &kernel, "inner", &is_inner,
-                                  "total", &total, "start", &start, "spread", &line->spread,
-                                  "burst", &burst, "unit", &unit, "clock", &follows_clock) != 0)
+    if (problem ||
+        json_unpack_ex(object, &error, 0, "{ss ss s?s s?b sI s?I s?F s?I s?F s?I s?b}", "kind",
+                       &kind, "api", &api, "kernel", &kernel, "inner", &is_inner, "total", &total,
+                       "start", &start, "spread", &line->spread, "burst", &burst, "drift",
+                       &line->drift, "unit", &unit, "clock", &follows_clock) != 0)
         return problem ? problem : arena_string(error.text);
     if (total < 0 || start < 0 || burst < 0 || unit < 0 || line->spread < 0)
         return "a line has a negative count";

@@ -35,9 +35,12 @@ static bool is_cheap(size_t measure) {
 static double slack_of(const struct judge *judge, struct nest_match match,
                        const struct nest_line *old, double rate) {
     enum { DEVIATIONS = 3, LONG_RUN = 1000, END_ROUNDS = 2 };
-    double ratio = match.rounds / (double)(match.old->rounds - match.old->warm_up);
-    double slack = DEVIATIONS * old->spread * sqrt(match.rounds * (1 + ratio)) +
-                   (double)old->burst * (1 + ratio);
+    double old_rounds = (double)(match.old->rounds - match.old->warm_up),
+           ratio = match.rounds / old_rounds;
+    /* What comes only early varies as much in a short run as in a long one. */
+    double exposure = rate ? match.rounds * (1 + ratio) : 2 * old_rounds;
+    double slack = DEVIATIONS * old->spread * sqrt(exposure) + (double)old->burst * (1 + ratio) +
+                   fmax(0, old->drift * (match.rounds - old_rounds));
     if (old->spread || match.rounds > LONG_RUN)
         slack += END_ROUNDS * rate;
     bool is_tolerated =

@@ -448,7 +448,50 @@ def test_a_schedule_that_the_ring_has_lost_still_holds(tmp_path, period, batches
         (record(102), 0),
         (record(502), 0),
         (record(3002), 0),
-        (record(999, period // 4), 1),
+        (record(999, period // 2), 1),
     ]:
         done = cudaspy("check", "--baseline", tmp_path / "b.json", run)
         assert done.returncode == status, done.stdout
+
+
+@pytest.mark.parametrize(
+    ("when", "steps"),
+    [
+        ("step < 100 or step % 100 == 0", 250),
+        ("step >= 1000 and step % 100 == 0", 20000),
+        ("step in (0, 3, 9, 40, 70)", 100),
+    ],
+)
+def test_a_line_may_come_more_or_less_often_at_first(tmp_path, when, steps):
+    script = """
+        for step in range({}):
+            work("train")
+            if {}: wait_for_gpu()
+        """
+    done = judged_script(tmp_path, script.format(3000, when), script.format(steps, when))
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(("late", "status"), [(3, 0), (40, 1)])
+def test_a_cache_that_fills_early_may_differ_by_chance(tmp_path, late, status):
+    script = """
+        for step in range({}):
+            work("train")
+            if step in (5, 9, 40, 70) or 100 <= step < 100 + {}: allocate()
+        """
+    done = judged_script(tmp_path, script.format(1000, 0), script.format(300, late))
+    assert done.returncode == status, done.stdout
+
+
+def test_a_rare_line_is_given_by_its_total_and_a_helper_with_its_caller(tmp_path):
+    script = """
+        def save():
+            wait_for_gpu()
+        for step in range(2000):
+            work("train")
+            if step % {} == 7: save()
+        """
+    done = judged_script(tmp_path, script.format(400), script.format(100), "--format=json")
+    (finding,) = [f for f in json.loads(done.stdout)["findings"] if f["fails_gate"]]
+    assert "20 syncs in 2,000 steps, up from 5 syncs" in finding["message"]
+    assert finding["evidence"].endswith(f"app.py:{len(PYTHON.head.splitlines()) + 6}")
