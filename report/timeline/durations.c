@@ -196,10 +196,11 @@ struct durations durations_of(const struct process *process) {
         const double *floors = offset_floors(samples->items, samples->count);
         FOR_EACH (sample, *samples) {
             double lag = lag_ns(samples->items, floors, samples->count, sample_index);
-            LIST_ADD(timed, (struct timed_sample){sample, work_ns(sample, lag)});
+            LIST_ADD(timed, (struct timed_sample){sample, work_ns(sample, lag), lag});
         }
     }
     struct durations durations = {.sharing = time_slices_remove(process, timed)};
+    durations.late_wake_ns = samples_late_wake_ns(process, timed);
     durations.roles = roles_of(process, timed);
     estimate_list all = {0};
     add_samples(&durations, &all, process, timed);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "timeline/roles.h"
+#include "timeline/time_slices.h"
 
 /* All zeroes has no samples. */
 struct durations {
     struct index estimates;
     struct roles roles;
     enum sharing sharing;
+    double late_wake_ns; /* for each wait */
 };
 
 /* Of one piece of work. */

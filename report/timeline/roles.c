@@ -43,17 +43,6 @@ static uint64_t role_key(const struct roles *roles, const struct call *call) {
     return hash_mix(launch_key(call->site, call->subject), roles->of_call[call - roles->calls]);
 }
 
-/* NULL if the ring has lost it. It keeps its times less finely than a sample does. */
-static const struct call *call_of(const struct process *process, const struct gpu_sample *sample) {
-    enum { SLACK_NS = 500 };
-    uint64_t start_ns = sample->start_ns - process->skipped_ns;
-    for (size_t i = process_first_call_from(process, start_ns - SLACK_NS);
-         i < process->calls.count && process->calls.items[i].start_ns <= start_ns + SLACK_NS; i++)
-        if (process->calls.items[i].site == sample->site)
-            return &process->calls.items[i];
-    return NULL;
-}
-
 static bool are_alike(double one_ns, double other_ns) {
     return 4 * one_ns <= 5 * other_ns + FAR_NS && 4 * other_ns <= 5 * one_ns + FAR_NS;
 }
@@ -97,7 +86,7 @@ struct roles roles_of(const struct process *process, timed_samples samples) {
     FOR_EACH (timed, samples) {
         const struct call *call =
             index_get(&uneven, launch_key(timed.sample->site, timed.sample->subject))
-                ? call_of(process, timed.sample)
+                ? sampled_call(process, timed.sample)
                 : NULL;
         if (!call)
             continue;

@@ -3,7 +3,7 @@
  * change for good at some point of the run. */
 #pragma once
 
-#include "timeline/time_slices.h"
+#include "timeline/samples.h"
 
 /* All zeroes has none. */
 struct roles {

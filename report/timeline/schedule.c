@@ -9,13 +9,6 @@
 /* A thread that pauses for longer may have waited for another. */
 enum { HAND_OVER_NS = 100 * 1000 };
 
-bool call_only_waits(const struct call *call) {
-    enum api_class class = call->site->api->class;
-    return call_waits(call) && (class == CLASS_SYNC || class == CLASS_POLL ||
-                                (call->flags & CALL_QUEUES_WORK && call->subject &&
-                                 call->subject <= STAGED_COPY_BYTES));
-}
-
 uint64_t call_submitted_ns(const struct call *call, uint64_t start_ns, uint64_t duration_ns) {
     return start_ns + (call_waits(call) && duration_ns > QUEUEING_NS ? QUEUEING_NS : duration_ns);
 }
@@ -78,7 +71,7 @@ struct placer {
 
     /* The stretches of work that ended in a wait, as the model has them and as they were. */
     double modelled_ns, real_ns, work_ns, varying_ns;
-    uint64_t unexplained_ns, long_waits;
+    uint64_t unexplained_ns, waits, long_waits;
     bool has_fitted;
 };
 
@@ -145,6 +138,7 @@ static void place_wait(struct placer *placer, uint32_t index) {
             placer->real_ns += (double)less(ended_ns, awaited.since_ns);
         }
         fit_to_wait(placer, index, awaited, ended_ns);
+        placer->waits++;
         if (placed->own_ns > MOST_WAIT_OVERHEAD_NS) {
             placer->unexplained_ns += placed->own_ns - MOST_WAIT_OVERHEAD_NS;
             placer->long_waits++;
@@ -289,8 +283,11 @@ struct schedule schedule_of(const struct process *process) {
     if (schedule.scale != 1 || placer.varying_ns)
         placer =
             fit_calls(&schedule, durations, sharing == SHARED ? FIT_NOTHING : FIT_WITHIN_SAMPLES);
-    /* With the GPU to itself, the work took the time that the waits show, though no sample did. */
-    if (sharing == NOT_SHARED && has_unexplained_waits(placer))
+    /* With the GPU to itself and a host that wakes in time, the work took the time that the waits
+     * show, though no sample did. */
+    bool wakes_late =
+        4 * schedule.durations.late_wake_ns * (double)placer.waits > (double)placer.unexplained_ns;
+    if (sharing == NOT_SHARED && !wakes_late && has_unexplained_waits(placer))
         placer = fit_calls(&schedule, durations, FIT_ALL);
     schedule.seems_shared =
         sharing == SHARED || (sharing == SHARING_UNKNOWN && has_unexplained_waits(placer));

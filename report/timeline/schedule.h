@@ -42,9 +42,6 @@ struct activities {
 struct activities activities_of(const struct process *process, const struct call *call,
                                 size_t *next);
 
-/* Whether the call does nothing but wait, or move a few bytes and wait. */
-bool call_only_waits(const struct call *call);
-
 /* When its work reaches the GPU's queue. A copy that waits begins during the call. */
 uint64_t call_submitted_ns(const struct call *call, uint64_t start_ns, uint64_t duration_ns);
 

@@ -150,3 +150,10 @@ uint64_t stream_model_room_ns(struct stream_model *model, const struct call *cal
     const struct device_model *device = device_of(model, call);
     return device->in_flight[device->queued_count % MAX_IN_FLIGHT];
 }
+
+bool call_only_waits(const struct call *call) {
+    enum api_class class = call->site->api->class;
+    return call_waits(call) && (class == CLASS_SYNC || class == CLASS_POLL ||
+                                (call->flags & CALL_QUEUES_WORK && call->subject &&
+                                 call->subject <= STAGED_COPY_BYTES));
+}

@@ -86,3 +86,6 @@ void stream_model_settle(struct stream_model *model, const struct call *call, ui
 
 /* When the call's device has room for one more launch. */
 uint64_t stream_model_room_ns(struct stream_model *model, const struct call *call);
+
+/* Whether the call does nothing but wait, or move a few bytes and wait. */
+bool call_only_waits(const struct call *call);

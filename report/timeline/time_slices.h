@@ -2,14 +2,7 @@
  * between a sample's two events, and so looks like the work's own time. */
 #pragma once
 
-#include "profile/model.h"
-
-struct timed_sample {
-    const struct gpu_sample *sample;
-    double ns;
-};
-
-typedef LIST(struct timed_sample) timed_samples;
+#include "timeline/samples.h"
 
 enum sharing { SHARING_UNKNOWN, NOT_SHARED, SHARED };
 

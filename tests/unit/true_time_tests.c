@@ -63,6 +63,19 @@ static void waits_that_nothing_explains_are_reported_without_probes(void) {
     CU_ASSERT_TRUE(varying(10, 0, 0)->gpu->seems_shared);
 }
 
+static void a_host_that_wakes_late_does_not_lengthen_the_work(void) {
+    struct script *script = script_begin();
+    for (int round = 0; round < ROUNDS; round++) {
+        add_probe(script, 2 * US);
+        script_launch(script, 10, MS);
+        process_of(script)->gpu_samples.count -= round % 5 != 0;
+        script_call(script,
+                    (struct made_call){"cudaDeviceSynchronize", 11, .ns = round % 3 ? 0 : 5 * MS});
+    }
+    CU_ASSERT_DOUBLE_EQUAL(kernel_ns(script_report(script)), (double)ROUNDS * MS,
+                           0.01 * ROUNDS * MS);
+}
+
 static void a_rare_long_kernel_is_a_stall_at_its_launch(void) {
     const struct report *report = varying(10, 1, 2 * US);
     CU_ASSERT_FATAL(report->stalls.count == 1);
@@ -220,6 +233,7 @@ CU_TestInfo true_time_tests[] = {
     TEST(a_kernel_that_varies_keeps_its_time_however_it_was_sampled),
     TEST(the_same_waits_are_not_its_own_if_the_probes_were_held_up),
     TEST(waits_that_nothing_explains_are_reported_without_probes),
+    TEST(a_host_that_wakes_late_does_not_lengthen_the_work),
     TEST(a_rare_long_kernel_is_a_stall_at_its_launch),
     TEST(samples_alone_keep_rare_work_and_follow_a_drift),
     TEST(no_work_takes_less_than_no_time),

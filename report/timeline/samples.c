@@ -1,0 +1,48 @@
+#include "timeline/samples.h"
+
+#include <math.h>
+
+#include "timeline/machine.h"
+#include "timeline/stream_model.h"
+
+const struct call *sampled_call(const struct process *process, const struct gpu_sample *sample) {
+    enum { SLACK_NS = 500 }; /* The ring keeps its times less finely. */
+    uint64_t start_ns = sample->start_ns - process->skipped_ns;
+    for (size_t i = process_first_call_from(process, start_ns - SLACK_NS);
+         i < process->calls.count && process->calls.items[i].start_ns <= start_ns + SLACK_NS; i++)
+        if (process->calls.items[i].site == sample->site)
+            return &process->calls.items[i];
+    return NULL;
+}
+
+/* The wait that directly follows, if no other stream has had work since the previous one. */
+static const struct call *wait_for(const struct process *process, const struct call *work) {
+    enum { FARTHEST_CALLS = 4096 };
+    const struct call *first = process->calls.items, *end = first + process->calls.count,
+                      *wait = work + 1;
+    while (wait < end && wait < work + FARTHEST_CALLS && !call_waits(wait) &&
+           !(wait->flags & CALL_QUEUES_WORK))
+        wait++;
+    if (wait == end || !call_only_waits(wait) || call_waits(work))
+        return NULL;
+    for (const struct call *call = work; call-- > first && !call_waits(call);)
+        if (work - call > FARTHEST_CALLS ||
+            (call->flags & CALL_QUEUES_WORK && call->stream != work->stream))
+            return NULL;
+    return wait;
+}
+
+double samples_late_wake_ns(const struct process *process, timed_samples samples) {
+    double sum_ns = 0, count = 0;
+    FOR_EACH (timed, samples) {
+        const struct call *work = sampled_call(process, timed.sample),
+                          *wait = work ? wait_for(process, work) : NULL;
+        if (!wait)
+            continue;
+        double done_ns = (double)(work->start_ns + timed.sample->elapsed_ns) + timed.lag_ns,
+               late_ns = fmin((double)call_end_ns(wait) - done_ns, (double)wait->duration_ns);
+        sum_ns += late_ns > MOST_WAIT_OVERHEAD_NS ? late_ns : 0;
+        count++;
+    }
+    return count ? sum_ns / count : 0;
+}
