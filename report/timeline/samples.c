@@ -15,21 +15,28 @@ const struct call *sampled_call(const struct process *process, const struct gpu_
     return NULL;
 }
 
-/* The wait that directly follows, if no other stream has had work since the previous one. */
+enum { FARTHEST_CALLS = 4096 };
+
+static bool shares_round_with_other_stream(const struct process *process, const struct call *work,
+                                           const struct call *wait) {
+    for (const struct call *call = wait; call-- > process->calls.items && !call_waits(call);)
+        if (wait - call > FARTHEST_CALLS ||
+            (call->flags & CALL_QUEUES_WORK && call->stream != work->stream))
+            return true;
+    return false;
+}
+
+/* The next wait, if nothing that it waits for can end later than this work. */
 static const struct call *wait_for(const struct process *process, const struct call *work) {
-    enum { FARTHEST_CALLS = 4096 };
-    const struct call *first = process->calls.items, *end = first + process->calls.count,
-                      *wait = work + 1;
-    while (wait < end && wait < work + FARTHEST_CALLS && !call_waits(wait) &&
-           !(wait->flags & CALL_QUEUES_WORK))
+    const struct call *end = process->calls.items + process->calls.count, *wait = work + 1;
+    while (wait < end && wait - work < FARTHEST_CALLS && !call_waits(wait) &&
+           !(wait->flags & CALL_QUEUES_WORK && wait->stream == work->stream))
         wait++;
     if (wait == end || !call_only_waits(wait) || call_waits(work))
         return NULL;
-    for (const struct call *call = work; call-- > first && !call_waits(call);)
-        if (work - call > FARTHEST_CALLS ||
-            (call->flags & CALL_QUEUES_WORK && call->stream != work->stream))
-            return NULL;
-    return wait;
+    bool is_for_its_stream = call_waits(wait) == WAITS_FOR_STREAM && wait->stream == work->stream &&
+                             call_stream_kind(wait) == STREAM_NON_BLOCKING;
+    return is_for_its_stream || !shares_round_with_other_stream(process, work, wait) ? wait : NULL;
 }
 
 double samples_late_wake_ns(const struct process *process, timed_samples samples) {
@@ -44,5 +51,5 @@ double samples_late_wake_ns(const struct process *process, timed_samples samples
         sum_ns += late_ns > MOST_WAIT_OVERHEAD_NS ? late_ns : 0;
         count++;
     }
-    return count ? sum_ns / count : 0;
+    return count ? sum_ns / count : NAN;
 }

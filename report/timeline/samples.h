@@ -15,5 +15,6 @@ typedef LIST(struct timed_sample) timed_samples;
 const struct call *sampled_call(const struct process *process, const struct gpu_sample *sample);
 
 /* A sample of the last work before a wait shows when the wait could have ended. This is the mean
- * time by which such waits ended later, as they do when the host has no core free. */
+ * time by which such waits ended later, as they do when the host has no core free; NAN without such
+ * a sample. */
 double samples_late_wake_ns(const struct process *process, timed_samples samples);

@@ -287,8 +287,12 @@ struct schedule schedule_of(const struct process *process) {
      * show, though no sample did. */
     bool wakes_late =
         4 * schedule.durations.late_wake_ns * (double)placer.waits > (double)placer.unexplained_ns;
-    if (sharing == NOT_SHARED && !wakes_late && has_unexplained_waits(placer))
+    if (sharing == NOT_SHARED && !wakes_late && has_unexplained_waits(placer)) {
         placer = fit_calls(&schedule, durations, FIT_ALL);
+        /* Where nothing shows when the host woke, that is a guess. */
+        for (size_t i = 0; isnan(schedule.durations.late_wake_ns) && i < process->calls.count; i++)
+            durations[i].bias_ns += fmaxf(0, durations[i].ns - durations[i].most_ns);
+    }
     schedule.seems_shared =
         sharing == SHARED || (sharing == SHARING_UNKNOWN && has_unexplained_waits(placer));
     note_errors(&schedule, durations);

@@ -63,17 +63,29 @@ static void waits_that_nothing_explains_are_reported_without_probes(void) {
     CU_ASSERT_TRUE(varying(10, 0, 0)->gpu->seems_shared);
 }
 
-static void a_host_that_wakes_late_does_not_lengthen_the_work(void) {
+/* Each round has a millisecond of work on each stream, and every third wait ends 5 ms late. */
+static struct report *waking_late(const char *wait, int streams) {
     struct script *script = script_begin();
     for (int round = 0; round < ROUNDS; round++) {
         add_probe(script, 2 * US);
-        script_launch(script, 10, MS);
-        process_of(script)->gpu_samples.count -= round % 5 != 0;
+        for (int i = 0; i < streams; i++) {
+            script_call(script,
+                        (struct made_call){"cudaLaunchKernel", 10, .ns = 5 * US, .gpu_ns = MS,
+                                           .subject = 132, .stream = (uint16_t)(FREE_A + i)});
+            process_of(script)->gpu_samples.count -= round % 5 != 0;
+        }
         script_call(script,
-                    (struct made_call){"cudaDeviceSynchronize", 11, .ns = round % 3 ? 0 : 5 * MS});
+                    (struct made_call){wait, 11, .ns = round % 3 ? 0 : 5 * MS, .stream = FREE_A});
     }
-    CU_ASSERT_DOUBLE_EQUAL(kernel_ns(script_report(script)), (double)ROUNDS * MS,
-                           0.01 * ROUNDS * MS);
+    return script_report(script);
+}
+
+static void a_host_that_wakes_late_does_not_lengthen_the_work(void) {
+    CU_ASSERT_DOUBLE_EQUAL(kernel_ns(waking_late("cudaDeviceSynchronize", 1)), 1.0 * ROUNDS * MS,
+                           5 * MS);
+    CU_ASSERT_DOUBLE_EQUAL(kernel_ns(waking_late("cudaStreamSynchronize", 2)), 2.0 * ROUNDS * MS,
+                           5 * MS);
+    CU_ASSERT_TRUE(gpu_is_unsure(waking_late("cudaDeviceSynchronize", 2)->gpu));
 }
 
 static void a_rare_long_kernel_is_a_stall_at_its_launch(void) {
