@@ -32,7 +32,7 @@ struct gpu_summary {
     bool is_partial;                  /* The window is only the latest part of the steady state. */
     double replay_error;              /* the largest of any process */
     uint64_t error_ns;                /* how far the busy time may be off */
-    uint64_t graph_ns;                /* the part of that in graphs that are timed as a whole */
+    uint64_t graph_ns;                /* the busy time in graphs that are timed as a whole */
     bool seems_shared, wants_exact, is_exact;
 };
 

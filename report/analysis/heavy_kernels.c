@@ -52,9 +52,7 @@ struct heavy_kernels heavy_kernels_of(const struct ledger *ledger) {
             !is_nvidias(ledger->symbolizer, total->lead->site))
             LIST_ADD(heavy.list, (struct heavy_kernel){total->lead->site,
                                                        total->costs[COST_LAUNCHES] -
-                                                           (total->costs[COST_TIMED_IN_GRAPHS]
-                                                                ? 0
-                                                                : total->costs[COST_IN_GRAPHS]),
+                                                           total_untimed_launches(total),
                                                        total->costs[COST_GPU_NS], weight / all});
     }
     return heavy;

@@ -17,10 +17,10 @@ struct analysed_run report_analysed_run(const struct report *report) {
 static const char *why_no_steps(const struct run *run, struct step_wish wish) {
     return wish.region
                ? arena_format("--step: %s", region_unknown_message(run, wish.region))
-               : arena_format("--step: no CUDA call comes once in each round at %s:%u; check the "
-                              "line, or if "
-                              "all its calls are in inner loops, mark the step with a region",
-                              text_printable(wish.file), wish.line);
+               : arena_format(
+                     "--step: no CUDA call comes once in each round at %s:%u; check the line, or "
+                     "if all its calls are in inner loops, mark the step with a region",
+                     text_printable(wish.file), wish.line);
 }
 
 struct report *analyse(const struct run *run, struct analysis_options options) {

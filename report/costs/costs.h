@@ -54,6 +54,11 @@ struct total {
 
 typedef LIST(struct total *) total_list;
 
+/* Its launches in graphs that are timed only as a whole. */
+static inline uint64_t total_untimed_launches(const struct total *total) {
+    return total->costs[COST_TIMED_IN_GRAPHS] ? 0 : total->costs[COST_IN_GRAPHS];
+}
+
 /* Largest first: by `order`, then by launches, and then as they came. */
 total_list totals_of(struct symbolizer *symbolizer, charge_list charges, cost_key *const keys[],
                      enum cost_kind order);

@@ -18,8 +18,7 @@ total_list graph_work_of(struct symbolizer *symbolizer, const struct graph_conte
 }
 
 total_list work_origins(struct symbolizer *symbolizer, const struct total *work) {
-    bool is_timed = work->costs[COST_GPU_SAMPLES] &&
-                    (!work->costs[COST_IN_GRAPHS] || work->costs[COST_TIMED_IN_GRAPHS]);
+    bool is_timed = work->costs[COST_GPU_SAMPLES] && !total_untimed_launches(work);
     return totals_of(symbolizer, work->charges, KEYS(by_place),
                      is_timed ? COST_GPU_NS : COST_LAUNCHES);
 }

@@ -40,10 +40,8 @@ const char *work_class(struct symbolizer *symbolizer, const struct charge *charg
         return api->class == CLASS_GRAPH_LAUNCH ? "graph"
                : api_copies(api->class)         ? "copy"
                                                 : "other";
-    const char *kernel =
-        kernel_name(symbolizer, &(struct site){.stack = charge->site->stack,
-                                               .kernel = charge->kernel ? charge->kernel
-                                                                        : charge->site->kernel});
+    const char *kernel = kernel_name_at(
+        symbolizer, charge->kernel ? charge->kernel : charge->site->kernel, charge->site->stack);
     const char *operation = trace_operator(charge_trace(symbolizer, charge));
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (has_any(operation, classes[i].operators) || has_any(kernel, classes[i].kernels))

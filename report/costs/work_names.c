@@ -19,9 +19,7 @@ const struct work_name *other_work_name(const struct site *site) {
 const char *work_name(struct symbolizer *symbolizer, const struct site *site,
                       const struct kernel *kernel) {
     const struct work_name *other = other_work_name(site);
-    const char *name =
-        other ? other->many
-              : kernel_name(symbolizer, &(struct site){.stack = site->stack, .kernel = kernel});
+    const char *name = other ? other->many : kernel_name_at(symbolizer, kernel, site->stack);
     name_census_add(&symbolizer->kernels, name);
     return name;
 }

@@ -197,8 +197,8 @@ const struct trace *trace_of(struct symbolizer *symbolizer, const struct stack *
     return index_put(&symbolizer->traces, key, trace);
 }
 
-const char *kernel_name(struct symbolizer *symbolizer, const struct site *launch) {
-    const struct kernel *kernel = launch->kernel;
+const char *kernel_name_at(struct symbolizer *symbolizer, const struct kernel *kernel,
+                           const struct stack *stack) {
     if (kernel && kernel->symbol) { /* A generated kernel's name may well hold a dot. */
         uint64_t key = hash_mix(0, (uintptr_t)kernel);
         const char *name = index_get(&symbolizer->kernel_names, key);
@@ -217,7 +217,7 @@ const char *kernel_name(struct symbolizer *symbolizer, const struct site *launch
         const char *inner = kernel_of_stub(&(struct frame){.function = name});
         return inner ? inner : name;
     }
-    FOR_EACH (frame, trace_of(symbolizer, launch->stack)->frames)
+    FOR_EACH (frame, trace_of(symbolizer, stack)->frames)
         if (kernel_of_stub(&frame))
             return kernel_of_stub(&frame);
     return "(unnamed kernel)";

@@ -54,4 +54,9 @@ uint64_t trace_place_hash(const struct trace *trace);
  * otherwise a copy that names none. Either may be NULL. */
 const struct trace *trace_standing_for(const struct trace *trace, const struct trace *other);
 
-const char *kernel_name(struct symbolizer *symbolizer, const struct site *launch);
+const char *kernel_name_at(struct symbolizer *symbolizer, const struct kernel *kernel,
+                           const struct stack *stack);
+
+static inline const char *kernel_name(struct symbolizer *symbolizer, const struct site *launch) {
+    return kernel_name_at(symbolizer, launch->kernel, launch->stack);
+}

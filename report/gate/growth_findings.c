@@ -107,16 +107,13 @@ const char *growth_text(size_t measure, double now, double before, double rounds
     static const double LEAST_SHOWN = 0.02; /* A rate has two decimals. */
     bool is_rate = rounds && now - before >= LEAST_SHOWN * rounds &&
                    (!before || before >= LEAST_SHOWN * rounds);
-    const char *span = is_rate ? " a step"
-                       : rounds
-                           ? arena_format(" in %s", text_amount((uint64_t)(rounds + 0.5), "step"))
-                           : "";
-    return arena_format("%s%s, up from %s",
-                        measure_text(measure, is_rate ? now / rounds : round(now)), span,
-                        before ? measure_text(measure, is_rate      ? before / rounds
-                                                       : before < 1 ? before
-                                                                    : round(before))
-                               : "none");
+    if (is_rate)
+        return arena_format("%s a step, up from %s", measure_text(measure, now / rounds),
+                            before ? measure_text(measure, before / rounds) : "none");
+    return arena_format(
+        "%s%s, up from %s", measure_text(measure, round(now)),
+        rounds ? arena_format(" in %s", text_amount((uint64_t)(rounds + 0.5), "step")) : "",
+        before ? measure_text(measure, before < 1 ? before : round(before)) : "none");
 }
 
 /* The suspects at one of the user's lines. */

@@ -92,9 +92,8 @@ static double rounds_now(const struct nest *old, const struct nest *now) {
             LIST_ADD(ratios, (double)same->most_of_one_stack / (double)line->unit);
     }
     LIST_SORT(ratios, doubles_ascending);
-    return ratios.count
-               ? ratios.items[(ratios.count - 1) / 2] * (double)(old->rounds - old->warm_up)
-               : (double)less(now->rounds, now->warm_up);
+    return ratios.count ? ratios.items[(ratios.count - 1) / 2] * (double)nest_steady_rounds(old)
+                        : (double)less(now->rounds, now->warm_up);
 }
 
 static int most_lines_first(const void *left, const void *right) {

@@ -1,9 +1,8 @@
 #include "gate/nests.h"
 
-#include <math.h>
-
 #include "base/amounts.h"
-#include "gate/lost_lines.h"
+#include "gate/variation.h"
+#include "profile/site_groups.h"
 
 uint64_t nest_line_key(const struct nest_line *line) {
     return hash_text(
@@ -71,7 +70,7 @@ struct passage {
     uint16_t thread;
 };
 
-static bool is_late(const struct passage *passage) {
+static bool is_in_later_half(const struct passage *passage) {
     return 2 * passage->begun > passage->rounds;
 }
 
@@ -84,16 +83,17 @@ static void tally_call(const struct placing *placing, struct passage *passage,
         passage->thread = call->thread;
         nest->ring_marks++;
         nest->ring_rounds += ++passage->begun < passage->rounds;
-        nest->late_rounds += passage->begun < passage->rounds && is_late(passage);
+        nest->late_rounds += passage->begun < passage->rounds && is_in_later_half(passage);
     }
     for (size_t measure = 0; passage->begun && measure < MEASURES; measure++) {
         struct nest_line *line = placing->lines[measure];
         if (!line || !call_measure(call, measure))
             continue;
-        line->ring.comes_late |= is_late(passage);
+        line->ring.comes_late |= is_in_later_half(passage);
         if (passage->begun < passage->rounds) {
             tally(&line->ring, nest->ring_rounds, call_measure(call, measure));
-            line->ring.late_sum += is_late(passage) ? (double)call_measure(call, measure) : 0;
+            line->ring.late_sum +=
+                is_in_later_half(passage) ? (double)call_measure(call, measure) : 0;
             if (!line->ring.schedule.is_irregular)
                 schedule_check_add(&line->ring.schedule, nest->ring_rounds,
                                    call_measure(call, measure));
@@ -140,13 +140,6 @@ static const struct census_call *marker_of(const struct census_loop *loop) {
     return marker;
 }
 
-static uint64_t processes_of(const struct census_call *call) {
-    struct index processes = {0};
-    FOR_EACH (site, call->sites)
-        index_add(&processes, hash_mix(0, (uintptr_t)site->process));
-    return processes.map.count;
-}
-
 struct nests nests_by(const struct report *report, census_calls calls, nest_chooser *choose,
                       const void *context) {
     struct nests nests = {.rest = NEW(struct nest)};
@@ -161,7 +154,7 @@ struct nests nests_by(const struct report *report, census_calls calls, nest_choo
                      nest = index_put(&by_loop, hash_mix(0, (uintptr_t)loop), NEW(struct nest)));
             const struct census_call *marker = marker_of(loop);
             *nest = (struct nest){loop->name, loop->rounds, loop->warm_up, .loop = loop,
-                                  .processes = processes_of(marker)};
+                                  .processes = sites_by_process(marker->sites).count};
             index_add(&markers, hash_mix((uintptr_t)loop, (uintptr_t)marker));
         }
         struct placing *placing = NEW(struct placing);
@@ -202,41 +195,6 @@ static const struct census_loop *outermost_loop(const struct census_call *call,
     return best;
 }
 
-/* If it outlasts the warm-up, it may be a cache that fills by chance. */
-static void settle_early_line(const struct nest *nest, struct nest_line *line) {
-    line->spread =
-        sqrt((double)less(line->total, line->start) / (double)(nest->rounds - nest->warm_up));
-    line->start = line->total;
-}
-
-/* A line may be more frequent at first, or begin only later. */
-static double drift_of(const struct nest *nest, const struct nest_line *line, double rate) {
-    double rounds = (double)nest->late_rounds, surplus = line->ring.late_sum - rate * rounds;
-    double by_chance = 1.5 * (double)line->burst + line->spread * sqrt(rounds);
-    return rounds && by_chance && fabs(surplus) > by_chance ? surplus / rounds : 0;
-}
-
-static void settle_line(const struct nest *nest, struct nest_line *line) {
-    uint64_t rounds = nest->rounds - nest->warm_up;
-    double count = (double)nest->ring_rounds, mean = count ? line->ring.sum / count : 0;
-    double variance = count ? line->ring.squares / count - mean * mean : 0;
-    bool is_even = variance < 1e-6 * mean * mean || nest->has_several_threads;
-    if (is_even && line->total % nest->rounds == 0)
-        line->start = line->total / nest->rounds * nest->warm_up;
-    else if (nest->ring_rounds && !line->ring.comes_late)
-        settle_early_line(nest, line);
-    uint64_t steady = less(line->total, line->start);
-    double rate = (double)steady / (double)rounds;
-    if (steady && !is_even && !line->ring.schedule.is_irregular)
-        line->burst = line->ring.schedule.burst;
-    else if (steady && (!is_even || steady % rounds))
-        line->spread = sqrt(variance > 0 ? variance : rate < 1 ? rate : 1);
-    line->drift = drift_of(nest, line, rate);
-    if (measure_is_work(line->measure) && !line->is_inner && !line->spread && !line->burst &&
-        steady && line->most_of_one_stack % rounds == 0)
-        line->unit = line->most_of_one_stack;
-}
-
 static int name_order(const struct loop_name *one, const struct loop_name *other) {
     int order = strcmp(one->file, other->file);
     order = order ? order : strcmp(one->function, other->function);
@@ -261,10 +219,7 @@ static int nests_in_review_order(const void *left, const void *right) {
 struct nests nests_of(const struct report *report) {
     struct nests nests = nests_by(report, census_of(report), outermost_loop, NULL);
     FOR_EACH (nest, nests.of_loops) {
-        FOR_EACH (line, nest->lines)
-            if (!line_is_lost(nest, line))
-                settle_line(nest, line);
-        lost_lines_settle(nest);
+        variation_settle(nest);
         LIST_SORT(nest->lines, lines_in_review_order);
     }
     LIST_SORT(nests.rest->lines, lines_in_review_order);

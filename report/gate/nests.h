@@ -63,6 +63,16 @@ struct nests {
     struct nest *rest; /* It has no rounds, and all that is in none of those. NULL if unknown. */
 };
 
+/* Those after the warm-up. */
+static inline uint64_t nest_steady_rounds(const struct nest *nest) {
+    return nest->rounds - nest->warm_up;
+}
+
+/* Its mean count in those rounds of the ring in which it came; 0 if there are none. */
+static inline double nest_line_per_visit(const struct nest_line *line) {
+    return line->ring.rounds_hit ? line->ring.sum / (double)line->ring.rounds_hit : 0;
+}
+
 /* Equal for one line in two runs, whichever function or file it has moved to. */
 uint64_t nest_line_key(const struct nest_line *line);
 

@@ -35,8 +35,7 @@ static bool is_cheap(size_t measure) {
 static double slack_of(const struct judge *judge, struct nest_match match,
                        const struct nest_line *old, double rate) {
     enum { DEVIATIONS = 3, LONG_RUN = 1000, END_ROUNDS = 2 };
-    double old_rounds = (double)(match.old->rounds - match.old->warm_up),
-           ratio = match.rounds / old_rounds;
+    double old_rounds = (double)nest_steady_rounds(match.old), ratio = match.rounds / old_rounds;
     /* What comes only early varies as much in a short run as in a long one. */
     double exposure = rate ? match.rounds * (1 + ratio) : 2 * old_rounds;
     double slack = DEVIATIONS * old->spread * sqrt(exposure) + (double)old->burst * (1 + ratio) +
@@ -50,8 +49,7 @@ static double slack_of(const struct judge *judge, struct nest_match match,
 }
 
 static double rate_of(const struct nest *nest, const struct nest_line *line) {
-    return line ? (double)less(line->total, line->start) / (double)(nest->rounds - nest->warm_up)
-                : 0;
+    return line ? (double)less(line->total, line->start) / (double)nest_steady_rounds(nest) : 0;
 }
 
 /* Without the suppressed calls. */
@@ -72,9 +70,8 @@ static void note_judged(struct judge *judge, const struct nest_line *line) {
  */
 static bool would_have_shown(struct nest_match match, const struct nest_line *line, double excess,
                              bool is_new) {
-    double ratio = match.rounds / (double)(match.old->rounds - match.old->warm_up);
-    double burst =
-        is_new && line->ring.rounds_hit ? line->ring.sum / (double)line->ring.rounds_hit : 1;
+    double ratio = match.rounds / (double)nest_steady_rounds(match.old);
+    double burst = is_new && line->ring.rounds_hit ? nest_line_per_visit(line) : 1;
     return excess / burst >= 2 * (ratio > 1 ? ratio : 1) - 0.5 && line->total > 2;
 }
 

@@ -2,10 +2,6 @@
 #include "base/amounts.h"
 #include "load/parser.h"
 
-static void read_entry(const struct chunk *chunk, size_t index, void *entry, size_t bytes) {
-    memcpy(entry, chunk->entries + index * chunk->record.entry_size, bytes);
-}
-
 /* The thread's call that was under way then; NULL if the ring has none, or it gave no work. */
 static const struct call *call_during(const struct process *process, uint16_t thread,
                                       uint64_t time_ns) {
@@ -24,7 +20,7 @@ static void add_submissions(struct index *calls, const struct parser *parser,
     const uint16_t *thread = index_get(&parser->thread_numbers, hash_mix(0, chunk->record.table));
     for (size_t i = 0; thread && i < chunk->record.count; i++) {
         struct submission_entry entry;
-        read_entry(chunk, i, &entry, sizeof entry);
+        chunk_read(chunk, i, &entry, sizeof entry);
         const struct call *call =
             call_during(parser->process, *thread, parser_moment_ns(parser, (double)entry.start));
         if (call)
@@ -103,7 +99,7 @@ static void add_activities(struct parser *parser, const struct chunk *chunk,
                            const struct index *calls) {
     for (size_t i = 0; i < chunk->record.count; i++) {
         struct activity_entry entry;
-        read_entry(chunk, i, &entry, sizeof entry);
+        chunk_read(chunk, i, &entry, sizeof entry);
         const struct call *call = index_get(calls, hash_mix(0, entry.number));
         if (!call || entry.kind > ACTIVITY_FILL)
             continue;

@@ -34,7 +34,7 @@ typedef LIST(struct edge) edge_list;
 
 static struct call_entry entry_at(const struct chunk *chunk, size_t index) {
     struct call_entry entry;
-    memcpy(&entry, chunk->entries + index * chunk->record.entry_size, sizeof entry);
+    chunk_read(chunk, index, &entry, sizeof entry);
     return entry;
 }
 
@@ -91,7 +91,7 @@ static void add_calls(struct parser *parser, const struct chunk *chunk, uint16_t
 static void add_samples(struct parser *parser, const struct chunk *chunk) {
     for (size_t i = 0; i < chunk->record.count; i++) {
         struct gpu_sample_entry entry;
-        memcpy(&entry, chunk->entries + i * chunk->record.entry_size, sizeof entry);
+        chunk_read(chunk, i, &entry, sizeof entry);
         const struct site *site = site_at(parser, entry.site);
         double gpu_start_ns = (double)entry.gpu_start_ns;
         if (!entry.site)

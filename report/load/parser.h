@@ -16,6 +16,10 @@ struct chunk {
     const char *entries;
 };
 
+static inline void chunk_read(const struct chunk *chunk, size_t index, void *entry, size_t bytes) {
+    memcpy(entry, chunk->entries + index * chunk->record.entry_size, bytes);
+}
+
 struct parser {
     struct run *run;
     const struct profile_header *header;

@@ -64,7 +64,7 @@ static struct cell origin_cell(const struct view *view, const void *row, unsigne
                             costs[COST_IN_GRAPHS] == costs[COST_LAUNCHES]
                                 ? "all"
                                 : text_count(costs[COST_IN_GRAPHS]),
-                            costs[COST_TIMED_IN_GRAPHS] ? "" : ", and not timed");
+                            total_untimed_launches(row) ? ", and not timed" : "");
     return cell_of_text(text);
 }
 

@@ -160,14 +160,13 @@ static int earliest_first(const void *left, const void *right) {
 /* Each stands for the calls of its kind in the ring since the previous one. */
 static void add_samples(struct durations *durations, estimate_list *all,
                         const struct process *process, timed_samples timed) {
-    enum { SLACK_NS = 500 }; /* The ring keeps its times less finely. */
     struct index since = {0};
     size_t next = 0;
     LIST_SORT(timed, earliest_first);
     FOR_EACH (one, timed) {
         for (; next < process->calls.count &&
                process->calls.items[next].start_ns + process->skipped_ns <=
-                   one.sample->start_ns + SLACK_NS;
+                   one.sample->start_ns + RING_SLACK_NS;
              next++)
             if (process->calls.items[next].flags & CALL_QUEUES_WORK)
                 ++*index_number(&since, key_of(process->calls.items[next].site, false,

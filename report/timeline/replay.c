@@ -24,6 +24,11 @@ void edits_add(struct edits *edits, const struct site *site, unsigned edit) {
     edits->any |= edit;
 }
 
+unsigned edits_at(const struct edits *edits, const struct site *site) {
+    const unsigned *edit = index_get(&edits->by_site, hash_mix(0, (uintptr_t)site));
+    return edit ? *edit : 0;
+}
+
 /* A step that has a wait of its own needs none of those that the fix may spare. */
 static bool keeps_a_wait(const struct timeline *timeline, const struct edits *edits, size_t step) {
     const struct call *calls = timeline->schedule.process->calls.items;
@@ -45,11 +50,10 @@ static uint16_t *edits_by_call(const struct timeline *timeline, const struct edi
     for (size_t i = timeline->end_call; edits->any && i-- > timeline->first_call;) {
         if (step && i < timeline->steps.starts.items[step])
             has_spared = keeps_a_wait(timeline, edits, --step);
-        const unsigned *edit = index_get(&edits->by_site, hash_mix(0, (uintptr_t)calls[i].site));
-        bool is_spared =
-            edit && *edit & EDIT_SPARES_LAST_WAIT && call_waits(&calls[i]) && !has_spared;
+        unsigned edit = edits_at(edits, calls[i].site);
+        bool is_spared = edit & EDIT_SPARES_LAST_WAIT && call_waits(&calls[i]) && !has_spared;
         has_spared |= is_spared;
-        by_call[i] = edit && !is_spared ? (uint16_t)*edit : 0;
+        by_call[i] = is_spared ? 0 : (uint16_t)edit;
     }
     return by_call;
 }

@@ -30,6 +30,7 @@ struct edits {
 };
 
 void edits_add(struct edits *edits, const struct site *site, unsigned edit);
+unsigned edits_at(const struct edits *edits, const struct site *site);
 
 /* How long the window would take. */
 struct replayed replay_window(const struct timeline *timeline, const struct edits *edits);

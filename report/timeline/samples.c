@@ -6,10 +6,10 @@
 #include "timeline/stream_model.h"
 
 const struct call *sampled_call(const struct process *process, const struct gpu_sample *sample) {
-    enum { SLACK_NS = 500 }; /* The ring keeps its times less finely. */
     uint64_t start_ns = sample->start_ns - process->skipped_ns;
-    for (size_t i = process_first_call_from(process, start_ns - SLACK_NS);
-         i < process->calls.count && process->calls.items[i].start_ns <= start_ns + SLACK_NS; i++)
+    for (size_t i = process_first_call_from(process, start_ns - RING_SLACK_NS);
+         i < process->calls.count && process->calls.items[i].start_ns <= start_ns + RING_SLACK_NS;
+         i++)
         if (process->calls.items[i].site == sample->site)
             return &process->calls.items[i];
     return NULL;

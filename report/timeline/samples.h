@@ -3,6 +3,8 @@
 
 #include "profile/model.h"
 
+enum { RING_SLACK_NS = 500 }; /* The ring keeps its times less finely than a sample does. */
+
 struct timed_sample {
     const struct gpu_sample *sample;
     double ns;

@@ -2,11 +2,6 @@
 
 #include "base/amounts.h"
 
-static unsigned edit_of(const struct edits *edits, const struct site *site) {
-    const unsigned *edit = index_get(&edits->by_site, hash_mix(0, (uintptr_t)site));
-    return edit ? *edit : 0;
-}
-
 static uint64_t busiest_ns(const struct timeline *timeline) {
     uint64_t ns = 0;
     FOR_EACH (use, timeline->devices)
@@ -19,7 +14,7 @@ static uint64_t busiest_ns(const struct timeline *timeline) {
 static uint64_t least_window_ns(const struct timeline *timeline, const struct edits *edits) {
     uint64_t ns = edits->any & (EDIT_NO_BARRIER | EDIT_PINNED) ? 0 : busiest_ns(timeline);
     FOR_EACH (site, timeline->schedule.process->sites)
-        if (edit_of(edits, site) & (EDIT_NO_WORK | EDIT_FUSED))
+        if (edits_at(edits, site) & (EDIT_NO_WORK | EDIT_FUSED))
             ns = less(ns, timeline_site_use(timeline, site).gpu_ns);
     raise_to(&ns, usual_steps(&timeline->steps) * EMPTY_KERNEL_NS);
     return ns;
@@ -31,7 +26,7 @@ static uint64_t idle_for_ns(const struct timeline *timeline, const struct edits 
     uint64_t ns = 0;
     FOR_EACH (charge, timeline->idle.charges)
         if ((charge->cause == IDLE_COMPILE || charge->cause == IDLE_SLOW_CALL) &&
-            edit_of(fix, charge->site) & EDIT_NO_HOST_TIME)
+            edits_at(fix, charge->site) & EDIT_NO_HOST_TIME)
             ns += charge->costs[COST_IDLE_NS];
     return ns / (timeline->devices.count ? timeline->devices.count : 1);
 }
