@@ -13,13 +13,13 @@ enum origin {
 struct frame {
     const char *function, *file; /* either may be NULL */
     uint32_t line;               /* 0 if unknown */
+    uint32_t inline_depth;       /* 0 for the function that holds the code */
     const char *module;
     bool is_python;
     enum origin origin;
     struct image *image;              /* NULL for Python and for generated code */
     struct source *source;            /* of `file`; see frames/source.h */
     uint64_t address;                 /* inside the call instruction */
-    uint32_t inline_depth;            /* 0 for the function that holds the code */
     const char *backward_node, *part; /* only at a trace's location; see struct trace */
 };
 

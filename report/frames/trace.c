@@ -81,9 +81,9 @@ static frame_list frames_of_call(struct builder builder, const struct raw_frame 
 static void add_raw_frame(const struct builder *builder, size_t index) {
     const struct raw_frame *raw = &builder->stack->frames.items[index];
     if (raw->python_file) {
-        add_frame(builder,
-                  (struct frame){raw->python_function, raw->python_file, raw->python_line,
-                                 origin_python_module(raw->python_file), .is_python = true});
+        add_frame(builder, (struct frame){raw->python_function, raw->python_file, raw->python_line,
+                                          .module = origin_python_module(raw->python_file),
+                                          .is_python = true});
     } else if (!raw->binary) {
         add_frame(builder, (struct frame){.module = "[generated code]"});
     } else {

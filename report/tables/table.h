@@ -32,6 +32,7 @@ enum column_style {
 
 typedef struct cell cell_function(const struct view *view, const void *row, unsigned which);
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best */
 struct column {
     const char *title;
     enum column_style style;

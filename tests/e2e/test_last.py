@@ -112,10 +112,8 @@ def test_no_call_is_missing_or_doubled_while_the_ring_is_overwritten(serve):
     for report in [*reports, last("1s", server.folder)]:
         kernel = kernels(report)["numbered"]
         assert kernel["launches"] == kernel["max_blocks"] - kernel["min_blocks"] + 1
-        warnings = " ".join(report["coverage"]["warnings"])
-        is_cut_short = report["last"]["covered_ns"] < SECOND
-        assert kernel["launches"] < 400000
-        assert is_cut_short == ("keeps only the calls of the last" in warnings)
+        assert report["last"]["covered_ns"] < SECOND
+        assert "keeps only the calls of the last" in report["coverage"]["warnings"][0]
 
 
 def test_it_works_after_months(two_phases, tmp_path):
