@@ -102,7 +102,7 @@ static uint64_t make_call(struct replay *replay, size_t index, uint64_t start_ns
             start_ns = later(start_ns, stream_model_room_ns(&replay->model, call));
         stream_model_queue(
             &replay->model, call,
-            (struct work){
+            &(struct work){
                 .submitted_ns = call_submitted_ns(call, start_ns,
                                                   call_waits(call) ? call->duration_ns : own_ns),
                 .duration_ns = work_ns(replay, call, placed, edit),

@@ -187,7 +187,7 @@ static void place_work(struct placer *placer, size_t index) {
                       call->start_ns;
     if (is_crowded && !call_waits(call) && placed->own_ns > QUEUEING_NS)
         placed->own_ns = QUEUEING_NS;
-    placed->gpu = stream_model_queue(placer->model, call, work);
+    placed->gpu = stream_model_queue(placer->model, call, &work);
     placer->work_ns += (double)work.duration_ns;
     placer->varying_ns += duration.most_ns > duration.least_ns ? (double)work.duration_ns : 0;
 }

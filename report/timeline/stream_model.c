@@ -10,7 +10,7 @@ static void extend(struct backlog *backlog, struct backlog other) {
         *backlog = other;
 }
 
-static struct backlog stream_backlog(struct stream_model *model, const struct call *call) {
+static inline struct backlog stream_backlog(struct stream_model *model, const struct call *call) {
     const struct device_model *device = device_of(model, call);
     struct backlog backlog = model->streams[call->stream];
     if (call_stream_kind(call) != STREAM_NON_BLOCKING)
@@ -20,8 +20,8 @@ static struct backlog stream_backlog(struct stream_model *model, const struct ca
     return backlog;
 }
 
-static void extend_stream(struct stream_model *model, const struct call *call,
-                          struct backlog backlog) {
+static inline void extend_stream(struct stream_model *model, const struct call *call,
+                                 struct backlog backlog) {
     struct device_model *device = device_of(model, call);
     extend(&model->streams[call->stream], backlog);
     model->last_stream = call->stream > model->last_stream ? call->stream : model->last_stream;
@@ -44,27 +44,27 @@ static double occupancy(const struct call *call) {
 }
 
 struct span stream_model_queue(struct stream_model *model, const struct call *call,
-                               struct work work) {
+                               const struct work *work) {
     struct device_model *device = device_of(model, call);
     struct backlog backlog =
-        work.has_no_barrier ? (struct backlog){0} : stream_backlog(model, call);
-    uint64_t start_ns = backlog.until_ns + (work.is_fused ? 0 : QUEUED_GAP_NS);
-    if (start_ns < work.submitted_ns + START_LATENCY_NS)
-        start_ns = backlog.since_ns = work.submitted_ns + START_LATENCY_NS;
-    start_ns = work.start_ns ? work.start_ns : start_ns;
-    backlog.until_ns = start_ns + work.duration_ns;
-    if (work.shares_room) {
-        uint64_t submitted_ns = work.submitted_ns;
+        work->has_no_barrier ? (struct backlog){0} : stream_backlog(model, call);
+    uint64_t start_ns = backlog.until_ns + (work->is_fused ? 0 : QUEUED_GAP_NS);
+    if (start_ns < work->submitted_ns + START_LATENCY_NS)
+        start_ns = backlog.since_ns = work->submitted_ns + START_LATENCY_NS;
+    start_ns = work->start_ns ? work->start_ns : start_ns;
+    backlog.until_ns = start_ns + work->duration_ns;
+    if (work->shares_room) {
+        uint64_t submitted_ns = work->submitted_ns;
         device->room_until_ns =
             (device->room_until_ns > submitted_ns ? device->room_until_ns : submitted_ns) +
-            (uint64_t)(occupancy(call) * (double)work.duration_ns);
+            (uint64_t)(occupancy(call) * (double)work->duration_ns);
         if (device->room_until_ns > backlog.until_ns)
             backlog.until_ns = device->room_until_ns;
     }
-    if (!work.has_no_barrier)
+    if (!work->has_no_barrier)
         extend_stream(model, call, backlog);
     extend(&device->all, backlog);
-    if (!work.is_fused)
+    if (!work->is_fused)
         device->in_flight[device->queued_count++ % MAX_IN_FLIGHT] = backlog.until_ns;
     model->done_ns = backlog.until_ns > model->done_ns ? backlog.until_ns : model->done_ns;
     return (struct span){start_ns, backlog.until_ns};

@@ -72,7 +72,7 @@ static inline size_t call_device(const struct call *call) {
 }
 
 struct span stream_model_queue(struct stream_model *model, const struct call *call,
-                               struct work work);
+                               const struct work *work);
 
 /* For every call: the first before its work is queued, and the second after that. */
 void stream_model_await_events(struct stream_model *model, const struct call *call);

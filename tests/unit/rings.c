@@ -82,9 +82,9 @@ static void run_on_gpu(struct stream_model *gpu, struct call *call, uint64_t gpu
     stream_model_await_events(gpu, call);
     if (call->flags & CALL_QUEUES_WORK)
         stream_model_queue(gpu, call,
-                           (struct work){.submitted_ns = call_submitted_ns(call, call->start_ns,
-                                                                           call->duration_ns),
-                                         .duration_ns = gpu_ns});
+                           &(struct work){.submitted_ns = call_submitted_ns(call, call->start_ns,
+                                                                            call->duration_ns),
+                                          .duration_ns = gpu_ns});
     stream_model_record_events(gpu, call);
     uint64_t free_ns = call_waits(call) ? stream_model_awaited(gpu, call).until_ns + WAKE_NS : 0;
     call->duration_ns += free_ns > call->start_ns ? free_ns - call->start_ns : 0;

@@ -6,7 +6,7 @@
 static uint64_t start_on(struct stream_model *model, int device, uint16_t stream, uint64_t ns) {
     struct call call =
         lone_call((struct made_call){"cudaLaunchKernel", .stream = stream, .device = device});
-    return stream_model_queue(model, &call, (struct work){.duration_ns = ns}).start_ns;
+    return stream_model_queue(model, &call, &(struct work){.duration_ns = ns}).start_ns;
 }
 
 static uint64_t awaited_ns(struct stream_model *model, struct made_call made) {
