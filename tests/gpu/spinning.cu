@@ -10,6 +10,7 @@
 
 namespace {
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): most rows leave the last fields out
 struct shape {
     const char *name;
     int rounds, kernels, us; /* The last is of each kernel. */
