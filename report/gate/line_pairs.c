@@ -39,6 +39,7 @@ static const struct nest_line *joined(const struct kin *kin, size_t side) {
         whole->start += line->start;
         whole->spread += line->spread;
         whole->burst += line->burst;
+        whole->drift += line->drift;
         whole->is_inner |= line->is_inner;
         whole->ring.sum += line->ring.sum;
         whole->ring.rounds_hit += line->ring.rounds_hit;

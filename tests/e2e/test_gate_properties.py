@@ -462,13 +462,14 @@ def test_a_schedule_that_the_ring_has_lost_still_holds(tmp_path, period, batches
         ("step in (0, 3, 9, 40, 70)", 100),
     ],
 )
-def test_a_line_may_come_more_or_less_often_at_first(tmp_path, when, steps):
+@pytest.mark.parametrize("edit", ["", "_ = "])
+def test_a_line_may_come_more_or_less_often_at_first(tmp_path, when, steps, edit):
     script = """
         for step in range({}):
             work("train")
-            if {}: wait_for_gpu()
+            if {}: {}wait_for_gpu()
         """
-    done = judged_script(tmp_path, script.format(3000, when), script.format(steps, when))
+    done = judged_script(tmp_path, script.format(3000, when, ""), script.format(steps, when, edit))
     assert done.returncode == 0, done.stdout
 
 

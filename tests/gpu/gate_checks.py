@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from rig import BUNDLE, LOG, SCRATCH, cudaspy, execute, guarded, is_at, row
+from time_checks import LOCK
 
 GATED = Path(__file__).with_name("gated.py")
 LENGTHS, RERUNS = (100, 50, 300), 10
@@ -18,18 +19,17 @@ REGRESSIONS = {
 }
 
 
-def record(*arguments):
+def record(*arguments, **variables):
     folder = tempfile.mkdtemp(dir=SCRATCH)
     shim = {"LD_PRELOAD": str(BUNDLE / "lib/libcudaspy.so"), "CUDASPY_REPORT": "off"}
     command = [sys.executable, GATED, *map(str, arguments)]
-    execute(command, CUDASPY_OUTPUT=folder, OMP_NUM_THREADS="1", **shim)
+    execute(command, CUDASPY_OUTPUT=folder, OMP_NUM_THREADS="1", **shim, **variables)
     return folder
 
 
-def judged(baseline, *arguments, flags=()):
-    return json.loads(
-        cudaspy("report", "--format=json", "--baseline", baseline, *flags, record(*arguments))
-    )
+def judged(baseline, *arguments, flags=(), **variables):
+    folder = record(*arguments, **variables)
+    return json.loads(cudaspy("report", "--format=json", "--baseline", baseline, *flags, folder))
 
 
 def check_failure(name, change, report):
@@ -67,16 +67,19 @@ def check_gate():
 
 
 def check_gate_times():
-    """One run at a time, but for the last two, which share the GPU."""
+    """The runs take turns on the GPU, but for the last two, which share it."""
     baseline = SCRATCH / "gated-times.json"
     cudaspy("baseline", "--times", "-o", baseline, record("steady", 200, 0))
     timed = functools.partial(judged, baseline, "steady", flags=["--max-slowdown", "10"])
-    gates = [timed(200, 0)["gate"] for _ in range(20)]
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        reruns = [pool.submit(timed, 200, 0, **LOCK) for _ in range(20)]
+        changed = {c: pool.submit(timed, 200, 0, c, **LOCK) for c in ["kernel", "pause", "stall"]}
+    gates = [run.result()["gate"] for run in reruns]
     LOG.writelines(f"{gate['message']}\n" for gate in gates)
     passes = sum(gate["status"] == 0 for gate in gates)
     row("reruns at 10%", passes == len(gates), f"{passes} of {len(gates)} pass")
-    for change in ["kernel", "pause", "stall"]:
-        check_failure("steady", change, timed(200, 0, change))
+    for change, run in changed.items():
+        check_failure("steady", change, run.result())
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         gates = [report["gate"] for report in pool.map(timed, [2000] * 2, [0] * 2)]
     row("a shared GPU", all(gate["status"] == 3 for gate in gates), gates[0]["message"])

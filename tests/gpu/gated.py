@@ -5,6 +5,7 @@ import sys
 import time
 
 import torch
+from steady import take_the_gpu
 
 NAME, LENGTH, SEED = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 CHANGE = sys.argv[4] if len(sys.argv) > 4 else None
@@ -69,6 +70,7 @@ def server():
 
 
 def steady():
+    take_the_gpu()
     weights = torch.randn(4096, 4096, device="cuda", dtype=torch.bfloat16)
     rows = torch.randn(16384 if CHANGE == "kernel" else 8192, 4096, device="cuda").bfloat16()
     for step in range(LENGTH):

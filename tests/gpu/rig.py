@@ -69,7 +69,8 @@ def read_cupti_counts(folder):
 
 
 def profile(*command, cupti=False, **variables):
-    folder = Path(tempfile.mkdtemp(dir=SCRATCH))
+    name = f"{Path(str(command[-1])).name[:40]}-{variables.get('CUDASPY_GPU_TIME', '')}-"
+    folder = Path(tempfile.mkdtemp(prefix=name, dir=SCRATCH))
     if cupti:
         variables.update(
             CUDA_INJECTION64_PATH=str(PROGRAMS / "cupti_counter.so"), CUPTI_COUNTS=str(folder)
