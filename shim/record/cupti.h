@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum { CUPTI_HAS_SUBSCRIBER = 39 };
-enum { CUPTI_DRIVER_CALLS = 1, CUPTI_RUNTIME_CALLS };
+enum { CUPTI_DRIVER_CALLS = 1 };
 enum { CUPTI_COPY = 1, CUPTI_FILL = 2, CUPTI_KERNEL = 10, CUPTI_PEER_COPY = 22 };
 enum { CUPTI_FORCED = 1 };
 

@@ -33,18 +33,16 @@ static struct cupti cupti;
 static atomic_bool has_tried, is_running, flushes_at_exit, has_flusher;
 static atomic_int is_ending, has_ended;
 
-/* A call of the runtime shares its number with the driver's call beneath it. */
 static void note_submission(void *unused, int domain, uint32_t id, const struct cupti_call *call) {
     (void)unused, (void)domain, (void)id;
     struct thread *thread = current_thread;
-    if (call->has_returned || !is_running || !thread || lock_depth ||
-        call->number == thread->latest_submission || !thread_enter(thread))
+    if (call->has_returned || !is_running || !thread || lock_depth || !thread_enter(thread))
         return;
     uint64_t now = clock_ticks() - clock_origin;
     struct submission_entry *slot = ring_reserve(&submissions, &thread->submissions, sizeof *slot,
                                                  store_ref(thread->counts), now);
     if (slot) {
-        *slot = (struct submission_entry){now, thread->latest_submission = call->number};
+        *slot = (struct submission_entry){now, call->number};
         ring_publish(thread->submissions);
     }
     thread_leave(thread);
@@ -102,13 +100,14 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
         memory_unmap(buffer, BUFFER_BYTES);
 }
 
-/* To hear of the other calls would cost more than all the rest. */
-static void listen_for_work(void *subscriber, int domain) {
+/* All work passes through the driver, and only that call is seen where a library has a runtime of
+ * its own. To hear of the other calls would cost more than all the rest. */
+static void listen_for_work(void *subscriber) {
     for (uint32_t id = 1; id < MOST_CALL_IDS; id++) {
         const char *name = NULL;
-        if (cupti.call_name(domain, id, &name) == 0 && name &&
+        if (cupti.call_name(CUPTI_DRIVER_CALLS, id, &name) == 0 && name &&
             (strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset")))
-            cupti.enable_call(1, subscriber, domain, id);
+            cupti.enable_call(1, subscriber, CUPTI_DRIVER_CALLS, id);
     }
 }
 
@@ -175,8 +174,7 @@ static bool start(const struct cupti *found) {
         return status == CUPTI_HAS_SUBSCRIBER;
     is_running = true;
     start_flusher();
-    listen_for_work(subscriber, CUPTI_DRIVER_CALLS);
-    listen_for_work(subscriber, CUPTI_RUNTIME_CALLS);
+    listen_for_work(subscriber);
     return true;
 }
 

@@ -2,16 +2,19 @@
 
 #include <errno.h>
 
+#include "common/nanoseconds.h"
 #include "env/config.h"
 #include "store/ring.h"
 
 enum {
     LONGEST_PERIOD = 256,
+    LEAST_AFFORDABLE_PERIOD = 4,
     WORK_PER_SAMPLE_NS = 2 * 1000 * 1000,
     FIRST_SAMPLES = 4096, /* Beyond these, one for every few launches. */
     LAUNCHES_PER_FIRST_SAMPLE = 32,
     PLENTY_OF_SAMPLES = 512,
     MOST_THRIFT = 4,
+    PUT_OFF = -100, /* as a site's calls until its sample */
 };
 
 static struct ring samples = {RECORD_GPU_SAMPLES, sizeof(struct gpu_sample_entry),
@@ -33,36 +36,54 @@ bool gpu_time_is_first_due(struct thread *thread, const struct api *api) {
     return is_due;
 }
 
+/* A thread that launches seldom can afford to sample often, and so finds work that is rarely long.
+ */
+static uint64_t affordable_period(struct thread *thread) {
+    if (!thread)
+        return LONGEST_PERIOD;
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), ns = now_ns - thread->sampled_at_ns + 1;
+    uint64_t launches = thread->launches - thread->launches_at_sample;
+    thread->sampled_at_ns = now_ns;
+    thread->launches_at_sample = thread->launches;
+    return LEAST_AFFORDABLE_PERIOD + launches * WORK_PER_SAMPLE_NS / ns;
+}
+
 /* At random, so that the samples do not keep step with a loop. */
 static void schedule_next(struct site_record *site) {
-    uint32_t longest = __atomic_load_n(&site->longest_period, __ATOMIC_RELAXED);
-    uint64_t period = (site->calls / 3UL + 1) * thrift();
+    uint64_t longest = __atomic_load_n(&site->longest_period, __ATOMIC_RELAXED);
+    uint64_t period = (site->calls / 3UL + 1) * thrift(),
+             affordable = affordable_period(current_thread);
     longest = longest ? longest : LONGEST_PERIOD;
+    longest = longest < affordable ? longest : affordable;
     period = (period < longest ? period : longest) * thrift();
     site->calls_until_sample =
         (int32_t)(1 + hash_mix(site->last_end, site->calls) % (2 * period - 1));
 }
 
 /* An idle GPU passes two events at once, unless another process has its turn between them. */
-static void probe(struct thread *thread, void *stream) {
+static bool probe(struct thread *thread, void *stream) {
     if (!thread || thread->launches_at_wait != thread->launches + 1)
-        return;
+        return false;
     thread->launches_at_wait = 0;
     uint64_t start = clock_ticks();
     struct event_pair *pair = event_pairs_begin(stream);
     if (!pair)
-        return;
+        return false;
     pair->is_wanted = event_pairs_end(pair);
     uint64_t ticks = clock_ticks() - start;
     pair->sample =
         (struct gpu_sample_entry){.start = start - clock_origin,
                                   .call_ticks = ticks < UINT32_MAX ? (uint32_t)ticks : UINT32_MAX};
     pair->is_submitted = true;
+    return true;
 }
 
+/* A probe delays the next event a little, so a site that recurs takes turns between the two. */
 struct event_pair *gpu_time_begin(struct site_record *site, const struct api *api,
                                   struct api_variant variant, const struct call_frame *call) {
-    if (site && site->calls_until_sample <= 0)
+    bool recurs = site && site->calls_until_sample <= 0,
+         was_put_off = recurs && site->calls_until_sample == PUT_OFF - 1;
+    if (recurs)
         schedule_next(site);
     void *stream = (void *)streams_handle(api, variant, call);
     if (!config.gpu_time || !stream)
@@ -70,8 +91,11 @@ struct event_pair *gpu_time_begin(struct site_record *site, const struct api *ap
     int saved_errno = errno;
     if (event_pairs_pending >= thrift())
         gpu_time_collect();
-    probe(current_thread, stream);
-    struct event_pair *pair = event_pairs_begin(stream);
+    struct event_pair *pair = NULL;
+    if (!was_put_off && probe(current_thread, stream) && recurs)
+        site->calls_until_sample = PUT_OFF;
+    else
+        pair = event_pairs_begin(stream);
     errno = saved_errno;
     return pair;
 }

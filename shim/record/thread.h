@@ -36,7 +36,8 @@ struct thread {
     uint32_t kernel_generation;
     struct nested_launch nested_launch;
     struct chunk_record *submissions;
-    uint32_t latest_submission;
+    uint64_t sampled_at_ns;
+    uint32_t launches_at_sample;
     uint32_t launches_at_wait; /* plus 1 */
     pthread_t holder;
     struct thread *next_idle, *made_before;
