@@ -29,6 +29,11 @@ static void add_graph_launches(struct edits *edits, const struct process *proces
             edits_add(edits, site, EDIT_UPLOADED);
 }
 
+static bool keeps_graph(struct fix fix, const struct site *site) {
+    return site->api->class == CLASS_CREATE && site->api->object == GRAPH &&
+           fix.edit == EDIT_REMOVED;
+}
+
 static void add_fix(struct edits *edits, struct fix fix) {
     FOR_EACH (site, fix.sites) {
         edits_add(edits, site, fix.edit);
@@ -36,8 +41,7 @@ static void add_fix(struct edits *edits, struct fix fix) {
             edits_add(edits, next, fix.edit);
     }
     FOR_EACH (site, fix.sites) /* The first launch of a new graph uploads it. */
-        if (site->api->class == CLASS_CREATE && site->api->object == GRAPH &&
-            fix.edit == EDIT_REMOVED)
+        if (keeps_graph(fix, site))
             add_graph_launches(edits, site->process);
     FOR_EACH (site, fix.consequences)
         edits_add(edits, site, fix.edit);
@@ -84,6 +88,8 @@ static bool add_process(struct gain *gain, const struct timeline *timeline, site
 }
 
 struct gain gain_after(const struct analysed_run *run, struct fix fix, finding_list earlier) {
+    FOR_EACH (site, fix.sites) /* To update it takes time too. */
+        fix.is_ideal |= keeps_graph(fix, site);
     struct gain gain = {fix, .is_replayed = true, .is_trusted = true};
     struct edits before = edits_of(earlier), after = edits_of(earlier);
     add_fix(&after, fix);

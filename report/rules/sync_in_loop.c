@@ -94,7 +94,8 @@ static bool is_frequent(const struct analysed_run *run, const struct finding *fi
 
 /* The copy becomes work on the device, and a step that waits many times still waits once. */
 static struct gain gain_without(const struct analysed_run *run, site_list sites, bool spares_one) {
-    unsigned edit = EDIT_NO_WAIT | EDIT_NO_HOST_TIME | (spares_one ? EDIT_SPARES_LAST_WAIT : 0);
+    unsigned edit = EDIT_NO_WAIT | EDIT_NO_HOST_TIME | EDIT_KEPT_ON_DEVICE |
+                    (spares_one ? EDIT_SPARES_LAST_WAIT : 0);
     return gain_of(run, (struct fix){.sites = sites, .edit = edit});
 }
 

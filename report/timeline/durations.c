@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "timeline/machine.h"
+#include "timeline/pairs.h"
 
 typedef LIST(double) value_list;
 
@@ -10,91 +11,9 @@ struct estimate {
     value_list samples;
     double mean_ns, subject_sum, bias_sum;
     double standard_error_ns;
-    double weighted_ns, weight, early_ns, early_count; /* The last two are from before the ring. */
+    double weighted_ns, weight, weight_squares;
+    double early_ns, early_count; /* from before the ring */
 };
-
-static double offset_ns(const struct gpu_sample *sample) {
-    return (double)sample->gpu_start_ns - (double)sample->start_ns;
-}
-
-/* The two clocks differ by an offset that is least for a sample on an idle stream. They also drift
- * apart, so that floor may rise slowly from one sample to the next. */
-static double *offset_floors(const struct gpu_sample *const samples[], size_t count) {
-    static const double MOST_DRIFT = 50e-6;
-    double *floors = NEW_ARRAY(double, count);
-    for (size_t i = 0; i < count; i++) {
-        double risen = i ? floors[i - 1] + MOST_DRIFT * (double)(samples[i]->start_ns -
-                                                                 samples[i - 1]->start_ns)
-                         : 0;
-        floors[i] = i && risen < offset_ns(samples[i]) ? risen : offset_ns(samples[i]);
-    }
-    for (size_t i = count - 1; i--;) {
-        double risen =
-            floors[i + 1] + MOST_DRIFT * (double)(samples[i + 1]->start_ns - samples[i]->start_ns);
-        floors[i] = risen < floors[i] ? risen : floors[i];
-    }
-    return floors;
-}
-
-/* How much later than on an idle stream the GPU reached a sample's first event. A thread that was
- * held up makes the floor too low, so the lower quartile of the neighbours near it is used. */
-static double lag_ns(const struct gpu_sample *const samples[], const double floors[], size_t count,
-                     size_t index) {
-    enum { NEIGHBOURS = 16, NEAR_FLOOR_NS = 60000 };
-    double offset = offset_ns(samples[index]), near[2 * NEIGHBOURS + 1];
-    if (offset - floors[index] > NEAR_FLOOR_NS)
-        return offset - floors[index];
-    size_t found = 0;
-    for (size_t i = index > NEIGHBOURS ? index - NEIGHBOURS : 0;
-         i < count && i <= index + NEIGHBOURS; i++) {
-        double distance = floors[i] - floors[index];
-        if (offset_ns(samples[i]) - floors[i] <= NEAR_FLOOR_NS && distance < NEAR_FLOOR_NS / 4.0 &&
-            distance > -NEAR_FLOOR_NS / 4.0)
-            near[found++] = offset_ns(samples[i]);
-    }
-    list_sort(near, found, sizeof *near, doubles_ascending);
-    return offset - near[found / 4];
-}
-
-static bool waits_for_its_copy(const struct site *site, uint32_t bytes) {
-    enum api_memory host = 2 * site->pageable > site->sampled ? MEMORY_PAGEABLE : MEMORY_PINNED;
-    return api_copies(site->api->class) && api_wait_of(site->api, site->direction, host, bytes);
-}
-
-static double work_ns(const struct gpu_sample *sample, double lag) {
-    enum { SLOWEST_BYTES_PER_NS = 10 };
-    double elapsed = (double)sample->elapsed_ns, call = (double)sample->call_ns;
-    if (waits_for_its_copy(sample->site, sample->subject)) {
-        double most = UNSAMPLED_NS + (double)sample->subject / SLOWEST_BYTES_PER_NS;
-        bool is_small = sample->subject && sample->subject <= STAGED_COPY_BYTES;
-        return is_small && elapsed - WAITING_PAIR_NS > most ? most : elapsed - WAITING_PAIR_NS;
-    }
-    /* A slow or cold host is late with the second event, however short the work. */
-    double end = sample->ending_ns > IDLE_PAIR_NS ? (double)sample->ending_ns : IDLE_PAIR_NS;
-    double idle_pair = call + end - lag;
-    /* A pair that is far shorter than the call cannot have held it, so the stream was not idle. */
-    bool was_idle = idle_pair > QUEUED_PAIR_NS && elapsed > idle_pair - end - QUEUED_PAIR_NS;
-    double ns = elapsed - (was_idle ? idle_pair : QUEUED_PAIR_NS);
-    /* The GPU begins a graph while the host is still launching it. */
-    const struct graph_contents *graph = sample->site->graph;
-    return graph ? fmax(ns, fmin((double)graph->nodes.count * EMPTY_KERNEL_NS,
-                                 elapsed - QUEUED_PAIR_NS))
-                 : ns;
-}
-
-/* A graph's time includes the gaps between its nodes, and any part of its launch or of a copy's
- * call may be the GPU's. */
-static double bias_ns(const struct gpu_sample *sample, double ns) {
-    const struct site *site = sample->site;
-    double beside =
-        fmax(0, fmin((double)sample->call_ns, (double)sample->elapsed_ns - ns - QUEUED_PAIR_NS));
-    if (site->api->class == CLASS_GRAPH_LAUNCH)
-        return beside / 2 +
-               (site->graph ? (double)site->graph->nodes.count * PAIR_ERROR_NS : ns / 10);
-    bool is_staged =
-        waits_for_its_copy(site, sample->subject) && 2 * site->pageable > site->sampled;
-    return PAIR_ERROR_NS + (is_staged ? fmin(ns / 2, HEAVY_KERNEL_NS) : 0);
-}
 
 /* Estimates are kept for a site and for its kernel, each for one shape and for any. */
 static uint64_t key_of(const struct site *site, bool is_for_kernel, int64_t subject) {
@@ -117,9 +36,10 @@ static void add_sample(struct durations *durations, estimate_list *all,
             LIST_ADD(*all, estimate = index_put(&durations->estimates, key, NEW(struct estimate)));
         LIST_ADD(estimate->samples, ns);
         estimate->weighted_ns += (double)calls * ns, estimate->weight += (double)calls;
+        estimate->weight_squares += (double)calls * (double)calls;
         estimate->early_ns += calls ? 0 : ns, estimate->early_count += !calls;
         estimate->subject_sum += sample->subject;
-        estimate->bias_sum += bias_ns(sample, fmax(ns, 0));
+        estimate->bias_sum += pairs_bias_ns(sample, fmax(ns, 0));
     }
 }
 
@@ -127,6 +47,11 @@ static bool varies(value_list sorted) {
     enum { VARIES_FROM_NS = 20 * 1000 };
     return sorted.items[sorted.count - 1] >
            1.5 * fmax(sorted.items[0], LEAST_WORK_NS) + VARIES_FROM_NS;
+}
+
+/* The host's delays only ever add to a sample, and would make up much of the mean of such work. */
+static bool is_tiny(value_list sorted) {
+    return !varies(sorted) && sorted.items[sorted.count / 2] < 4 * QUEUED_PAIR_NS;
 }
 
 /* A lone sample far above the rest is put down to a first use, or to the host coming in between. It
@@ -146,9 +71,13 @@ static void settle(struct estimate *estimate) {
     double count = (double)samples.count, mean = sum / count;
     bool is_weighed =
         !has_lone && varies(samples) && count - estimate->early_count >= ENOUGH_TO_WEIGH;
-    estimate->mean_ns =
-        fmax(is_weighed ? estimate->weighted_ns / estimate->weight : mean, LEAST_WORK_NS);
-    estimate->standard_error_ns = sqrt(fmax(0, squares / count - mean * mean) / count) +
+    estimate->mean_ns = fmax(is_weighed         ? estimate->weighted_ns / estimate->weight
+                             : is_tiny(samples) ? samples.items[(samples.count - 1) / 2]
+                                                : mean,
+                             LEAST_WORK_NS);
+    double effective =
+        is_weighed ? estimate->weight * estimate->weight / estimate->weight_squares : count;
+    estimate->standard_error_ns = sqrt(fmax(0, squares / count - mean * mean) / effective) +
                                   (has_lone && count >= ENOUGH_TO_WEIGH ? last_ns / count : 0);
 }
 
@@ -179,25 +108,7 @@ static void add_samples(struct durations *durations, estimate_list *all,
 }
 
 struct durations durations_of(const struct process *process) {
-    typedef LIST(const struct gpu_sample *) sample_list;
-    LIST(sample_list *) clocks = {0};
-    struct index by_clock = {0};
-    for (size_t i = 0; i < process->gpu_samples.count; i++) {
-        const struct gpu_sample *sample = &process->gpu_samples.items[i];
-        uint64_t key = hash_mix(0, sample->gpu_clock);
-        sample_list *samples = index_get(&by_clock, key);
-        if (!samples)
-            LIST_ADD(clocks, samples = index_put(&by_clock, key, NEW(sample_list)));
-        LIST_ADD(*samples, sample);
-    }
-    timed_samples timed = {0};
-    FOR_EACH (samples, clocks) {
-        const double *floors = offset_floors(samples->items, samples->count);
-        FOR_EACH (sample, *samples) {
-            double lag = lag_ns(samples->items, floors, samples->count, sample_index);
-            LIST_ADD(timed, (struct timed_sample){sample, work_ns(sample, lag), lag});
-        }
-    }
+    timed_samples timed = pairs_timed(process);
     struct durations durations = {.sharing = time_slices_remove(process, timed)};
     durations.late_wake_ns = samples_late_wake_ns(process, timed);
     durations.roles = roles_of(process, timed);

@@ -1,8 +1,8 @@
 /* All that the model assumes of a machine. The rest comes from the device or from the run. */
 #pragma once
 
-/* Measured against CUPTI on an H100. They are latencies of the driver and of the GPU's front end,
- * so they matter only beside work of a few microseconds. */
+/* Measured against CUPTI on an H100 and an H200. They are latencies of the driver and of the GPU's
+ * front end, so they matter only beside work of a few microseconds. */
 enum {
     START_LATENCY_NS = 2000, /* from the end of a launch to the start of its kernel */
     QUEUED_GAP_NS = 1200,    /* between two kernels on one stream */
@@ -12,8 +12,9 @@ enum {
     UNSAMPLED_NS = 2000,
 
     /* What a pair of events holds besides the work. */
-    QUEUED_PAIR_NS = 3000, /* on a stream that is busy */
-    IDLE_PAIR_NS = 2200, /* on an idle one, beyond the host's time in the call; a slow host adds */
+    QUEUED_PAIR_NS = 2500,   /* on a stream that is busy */
+    IDLE_PAIR_NS = 1000,     /* on an idle one, beyond the host's time in the call */
+    PROMPT_EVENT_NS = 1500,  /* that a host usually takes to record an event */
     WAITING_PAIR_NS = 10000, /* around a call that waits, since the host must wake for the second */
     PAIR_ERROR_NS = 500,     /* how far a kernel's time is then off */
 };
@@ -32,6 +33,10 @@ enum { SHORTEST_TURN_NS = 300 * 1000, LONGEST_TURNS_NS = 10 * 1000 * 1000 };
 /* An H200 lowers its clock when it loses its pauses: the same matrix products took 6 to 8% longer.
  */
 enum { HEAVY_KERNEL_NS = 50 * 1000, THROTTLING_PERCENT = 8 };
+
+/* The driver copies pageable memory in pieces. An H200 moved each at four fifths of its bus's rate.
+ */
+enum { STAGING_BYTES = 1 << 20, BUS_PAYLOAD_PERCENT = 80 };
 
 /* For a profile that does not say. They are the most of any card on a PCI bus, 5.0 with 16 lanes.
  */

@@ -12,7 +12,7 @@ struct replay {
     uint64_t *ends_ns; /* likewise */
     uint64_t *thread_ends_ns;
     uint64_t shim_ns; /* to take off each gap */
-    bool shares_room, lengthens_work;
+    bool shares_room, is_generous;
 };
 
 void edits_add(struct edits *edits, const struct site *site, unsigned edit) {
@@ -78,7 +78,7 @@ static uint64_t start_of(const struct replay *replay, size_t index, unsigned edi
 static uint64_t work_ns(const struct replay *replay, const struct call *call,
                         const struct placed_call *placed, unsigned edit) {
     uint64_t ns = placed->gpu.end_ns - placed->gpu.start_ns;
-    ns += replay->lengthens_work ? ns * placed->error_permille / 1000 : 0;
+    ns += replay->is_generous ? ns * placed->error_permille / 1000 : 0;
     if (edit & EDIT_FUSED)
         return later(ns, EMPTY_KERNEL_NS) - EMPTY_KERNEL_NS;
     if (!(edit & EDIT_PINNED))
@@ -94,6 +94,8 @@ static uint64_t make_call(struct replay *replay, size_t index, uint64_t start_ns
     const struct placed_call *placed = &replay->placed[index];
     unsigned edit = replay->edits[index];
     uint64_t own_ns = edit & EDIT_NO_HOST_TIME ? 0 : placed->own_ns;
+    if (edit_makes_launch(edit, call->site) && !replay->is_generous)
+        own_ns = replay->timeline->launch_ns;
     if (edit & EDIT_UPLOADED && own_ns > GRAPH_LAUNCH_NS)
         own_ns = GRAPH_LAUNCH_NS;
     stream_model_await_events(&replay->model, call);
@@ -146,7 +148,7 @@ static struct replayed replay_anew(const struct timeline *timeline, const struct
     replay->ends_ns = NEW_ARRAY(uint64_t, timeline->end_call);
     replay->thread_ends_ns = NEW_ARRAY(uint64_t, timeline->schedule.thread_count);
     replay->shim_ns = edits->removes_shim ? timeline->shim_ns : 0;
-    replay->lengthens_work = edits->lengthens_work;
+    replay->is_generous = edits->is_generous;
     replay->shares_room = edits->any & EDIT_NO_BARRIER;
 
     bool has_steps = timeline->steps.starts.count;
@@ -171,7 +173,7 @@ static struct replayed replay_anew(const struct timeline *timeline, const struct
 }
 
 struct replayed replay_window(const struct timeline *timeline, const struct edits *edits) {
-    uint64_t key = hash_mix(edits->digest, 1 + edits->removes_shim + 2U * edits->lengthens_work);
+    uint64_t key = hash_mix(edits->digest, 1 + edits->removes_shim + 2U * edits->is_generous);
     struct known_replay *known = &timeline->replays[key % KNOWN_REPLAYS];
     if (known->key != key)
         *known = (struct known_replay){key, replay_anew(timeline, edits)};

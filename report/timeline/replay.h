@@ -14,19 +14,24 @@ enum edit {
     EDIT_FUSED = 1 << 5,
     EDIT_NO_BARRIER = 1 << 6,
     EDIT_SPARES_LAST_WAIT = 1 << 7, /* A step with no other wait keeps the last of these. */
-    EDIT_UPLOADED = 1 << 9,         /* The graph has been launched before. */
     EDIT_PINNED = 1 << 8,           /* The copy is as fast as a bus allows. */
+    EDIT_UPLOADED = 1 << 9,         /* The graph has been launched before. */
+    EDIT_KEPT_ON_DEVICE = 1 << 10,  /* What the host did with a value becomes a launch. */
 
     EDIT_REMOVED = EDIT_NO_HOST_TIME | EDIT_NO_WAIT | EDIT_NO_WORK,
 };
+
+static inline bool edit_makes_launch(unsigned edit, const struct site *site) {
+    return edit & EDIT_KEPT_ON_DEVICE && site->direction == TO_HOST;
+}
 
 /* All zeroes changes nothing. */
 struct edits {
     uint64_t digest; /* equal for the same edits, in whichever order they were added */
     struct index by_site;
-    bool removes_shim;   /* its own time before and after each call */
-    bool lengthens_work; /* by its error */
-    unsigned any;        /* all that some site has */
+    bool removes_shim; /* its own time before and after each call */
+    bool is_generous;  /* Work is longer by its error, and the launches that a fix adds are free. */
+    unsigned any;      /* all that some site has */
 };
 
 void edits_add(struct edits *edits, const struct site *site, unsigned edit);

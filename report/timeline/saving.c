@@ -31,9 +31,17 @@ static uint64_t idle_for_ns(const struct timeline *timeline, const struct edits 
     return ns / (timeline->devices.count ? timeline->devices.count : 1);
 }
 
-static uint64_t saved_with_longer_work_ns(const struct timeline *timeline, struct edits before,
-                                          struct edits after) {
-    before.lengthens_work = after.lengthens_work = true;
+static uint64_t added_launches_ns(const struct timeline *timeline, const struct edits *fix) {
+    uint64_t calls = 0;
+    FOR_EACH (site, timeline->schedule.process->sites)
+        if (edit_makes_launch(edits_at(fix, site), site))
+            calls += timeline_site_use(timeline, site).calls_in_window;
+    return calls * timeline->launch_ns;
+}
+
+static uint64_t generous_saving_ns(const struct timeline *timeline, struct edits before,
+                                   struct edits after) {
+    before.is_generous = after.is_generous = true;
     return less(replay_window(timeline, &before).ns, replay_window(timeline, &after).ns);
 }
 
@@ -55,8 +63,9 @@ struct saving saving_of(const struct timeline *timeline, const struct edits *bef
                                (uint64_t)((double)idle_ns * (double)old.usual_ns / (double)old.ns),
                                .most_ns = possible_ns};
     }
-    if (NOTABLE_DIVISOR * saving.ns > old.ns && FIRM_DIVISOR * timeline->error_ns > saving.ns) {
-        uint64_t other_ns = saved_with_longer_work_ns(timeline, *before, *after);
+    if (NOTABLE_DIVISOR * saving.ns > old.ns &&
+        FIRM_DIVISOR * (timeline->error_ns + added_launches_ns(timeline, after)) > saving.ns) {
+        uint64_t other_ns = generous_saving_ns(timeline, *before, *after);
         error_ns = less(other_ns, unchecked_ns) + less(unchecked_ns, other_ns);
     }
     bool runs_hotter =

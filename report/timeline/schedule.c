@@ -5,6 +5,7 @@
 
 #include "base/amounts.h"
 #include "base/fail.h"
+#include "timeline/pairs.h"
 
 /* A thread that pauses for longer may have waited for another. */
 enum { HAND_OVER_NS = 100 * 1000 };
@@ -104,8 +105,8 @@ static void fit_to_wait(struct placer *placer, uint32_t index, struct backlog aw
     const struct call *wait = &placer->schedule->process->calls.items[index];
     double missing_ns = (double)ended_ns - (double)awaited.until_ns, all_room_ns = 0;
     bool has_lasted = wait->duration_ns > MOST_WAIT_OVERHEAD_NS, must_grow = missing_ns > 0;
-    bool agrees = fabs(missing_ns) <
-                  MOST_WAIT_OVERHEAD_NS + (double)less(awaited.until_ns, awaited.since_ns) / 20;
+    bool agrees = fabs(missing_ns) < (must_grow ? MOST_WAIT_OVERHEAD_NS : WAKE_NS) +
+                                         (double)less(awaited.until_ns, awaited.since_ns) / 20;
     for (uint32_t i = index; (i = awaited_before(placer, i, wait, awaited.until_ns)) != NO_CALL;) {
         all_room_ns += fmax(0, room_ns(placer, placer->durations[i], must_grow));
         if (has_lasted && agrees && placer->schedule->placed[i].gpu.start_ns >= awaited.since_ns)
@@ -175,10 +176,10 @@ static void place_work(struct placer *placer, size_t index) {
     } else if (call_is_long_copy(call)) {
         uint64_t ready_ns = stream_model_awaited(placer->model, call).until_ns;
         raise_to(&ready_ns, work.submitted_ns);
+        double ns = (double)less(call_end_ns(call), ready_ns + START_LATENCY_NS + WAKE_NS);
+        ns = call->flags & CALL_PAGEABLE ? staged_copy_ns(call->site, call->subject, ns) : ns;
         /* Before a context's first use, the call holds more than the copy. */
-        work.duration_ns =
-            (uint64_t)fmin((double)less(call_end_ns(call), ready_ns + START_LATENCY_NS + WAKE_NS),
-                           2 * duration.most_ns);
+        work.duration_ns = (uint64_t)fmin(ns, 2 * duration.most_ns);
         placer->durations[index].scatter_ns = 0;
     }
     const struct device_model *device = placer->model->devices[call_device(call)];

@@ -81,6 +81,15 @@ static uint64_t shim_ns_for_each(const struct process *process) {
                : 0;
 }
 
+static uint64_t usual_launch_ns(const struct process *process) {
+    const struct site *commonest = NULL;
+    FOR_EACH (site, process->sites)
+        if (site->api->class == CLASS_LAUNCH && (!commonest || site->calls > commonest->calls))
+            commonest = site;
+    uint64_t ns = commonest ? distribution_quantile(commonest->latencies, 0.5) : 0;
+    return ns < QUEUEING_NS ? ns : QUEUEING_NS;
+}
+
 static struct timeline *timeline_of(const struct process *process, const struct steps *steps) {
     if (!process_has_gpu_time(process) || !process->calls.count)
         return NULL;
@@ -94,6 +103,7 @@ static struct timeline *timeline_of(const struct process *process, const struct 
     weigh_work(timeline);
     idle_explain(timeline);
     timeline->shim_ns = shim_ns_for_each(process);
+    timeline->launch_ns = usual_launch_ns(process);
     timeline->replays = NEW_ARRAY(struct known_replay, KNOWN_REPLAYS);
     timeline->replayed_ns = replay_window(timeline, &(struct edits){0}).ns;
     timeline->bare = replay_window(timeline, &(struct edits){.removes_shim = true});

@@ -46,6 +46,7 @@ struct timeline {
      * its calls. */
     uint64_t error_ns, heavy_ns, work_calls, measured_calls;
     uint64_t shim_ns;             /* its own time for each call in the ring */
+    uint64_t launch_ns;           /* the host's time in a usual launch */
     uint64_t replayed_ns;         /* the window, replayed as it was */
     struct replayed bare;         /* and without the shim */
     struct known_replay *replays; /* KNOWN_REPLAYS of them, since findings ask for some twice */

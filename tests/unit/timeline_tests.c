@@ -70,7 +70,7 @@ static void idle_time_between_launches_is_theirs(void) {
 }
 
 static void a_host_that_is_late_with_the_second_event_does_not_lengthen_the_work(void) {
-    enum { LATE_NS = 3 * US, USUAL_NS = 2200 };
+    enum { LATE_NS = 3 * US };
     struct script *script = script_begin();
     for (int i = 0; i < 20; i++) {
         script_launch(script, 10, 2 * US);
@@ -79,7 +79,7 @@ static void a_host_that_is_late_with_the_second_event_does_not_lengthen_the_work
     struct process *process = script_report(script)->run->processes.items[0];
     for (size_t i = 0; i < process->gpu_samples.count; i++) {
         process->gpu_samples.items[i].elapsed_ns += LATE_NS;
-        process->gpu_samples.items[i].ending_ns = USUAL_NS + LATE_NS;
+        process->gpu_samples.items[i].ending_ns = PROMPT_EVENT_NS + LATE_NS;
     }
     struct durations durations = durations_of(process);
     CU_ASSERT_DOUBLE_EQUAL(durations_site_mean_ns(&durations, process->sites.items[0]), 2 * US, 1);

@@ -2,6 +2,7 @@
 #include "phrases/gpu.h"
 #include "rings.h"
 #include "suite.h"
+#include "timeline/pairs.h"
 
 enum { ROUNDS = 300, LONG_NS = 2 * MS, SHORT_NS = 10 * US };
 
@@ -241,7 +242,78 @@ static void a_gain_in_stalls_does_not_let_a_saving_be_claimed_twice(void) {
     CU_ASSERT_DOUBLE_EQUAL(claimed_ns, 2 * MS, 200 * US);
 }
 
+static double first_site_ns(struct script *script) {
+    struct durations durations = durations_of(process_of(script));
+    return durations_site_mean_ns(&durations, process_of(script)->sites.items[0]);
+}
+
+static double pageable_ns(uint32_t bytes, uint64_t whole_ns) {
+    struct script *script = script_begin();
+    for (int round = 0; round < 10; round++)
+        script_call(script,
+                    (struct made_call){"cudaMemcpy", 10, .gpu_ns = whole_ns, .subject = bytes,
+                                       .direction = TO_DEVICE, .is_pageable = true});
+    return first_site_ns(script);
+}
+
+/* The figures are CUPTI's, from an H200. */
+static void staging_a_pageable_copy_is_not_the_gpus_time(void) {
+    CU_ASSERT_DOUBLE_EQUAL(pageable_ns(256 << 10, 75 * US), 8 * US, 2 * US);
+    CU_ASSERT_DOUBLE_EQUAL(pageable_ns(1 << 20, 240 * US), 23 * US, 2 * US);
+    CU_ASSERT_DOUBLE_EQUAL(pageable_ns(16 << 20, 4040 * US), 3790 * US, 40 * US);
+}
+
+/* Of six launches, only the first finds the stream idle. */
+static void a_short_queue_is_not_taken_for_an_idle_stream(void) {
+    struct script *script = script_begin();
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int64_t i = 0; i < 6; i++) {
+            script_launch(script, 10, 11 * US);
+            struct process *process = process_of(script);
+            struct gpu_sample *sample = &process->gpu_samples.items[process->gpu_samples.count - 1];
+            sample->gpu_start_ns += i ? (5 + 7 * i) * (int64_t)US : 0;
+            sample->elapsed_ns = i ? 11 * US + QUEUED_PAIR_NS : sample->elapsed_ns;
+        }
+        script_sync(script, 11);
+    }
+    timed_samples samples = pairs_timed(process_of(script));
+    FOR_EACH (timed, samples)
+        CU_ASSERT_DOUBLE_EQUAL(timed.ns, 11 * US, 100);
+}
+
+static void a_slow_second_event_shortens_only_work_that_ended_before_it(void) {
+    const uint64_t works_ns[] = {2 * US, 20 * US};
+    for (size_t i = 0; i < COUNT_OF(works_ns); i++) {
+        struct script *script = script_begin();
+        for (int round = 0; round < 10; round++) {
+            script_launch(script, 10, i ? works_ns[i] : 6 * US + 300);
+            process_of(script)->gpu_samples.items[round].ending_ns = 6 * US;
+        }
+        CU_ASSERT_DOUBLE_EQUAL(first_site_ns(script), works_ns[i], 600);
+    }
+}
+
+/* The host is the limit, and must launch something in place of each read-back. */
+static void a_read_back_that_becomes_a_launch_has_no_firm_saving(void) {
+    struct script *script = script_begin();
+    for (int step = 0; step < 50; step++) {
+        script_launch(script, 9, 2 * US);
+        for (int i = 0; i < 100; i++) {
+            script_launch(script, 10, 2 * US);
+            script_call(script, (struct made_call){"cudaMemcpy", 11, .gpu_ns = US, .subject = 4,
+                                                   .direction = TO_HOST, .is_pageable = true});
+        }
+    }
+    const struct report *report = script_report(script);
+    CU_ASSERT_FATAL(report->findings.count && report->findings.items[0]->rule == &sync_in_loop);
+    CU_ASSERT(report->findings.items[0]->gain.is_a_limit);
+}
+
 CU_TestInfo true_time_tests[] = {
+    TEST(staging_a_pageable_copy_is_not_the_gpus_time),
+    TEST(a_short_queue_is_not_taken_for_an_idle_stream),
+    TEST(a_slow_second_event_shortens_only_work_that_ended_before_it),
+    TEST(a_read_back_that_becomes_a_launch_has_no_firm_saving),
     TEST(a_kernel_that_varies_keeps_its_time_however_it_was_sampled),
     TEST(the_same_waits_are_not_its_own_if_the_probes_were_held_up),
     TEST(waits_that_nothing_explains_are_reported_without_probes),
