@@ -27,7 +27,8 @@ struct idle_findings idle_findings_of(const struct report *report) {
                 if (finding->rule->idle_causes >> cause & 1)
                     claim(&findings.by_line, line_key(&findings, cause, site), number);
         /* These two blame the time before a call, and its kernel. The call itself is sound. */
-        if (finding->rule == &gpu_starved || finding->rule == &underfilled_grid)
+        if ((finding->rule == &gpu_starved && !finding_is_sampled(finding)) ||
+            finding->rule == &underfilled_grid)
             continue;
         claim_sites(&findings, finding->sites, number);
         claim_sites(&findings, finding->consequences, number);

@@ -149,10 +149,12 @@ struct ledger ledger_within(const struct process *process, struct symbolizer *sy
     return ledger;
 }
 
-void ledger_settle_names(const struct ledger *ledger) {
+void ledger_settle_names(const struct ledger *ledger, site_list sampled) {
     site_list sites = {0};
     FOR_EACH (charge, ledger->calls)
         LIST_ADD(sites, charge->site);
+    FOR_EACH (site, sampled)
+        LIST_ADD(sites, site);
     traces_refine(ledger->symbolizer, sites);
     FOR_EACH (charge, ledger->work)
         work_name(ledger->symbolizer, charge->site, charge->kernel);

@@ -23,8 +23,9 @@ struct ledger ledger_of(const struct run *run, struct symbolizer *symbolizer,
 struct ledger ledger_within(const struct process *process, struct symbolizer *symbolizer,
                             const struct timeline *timeline, struct span window);
 
-/* Shows the symbolizer all its stacks and kernels, since the name of each depends on the others. */
-void ledger_settle_names(const struct ledger *ledger);
+/* Shows the symbolizer all its stacks and kernels, and the sampled stacks, since the name of each
+ * depends on the others. */
+void ledger_settle_names(const struct ledger *ledger, site_list sampled);
 
 /* Of a total of regions: the calls of a kind in all entries, and the most in one. */
 uint64_t region_total_calls(const struct total *total, enum count_kind kind);

@@ -100,9 +100,9 @@ struct live_view live_view_of(const struct run *run, struct symbolizer *symboliz
     find_steps(&view, symbolizer, wish, window);
     const struct process *latest = lead_up_to(process, window.start_ns);
     const struct timeline *timeline =
-        process_has_gpu_time(process) ? timeline_within(latest, window) : NULL;
+        process_has_gpu_time(process) ? timeline_within(latest, window, symbolizer) : NULL;
     view.ledger = ledger_within(latest, symbolizer, timeline, window);
-    ledger_settle_names(&view.ledger);
+    ledger_settle_names(&view.ledger, timeline ? timeline->gaps.sites.all : (site_list){0});
     view.gpu = timeline ? gpu_summary_of((timeline_list){&timeline, 1}, NULL, symbolizer) : NULL;
     view.why_no_gpu_time = process_has_gpu_time(process) ? NULL : gpu_summary_why_absent(run);
     return view;

@@ -38,10 +38,11 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
         report->total_ns += api->total_ns;
     }
     report->steps = run_steps_of(run, report->symbolizer, options.step);
-    report->timelines = timelines_of(run, &report->steps);
+    report->timelines = timelines_of(run, &report->steps, report->symbolizer);
+    report->host = host_summary_of(&report->timelines);
     report->steps.median_ns = usual_step_ns(&report->steps, &report->timelines);
     report->ledger = ledger_of(run, report->symbolizer, &report->timelines);
-    ledger_settle_names(&report->ledger);
+    ledger_settle_names(&report->ledger, report->host.sites);
     report->gpu = gpu_summary_of(report->timelines.list, &report->steps, report->symbolizer);
     report->why_no_gpu_time = report->timelines.list.count ? NULL : gpu_summary_why_absent(run);
     report->stalls = stalls_of(&report->steps, &report->timelines, report->symbolizer);
@@ -54,6 +55,7 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     FOR_EACH (finding, report->findings)
         report->severity_counts[finding->severity]++;
     report->coverage = coverage_of(&report->symbolizer->images, run, report->findings);
+    coverage_add_host(&report->coverage, run);
     const char *why_inexact = gpu_summary_why_inexact(run, &report->timelines);
     if (why_inexact)
         LIST_ADD(report->coverage.warnings, why_inexact);

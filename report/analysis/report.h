@@ -4,6 +4,7 @@
 #include "analysis/coverage.h"
 #include "analysis/failures.h"
 #include "analysis/gpu_summary.h"
+#include "analysis/host_summary.h"
 #include "analysis/ledger.h"
 #include "analysis/ranks.h"
 #include "analysis/stalls.h"
@@ -32,6 +33,7 @@ struct report {
     finding_list findings;
     const struct gpu_summary *gpu; /* NULL without GPU time */
     const char *why_no_gpu_time;   /* a clause; NULL with it, and if no work was given to a GPU */
+    struct host_summary host;
     total_list stalls;
     struct ledger ledger;
     struct coverage coverage;

@@ -11,9 +11,22 @@ static enum idle_cause cause_within(const struct call *call) {
                                                                                   : IDLE_SLOW_CALL;
 }
 
+/* Returns what the samples leave of a gap. */
+static uint64_t add_samples(struct account *account, const struct gap_kind *kind, uint64_t gap_ns) {
+    uint64_t left_ns = gap_ns;
+    for (size_t i = 0; kind && gap_ns >= LONG_GAP_NS && i < kind->whole.count; i++) {
+        const struct site *site = kind->whole.items[i].site->host->like;
+        uint64_t ns = (uint64_t)(kind->whole.items[i].share * (double)gap_ns);
+        account_charge(account, (struct charge){site, .cause = host_idle_cause(site)})
+            ->costs[COST_HOST_NS] += ns;
+        left_ns = less(left_ns, ns);
+    }
+    return left_ns;
+}
+
 /* The host's time from one call's start to another's: in each call, and in the gap before it. */
-static void add_calls(struct account *account, const struct process *process, size_t first,
-                      size_t end) {
+static void add_calls(struct account *account, const struct process *process,
+                      const struct gaps *gaps, size_t first, size_t end) {
     const struct call *calls = process->calls.items, *latest = &calls[first];
     for (const struct call *call = latest; call <= &calls[end]; call++) {
         const struct api *api = call->site->api;
@@ -24,7 +37,8 @@ static void add_calls(struct account *account, const struct process *process, si
         else if (gap_ns)
             account_charge(account,
                            (struct charge){call->site, .cause = IDLE_HOST, .from = latest->site})
-                ->costs[COST_HOST_NS] += gap_ns;
+                ->costs[COST_HOST_NS] +=
+                add_samples(account, gap_before(gaps, (size_t)(call - calls)), gap_ns);
         if (call < &calls[end])
             account_charge(account, (struct charge){call->site, .cause = cause_within(call)})
                 ->costs[COST_HOST_NS] += call->duration_ns;
@@ -32,23 +46,25 @@ static void add_calls(struct account *account, const struct process *process, si
     }
 }
 
-static struct account usual_account(const struct process *process,
+static struct account usual_account(const struct process *process, const struct gaps *gaps,
                                     const struct steady_steps *steady) {
     struct account usual = {0};
     for (size_t step = 0, next = 0; step < steps_in_window(steady); step++) {
         if (next < steady->stalls.count && steady->stalls.items[next].step == step)
             next++;
         else
-            add_calls(&usual, process, steady->starts.items[step], steady->starts.items[step + 1]);
+            add_calls(&usual, process, gaps, steady->starts.items[step],
+                      steady->starts.items[step + 1]);
     }
     return usual;
 }
 
 /* What took most beyond its usual time, and by how much. */
-static struct charge culprit_of(const struct process *process, const struct steady_steps *steady,
-                                struct account *usual, size_t step) {
+static struct charge culprit_of(const struct process *process, const struct gaps *gaps,
+                                const struct steady_steps *steady, struct account *usual,
+                                size_t step) {
     struct account own = {0};
-    add_calls(&own, process, steady->starts.items[step], steady->starts.items[step + 1]);
+    add_calls(&own, process, gaps, steady->starts.items[step], steady->starts.items[step + 1]);
     struct charge culprit = {.site = process->calls.items[steady->starts.items[step]].site};
     uint64_t most_ns = 0;
     FOR_EACH (charge, own.charges) {
@@ -94,10 +110,12 @@ total_list stalls_of(const struct run_steps *all, const struct timelines *timeli
             continue;
         process_take_turn(steps->process);
         struct steady_steps steady = timeline ? timeline->steps : steady_steps_of(NULL, steps);
-        struct account usual =
-            steady.stalls.count ? usual_account(steps->process, &steady) : (struct account){0};
+        const struct timeline *any = timelines_get_any(timelines, steps->process);
+        const struct gaps *gaps = any ? &any->gaps : NEW(struct gaps);
+        struct account usual = steady.stalls.count ? usual_account(steps->process, gaps, &steady)
+                                                   : (struct account){0};
         FOR_EACH (stall, steady.stalls) {
-            struct charge culprit = culprit_of(steps->process, &steady, &usual, stall.step);
+            struct charge culprit = culprit_of(steps->process, gaps, &steady, &usual, stall.step);
             /* The host's clock alone cannot tell a stall from a wait for the earlier steps' work.
              */
             if (!timeline && culprit.cause == IDLE_SYNC && !all->per_step[COUNT_SYNC].median)

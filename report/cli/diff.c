@@ -8,6 +8,7 @@
 #include "gate/baseline_file.h"
 #include "gate/compare.h"
 #include "load/load.h"
+#include "phrases/finding.h"
 #include "phrases/summary.h"
 #include "render/formats.h"
 #include "render/json/report.h"
@@ -181,7 +182,7 @@ static void write_text(struct output *out, const struct diff *diff) {
                            arena_format("%s[%s] at %s: %s%s", severity_names[finding->severity],
                                         finding->rule->name,
                                         phrase_frame(finding_location(finding)),
-                                        text_amount(finding->calls, "call"), before));
+                                        phrase_count(finding), before));
     }
     enum { SHOWN_LINES = 10 };
     table_list tables = {0};

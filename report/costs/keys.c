@@ -62,6 +62,8 @@ uint64_t by_graph(struct symbolizer *symbolizer, const struct charge *charge) {
 
 /* The pauses between a backward pass's launches are spread over all of its nodes. */
 uint64_t by_idle_cause(struct symbolizer *symbolizer, const struct charge *charge) {
+    if (charge->site->host)
+        return hash_mix(by_line(symbolizer, charge) + charge->cause, (uintptr_t)charge->site->api);
     bool is_pause = charge->cause == IDLE_LAUNCH || charge->cause == IDLE_HOST;
     return hash_mix((is_pause ? by_line : by_place)(symbolizer, charge) + charge->cause,
                     charge->from ? trace_line_hash(trace_of(symbolizer, charge->from->stack)) : 0);

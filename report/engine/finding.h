@@ -94,5 +94,10 @@ static inline const struct frame *finding_location(const struct finding *finding
     return trace_location(finding->trace);
 }
 
+/* Whether it is about the host's time between calls, at a line that the samples found. */
+static inline bool finding_is_sampled(const struct finding *finding) {
+    return finding->primary && finding->primary->host;
+}
+
 /* The sites that are in none of these findings, and follow up none that is. */
 site_list sites_unclaimed(site_list sites, finding_list findings);

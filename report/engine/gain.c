@@ -9,6 +9,13 @@
 /* How many such windows the whole run holds, as far as these sites go; 0 if that is unknown. */
 static double windows_in_run(const struct timeline *timeline, site_list sites) {
     static const double MOST_OF_RUN = 1.25;
+    double run_ns = (double)timeline->schedule.process->wall_ns;
+    if (sites.items[0]->host) {
+        size_t steps = steps_in_window(&timeline->steps);
+        return steps ? fmax(1, fmin((double)timeline->steps.count / (double)steps,
+                                    run_ns / (double)timeline_window_ns(timeline)))
+                     : 1;
+    }
     uint64_t calls = 0, in_window = 0, off_feeders = 0;
     FOR_EACH (site, sites) {
         struct site_use use = timeline_site_use(timeline, site);
@@ -19,7 +26,6 @@ static double windows_in_run(const struct timeline *timeline, site_list sites) {
     if (!in_window || 2 * off_feeders > in_window)
         return 0;
     double windows = (double)calls / (double)in_window;
-    double run_ns = (double)timeline->schedule.process->wall_ns;
     return windows * (double)timeline_window_ns(timeline) <= MOST_OF_RUN * run_ns ? windows : 0;
 }
 

@@ -40,11 +40,9 @@ total_list idle_lines_of(const struct analysed_run *run, enum idle_cause cause) 
         return (total_list){0};
     struct index explained = explained_statements(run);
     charge_list charges = {0};
-    uint64_t window_ns = 0;
     FOR_EACH (timeline, run->timelines->list) {
-        window_ns += timeline->devices.count * timeline_window_ns(timeline);
         FOR_EACH (charge, timeline->idle.charges)
-            if (charge->cause == cause &&
+            if (charge->cause == cause && !charge->site->host &&
                 charge->costs[COST_IDLE_NS] >
                     *index_number(&explained, site_statement_hash(run, charge->site)))
                 LIST_ADD(charges, charge);
@@ -52,10 +50,42 @@ total_list idle_lines_of(const struct analysed_run *run, enum idle_cause cause) 
     total_list lines = totals_of(run->symbolizer, charges, KEYS(by_line), COST_IDLE_NS),
                large = {0};
     FOR_EACH (line, lines)
-        if (line->costs[COST_IDLE_NS] >= LEAST_NS &&
-            line->costs[COST_IDLE_NS] >= window_ns / LEAST_SHARE_DIVISOR)
+        if (LEAST_SHARE_DIVISOR * idle_share(run, line) >= 1)
             LIST_ADD(large, line);
     return large;
+}
+
+charge_list host_charges_of(const struct analysed_run *run, host_selector *selects) {
+    struct index claimed = {0};
+    FOR_EACH (finding, run->earlier) {
+        FOR_EACH (site, finding->sites)
+            index_add(&claimed, hash_mix(0, (uintptr_t)site));
+        FOR_EACH (site, finding->consequences)
+            index_add(&claimed, hash_mix(0, (uintptr_t)site));
+    }
+    charge_list charges = {0}, kept = {0};
+    FOR_EACH (timeline, run->timelines->list)
+        FOR_EACH (charge, timeline->idle.charges)
+            if (!run->ignores_time && charge->cause == IDLE_HOST && charge->site->host &&
+                !index_get(&claimed, hash_mix(0, (uintptr_t)charge->site)) &&
+                selects(run, charge->site))
+                LIST_ADD(charges, charge);
+    struct index explained = charges.count ? explained_statements(run) : (struct index){0};
+    total_list lines = totals_of(run->symbolizer, charges, KEYS(by_line), COST_IDLE_NS);
+    FOR_EACH (line, lines)
+        if (line->costs[COST_IDLE_NS] >
+            *index_number(&explained, site_statement_hash(run, line->lead->site)))
+            FOR_EACH (charge, line->charges)
+                LIST_ADD(kept, charge);
+    return kept;
+}
+
+double idle_share(const struct analysed_run *run, const struct total *total) {
+    uint64_t window_ns = 0;
+    FOR_EACH (timeline, run->timelines->list)
+        window_ns += timeline->devices.count * timeline_window_ns(timeline);
+    uint64_t ns = total->costs[COST_IDLE_NS];
+    return ns >= LEAST_NS ? (double)ns / (double)window_ns : 0;
 }
 
 site_list idle_line_sites(const struct total *line) {

@@ -3,10 +3,15 @@
 #include "base/text.h"
 #include "engine/gain.h"
 
+/* A wait and the host's work after it each keep the other from overlapping. The work is the
+ * likelier to be meant for change, so it wins a near tie. */
+static double claim(const struct finding *finding) {
+    return finding->gain.share * (finding_is_sampled(finding) ? 1.5 : 1);
+}
+
 static int gravest_first(const void *left, const void *right) {
     const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
-    return a->severity != b->severity ? ORDER(b->severity, a->severity)
-                                      : ORDER(b->gain.share, a->gain.share);
+    return a->severity != b->severity ? ORDER(b->severity, a->severity) : ORDER(claim(b), claim(a));
 }
 
 static void append(site_list *sites, site_list more) {

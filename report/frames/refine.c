@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "common/files.h"
+#include "frames/backward.h"
 #include "frames/loops.h"
 #include "frames/pytorch.h"
 #include "profile/site_groups.h"
@@ -144,8 +145,9 @@ static bool has_several_phases(struct symbolizer *symbolizer, site_list sites) {
     const char *first = NULL;
     FOR_EACH (site, sites) {
         const struct trace *trace = trace_of(symbolizer, site->stack);
-        const char *phase =
-            site->calls > 1 && trace_library_frame(trace) ? trace_phase(trace) : NULL;
+        const char *phase = site->calls > 1 && !site->host && trace_library_frame(trace)
+                                ? trace_phase(trace)
+                                : NULL;
         if (phase && first && phase != first)
             return true;
         first = first ? first : phase;
@@ -162,8 +164,18 @@ static void name_part(struct trace *trace) {
     trace->frames.items[trace_location(trace) - trace->frames.items].part = trace->part;
 }
 
+static void join_driver(struct symbolizer *symbolizer, const struct site *site) {
+    struct trace *trace = refinable(symbolizer, site);
+    const struct trace *before = trace->unrefined;
+    *trace = *backward_join(before, trace_of(symbolizer, site->stack->driver));
+    trace->backward_call = NULL;
+}
+
 void traces_refine(struct symbolizer *symbolizer, site_list sites) {
     site_list users = {0};
+    FOR_EACH (site, sites)
+        if (site->stack->driver)
+            join_driver(symbolizer, site);
     FOR_EACH (site, sites)
         if (trace_of(symbolizer, site->stack)->user)
             LIST_ADD(users, site);

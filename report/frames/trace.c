@@ -57,7 +57,8 @@ static void add_call(const struct builder *builder, const struct raw_frame *raw,
         return; /* without opening its file */
     struct images *images = &builder->symbolizer->images;
     uint64_t jump;
-    if (origin == ORIGIN_USER && tail_call_between(images, raw, callee, &jump))
+    if (origin == ORIGIN_USER && (callee || !builder->stack->is_sampled) &&
+        tail_call_between(images, raw, callee, &jump))
         add_native(builder, image_of(images, raw->binary), jump);
     add_native(builder, image_of(images, raw->binary), raw->address - 1);
 }
@@ -69,7 +70,9 @@ static uint64_t address_hash(const struct raw_frame *raw) {
 /* A framework's stacks hold the same calls over and over, so each is worked out once. */
 static frame_list frames_of_call(struct builder builder, const struct raw_frame *raw,
                                  const struct raw_frame *callee) {
-    uint64_t key = hash_mix(address_hash(raw) + builder.stack->has_python, address_hash(callee));
+    uint64_t key = hash_mix(address_hash(raw) + builder.stack->has_python +
+                                2U * (!callee && builder.stack->is_sampled),
+                            address_hash(callee));
     builder.frames = index_get(&builder.symbolizer->calls, key);
     if (!builder.frames) {
         builder.frames = index_put(&builder.symbolizer->calls, key, NEW(frame_list));
@@ -180,6 +183,8 @@ static struct trace *own_trace(struct symbolizer *symbolizer, const struct stack
     mark_launch_wrappers(trace);
     mark_executed_text(trace);
     find_landmarks(trace);
+    if (stack->is_sampled) /* No frame of it makes a call that could be changed. */
+        trace->site = trace->user ? trace->user : trace->python ? trace->python : trace->site;
     backward_name_node(trace, stack->first_process, &symbolizer->node_names);
     trace->own = trace;
     return trace;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/fingerprint.h"
+#include "engine/host_finding.h"
 #include "engine/site_cost.h"
 #include "engine/site_finding.h"
 #include "frames/source.h"
@@ -20,14 +21,30 @@ static const struct frame *line_before(const struct report *report, const struct
     return NULL;
 }
 
-struct finding *line_finding(const struct report *report, const struct rule *rule,
-                             site_list sites) {
-    struct analysed_run run = report_analysed_run(report);
-    struct finding *finding =
-        site_finding_of(&(struct site_rule){.rule = rule, .cost = cost_is_elsewhere}, &run, sites);
+static struct finding *as_breach(struct finding *finding) {
     finding_price(finding, NATURE_BREACH, finding->gain);
     finding->fails_gate = true;
     return finding;
+}
+
+struct finding *line_finding(const struct report *report, const struct rule *rule,
+                             site_list sites) {
+    struct analysed_run run = report_analysed_run(report);
+    return as_breach(
+        site_finding_of(&(struct site_rule){.rule = rule, .cost = cost_is_elsewhere}, &run, sites));
+}
+
+struct finding *total_finding(const struct report *report, const struct rule *rule,
+                              const struct total *total) {
+    struct total like = {0};
+    FOR_EACH (charge, total->charges)
+        if (!charge->site->host == !total->lead->site->host)
+            LIST_ADD(like.charges, charge);
+    if (!total->lead->site->host)
+        return line_finding(report, rule, idle_line_sites(&like));
+    struct analysed_run run = report_analysed_run(report);
+    return as_breach(host_finding_at(rule, &run, like.charges,
+                                     total->costs[COST_HOST_NS] ? COST_HOST_NS : COST_USUAL_NS));
 }
 
 void line_findings_add(struct report *report, finding_list findings) {

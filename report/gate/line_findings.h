@@ -8,3 +8,7 @@ struct finding *line_finding(const struct report *report, const struct rule *rul
 
 /* Gives the findings their fingerprints, and puts them before the report's own. */
 void line_findings_add(struct report *report, finding_list findings);
+
+/* For the time at one line, whether that is of calls or was sampled. */
+struct finding *total_finding(const struct report *report, const struct rule *rule,
+                              const struct total *total);

@@ -134,7 +134,7 @@ static const char *headline_of(struct slowed_line slowed) {
     const struct timed_line *line = slowed.now;
     const char *amounts =
         arena_format("%s a step, up from %s", duration(line->ns), duration(slowed.before_ns));
-    bool is_on_host = line->total->lead->cause == IDLE_HOST;
+    bool is_on_host = line->total->lead->cause == IDLE_HOST && !line->total->lead->site->host;
     if (line->kind == TIME_STALL)
         return arena_format(
             "%s of %s each %s, which add %s", text_amount(line->stalls, "stall"),
@@ -149,7 +149,7 @@ static const char *headline_of(struct slowed_line slowed) {
 
 static struct finding *finding_for(const struct report *report, struct slowed_line slowed) {
     const struct total *total = slowed.now->total;
-    struct finding *finding = line_finding(report, &step_slowdown, idle_line_sites(total));
+    struct finding *finding = total_finding(report, &step_slowdown, total);
     finding->headline = headline_of(slowed);
     finding->baseline_state = slowed.old ? BASELINE_GROWN : BASELINE_NEW;
     if (slowed.now->kind == TIME_BUSY)

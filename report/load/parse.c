@@ -77,6 +77,8 @@ static void *parse_record(struct parser *parser, const struct record *record) {
     case RECORD_CALLS:
     case RECORD_SUBMISSIONS:
     case RECORD_ACTIVITIES:
+    case RECORD_HOST_SAMPLES:
+    case RECORD_CENSUSES:
     case RECORD_GPU_SAMPLES:  return parse_chunk(parser, &fields.chunk, array);
     case RECORD_REGION:       return parse_region(parser, &fields.region, array);
     case RECORD_GRAPH:        return parse_graph(parser, &fields.graph, array);
@@ -122,7 +124,9 @@ static void add_process(struct parser *parser) {
     process->sampling_problem = header->sampling_problem;
     process->exact_state = header->exact_state;
     process->exact_status = header->exact_status;
+    process->host_flags = header->host_flags;
     parse_rings(parser);
+    parse_host_samples(parser);
     parse_regions_finish(parser);
     LIST_ADD(parser->run->processes, process);
     parser->run->flags |= process->flags;

@@ -8,7 +8,9 @@ void *parse_chunk(struct parser *parser, const struct chunk_record *record,
         [RECORD_CALLS] = sizeof(struct call_entry),
         [RECORD_GPU_SAMPLES] = sizeof(struct gpu_sample_entry),
         [RECORD_SUBMISSIONS] = sizeof(struct submission_entry),
-        [RECORD_ACTIVITIES] = sizeof(struct activity_entry)};
+        [RECORD_ACTIVITIES] = sizeof(struct activity_entry),
+        [RECORD_HOST_SAMPLES] = sizeof(struct host_sample_entry),
+        [RECORD_CENSUSES] = sizeof(struct census_entry)};
     size_t least = entry_sizes[record->head.tag];
     if (!parser_require(parser,
                         !record->count || (record->entry_size >= least &&

@@ -83,5 +83,6 @@ void *parse_region(struct parser *parser, const struct region_record *record,
 
 /* Once all records have been read, since the entries of a ring may refer to any. */
 void parse_rings(struct parser *parser);
-void parse_activities(struct parser *parser); /* after the calls */
+void parse_activities(struct parser *parser);   /* after the calls */
+void parse_host_samples(struct parser *parser); /* likewise */
 void parse_regions_finish(struct parser *parser);

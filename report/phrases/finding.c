@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "phrases/kernel.h"
 
+const char *phrase_count(const struct finding *finding) {
+    return text_amount(finding->calls, finding_is_sampled(finding) ? "pause" : "call");
+}
+
 const char *phrase_cost(const struct finding *finding) {
     enum { NOTICEABLE_NS = 1000 * 1000 };
     if (finding->kernel)
@@ -14,7 +18,9 @@ const char *phrase_cost(const struct finding *finding) {
                            finding->gain.is_replayed || finding->gain.is_of_steps ? "steady state"
                                                                                   : "run")
             : arena_format("%s on the host", text_duration(finding->total_ns));
-    cost = arena_format("%s · median %s", cost, text_duration(finding->median_ns));
+    cost = finding_is_sampled(finding)
+               ? arena_format("%s · %s", cost, phrase_count(finding))
+               : arena_format("%s · median %s", cost, text_duration(finding->median_ns));
     if (finding->gain.summed_ns && finding->start_up_ns > finding->gain.summed_ns / 10 &&
         finding->start_up_ns > NOTICEABLE_NS)
         cost = arena_format("%s · first calls took %s more", cost,
@@ -40,7 +46,9 @@ static const char *repetition_text(const struct finding *finding, frame_namer *n
         return arena_format("repeated by recursion through %s%s%s", name(repetition.recursion),
                             loop ? ", within " : "", loop ? loop : "");
     return loop ? arena_format("repeated by %s", loop)
-                : "the loop is unknown: it is unrolled, spread out, or in code that is not at hand";
+           : finding_is_sampled(finding)
+               ? NULL
+               : "the loop is unknown: it is unrolled, spread out, or in code that is not at hand";
 }
 
 const char *phrase_repetition(const struct finding *finding) {
@@ -96,7 +104,7 @@ const char *phrase_saving(const struct finding *finding) {
 const char *phrase_brief_cost(const struct finding *finding) {
     if (finding->kernel)
         return phrase_brief_kernel_use(finding);
-    const char *calls = text_amount(finding->calls, "call");
+    const char *calls = phrase_count(finding);
     if (finding->saving_ns && finding->gain.is_replayed)
         return arena_format("%s, saves %s%s", calls, finding->gain.is_a_limit ? "up to " : "",
                             shortens_a_step(finding)
@@ -140,7 +148,7 @@ string_list phrase_finding(const struct report *report, const struct finding *fi
         phrase_cost(finding),
         finding->evidence,
         phrase_gap_start(finding, phrase_frame_in_repository),
-        arena_format("%s %s%s", finding->kernel ? "at" : "called at",
+        arena_format("%s %s%s", finding->kernel || finding_is_sampled(finding) ? "at" : "called at",
                      phrase_frame_in_repository(trace->site),
                      trace->site->origin == ORIGIN_USER ? "" : ", a dependency"),
         trace->user && trace->user != trace->site

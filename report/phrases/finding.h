@@ -20,3 +20,6 @@ string_list phrase_finding(const struct report *report, const struct finding *fi
 
 /* The line that called backward(), where the user's own line is another; or NULL. */
 const char *phrase_backward_call(const struct trace *trace, frame_namer *name);
+
+/* "12 calls", or for one from samples "12 pauses" */
+const char *phrase_count(const struct finding *finding);

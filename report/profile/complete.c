@@ -1,6 +1,7 @@
 /* Orders a run's processes, and adds up the times of its APIs. */
 #include <string.h>
 
+#include "profile/drivers.h"
 #include "profile/infer.h"
 #include "profile/model.h"
 
@@ -33,6 +34,7 @@ void run_complete(struct run *run) {
     FOR_EACH (process, run->processes) {
         process_take_turn(process);
         infer_property_queries(run, process);
+        drivers_find(process);
         FOR_EACH (site, process->sites) {
             distribution_settle(&site->latencies);
             distribution_settle(&site->gaps);

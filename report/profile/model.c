@@ -164,3 +164,15 @@ const char *process_label(const struct process *process) {
     return process->rank >= 0 ? arena_format("rank %d on %s", process->rank, process->host)
                               : arena_format("pid %d on %s", process->pid, process->host);
 }
+
+size_t process_first_sample_from(const struct process *process, uint64_t time_ns) {
+    size_t low = 0, high = process->host_samples.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (process->host_samples.items[middle].start_ns < time_ns + process->skipped_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -30,6 +30,9 @@ struct stack {
     /* On one of PyTorch's autograd threads, the stack that called backward(); or NULL. */
     const struct stack *caller;
     const struct process *first_process; /* that had this stack */
+    /* On one of XLA's threads, the Python stack that was mostly sampled meanwhile; or NULL. */
+    const struct stack *driver;
+    bool is_sampled; /* Its innermost frame makes no call. */
 };
 
 struct kernel {
@@ -99,6 +102,24 @@ struct activity {
     bool is_unlisted; /* The graph's contents lack it, so its site is a copy of the launch's. */
 };
 
+enum { UNKNOWN_THREAD = UINT16_MAX };
+
+/* See struct host_sample_entry. */
+struct host_sample {
+    uint64_t start_ns;
+    const struct stack *native, *python, *holder;
+    uint32_t weight_us;
+    uint16_t thread, round; /* The first is unknown for one that makes no CUDA call. */
+    uint8_t state, flags;
+};
+
+/* See struct census_entry. */
+struct head_count {
+    uint64_t start_ns, ns;
+    struct crowd own, workers;
+    uint32_t cores;
+};
+
 /* Calls of one site within one entry of a region. */
 struct site_calls {
     const struct site *site;
@@ -156,6 +177,9 @@ struct process {
     LIST(struct gpu_sample) gpu_samples;
     LIST(struct probe) probes;
     LIST(struct activity) activities; /* by the starts of their calls, and then by their own */
+    LIST(struct host_sample) host_samples;
+    LIST(struct head_count) head_counts;
+    uint32_t host_flags;
     enum sampling_problem sampling_problem;
     enum exact_state exact_state;
     uint32_t exact_status;
@@ -195,6 +219,14 @@ struct period {
     uint64_t start_ns, width_ns, calls;
 };
 
+/* What a site stands for that is no CUDA call, but a stack at which the host was sampled. */
+struct host_activity {
+    enum host_state state;
+    bool awaits_input, awaits_gpu;
+    const struct stack *waiter; /* where the site's stack is that of the GIL's holder; or NULL */
+    const struct site *like;    /* the first with its line and state */
+};
+
 /* All calls in one process with one API, stack and set of key arguments. The counters are those
  * of struct site_record. */
 struct site {
@@ -207,6 +239,8 @@ struct site {
     const struct kernel *kernel;
     const struct graph_contents *graph; /* that a graph launch runs; NULL if that is unknown */
     bool is_inferred;                   /* recognised by the driver calls beneath it */
+    /* If it is set, the site is in no process's list, and has no calls. */
+    const struct host_activity *host;
 
     const struct site *cause; /* the creation, copy or NVML start that these calls follow up */
     site_list follow_ups;     /* the builds, destructions or syncs that follow these */
@@ -310,6 +344,9 @@ bool process_has_unknown_python(const struct process *process);
 
 /* The place in its ring of the first call that begins then or later. */
 size_t process_first_call_from(const struct process *process, uint64_t time_ns);
+
+/* The same for its samples of the host. */
+size_t process_first_sample_from(const struct process *process, uint64_t time_ns);
 
 /* How many of its calls gave a GPU work. */
 uint64_t process_work_calls(const struct process *process);

@@ -66,7 +66,10 @@ static const struct call_node *innermost_node(struct call_tree *tree, const stru
     if (node)
         return node;
     /* Otherwise the frame at which unwinding stopped would pass for an entry point. */
-    enum stack_end end = (stack->caller ? stack->caller : stack)->end;
+    enum stack_end end = (stack->caller   ? stack->caller
+                          : stack->driver ? stack->driver
+                                          : stack)
+                             ->end;
     if (end != STACK_COMPLETE)
         node = remark_node(tree, end == STACK_AT_SIGNAL ? "[signal]" : "[callers unknown]");
     const struct trace *trace = trace_of(tree->symbolizer, stack);
@@ -111,11 +114,14 @@ static int heaviest_first(const void *left, const void *right) {
                                       : ORDER(a->leaf->number, b->leaf->number);
 }
 
-leaf_total_list call_tree_add_sites(struct call_tree *tree, site_list sites) {
+leaf_total_list call_tree_add(struct call_tree *tree, site_list sites, charge_list host) {
     struct tally tally = {0};
     FOR_EACH (site, sites)
         add_total(tree, &tally, innermost_node(tree, site->stack),
                   (struct leaf_total){NULL, site->api, site->calls, site->total_ns});
+    FOR_EACH (charge, host)
+        add_total(tree, &tally, innermost_node(tree, charge->site->stack),
+                  (struct leaf_total){NULL, charge->site->api, 0, charge->costs[COST_HOST_NS]});
     LIST_SORT(tally.totals, heaviest_first);
     return tally.totals;
 }

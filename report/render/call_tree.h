@@ -1,7 +1,8 @@
-/* All stacks of a run as one tree, for flame graphs: callers above, API names as the leaves. */
+/* All stacks of a run as one tree, for flame graphs: callers above, API names or the host's states
+ * as the leaves. */
 #pragma once
 
-#include "frames/trace.h"
+#include "costs/costs.h"
 
 enum label_kind { LABEL_USER, LABEL_DEPENDENCY, LABEL_CUDA, LABEL_API, LABEL_REMARK };
 
@@ -37,8 +38,9 @@ struct leaf_total {
 
 typedef LIST(struct leaf_total *) leaf_total_list;
 
-/* Adds the sites' stacks to the tree. There is one total for each leaf, heaviest first. */
-leaf_total_list call_tree_add_sites(struct call_tree *tree, site_list sites);
+/* Adds the stacks of the sites and of the host's sampled time. There is one total for each leaf,
+ * heaviest first. */
+leaf_total_list call_tree_add(struct call_tree *tree, site_list sites, charge_list host);
 
 /* Keeps the heaviest `limit`, and sums the others by API below one frame that says so. */
 leaf_total_list call_tree_abridge(struct call_tree *tree, leaf_total_list totals, size_t limit);

@@ -4,6 +4,7 @@
 #include "costs/work_names.h"
 #include "frames/source.h"
 #include "phrases/gpu.h"
+#include "phrases/host.h"
 #include "symbols/names.h"
 
 enum { MOST_CHARACTERS = 400 };
@@ -76,6 +77,13 @@ void labeller_learn(struct labeller *labeller, const struct site *site) {
 
 static struct slice_label idle_label(struct labeller *labeller, const struct idle_stretch *idle) {
     const struct site_labels *labels = labels_of(labeller, idle->site);
+    if (idle->site->host)
+        return (struct slice_label){
+            phrase_host_state(idle->site),
+            arena_format("while %s at %s",
+                         phrase_host_activity(labeller->report->symbolizer, idle->site),
+                         labels->call.line),
+            labels->call.line, labels->call.code, labels->call.finding};
     const char *from = idle->from ? labels_of(labeller, idle->from)->call.line : NULL;
     return (struct slice_label){
         idle_cause_name(idle->cause), phrase_idle_stretch(idle->cause, labels->call.line, from),

@@ -15,6 +15,8 @@
     X(pool_release)                                                                                \
     X(object_churn)                                                                                \
     X(default_stream_barrier)                                                                      \
+    X(sync_waits_for_others)                                                                       \
+    X(cpu_round_trip)                                                                              \
     X(sync_in_loop)                                                                                \
     X(small_copies_in_loop)                                                                        \
     X(pageable_async_copy)                                                                         \
@@ -25,6 +27,10 @@
     X(variable_division)                                                                           \
     X(accidental_double)                                                                           \
     X(narrow_store)                                                                                \
+    X(gc_pause)                                                                                    \
+    X(gil_contention)                                                                              \
+    X(cpu_oversubscribed)                                                                          \
+    X(blocking_io)                                                                                 \
     X(gpu_starved)                                                                                 \
     X(launch_bound)                                                                                \
     X(underfilled_grid)                                                                            \

@@ -5,6 +5,7 @@
 #include "costs/work_class.h"
 #include "costs/work_names.h"
 #include "frames/pytorch.h"
+#include "phrases/host.h"
 #include "symbols/names.h"
 
 enum { OLD, NOW, LINE, DOING };
@@ -17,6 +18,8 @@ struct change {
 
 /* A library chooses among its kernels, so those go by their class. */
 static const char *doing_of(struct symbolizer *symbolizer, const struct charge *charge) {
+    if (charge->site->host)
+        return arena_format("idle: %s", phrase_host_state(charge->site));
     const char *name = trace_operator(charge_trace(symbolizer, charge)),
                *class = work_class(symbolizer, charge);
     return name ? name
@@ -42,13 +45,20 @@ static int by_line_number(const void *left, const void *right) {
 struct changes {
     LIST(struct change *) list;
     struct index by_key;
+    bool has_host; /* Both runs have samples of it. */
 };
 
 /* An edit moves lines, so each is known by its function, its work, and its order among the like. */
 static void add_side(struct changes *changes, const struct report *report, size_t side) {
     struct symbolizer *symbolizer = report->symbolizer;
-    total_list totals =
-        totals_of(symbolizer, report->gpu->busy, KEYS(by_place, by_doing), COST_USUAL_NS);
+    charge_list charges = {0};
+    FOR_EACH (charge, report->gpu->busy)
+        LIST_ADD(charges, charge);
+    FOR_EACH (idle, report->gpu->idle)
+        FOR_EACH (charge, idle->charges)
+            if (charge->site->host && changes->has_host)
+                LIST_ADD(charges, charge);
+    total_list totals = totals_of(symbolizer, charges, KEYS(by_place, by_doing), COST_USUAL_NS);
     LIST(struct side_line) lines = {0};
     FOR_EACH (total, totals) {
         const struct frame *place = trace_location(total_trace(symbolizer, total));
@@ -101,7 +111,7 @@ void tables_add_changes(table_list *tables, const struct view *view, const struc
                                             {0}};
     if (!old->gpu || !now->gpu)
         return;
-    struct changes changes = {0};
+    struct changes changes = {.has_host = old->host.is_sampled && now->host.is_sampled};
     add_side(&changes, old, OLD);
     add_side(&changes, now, NOW);
     LIST_SORT(changes.list, largest_first);

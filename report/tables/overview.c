@@ -2,10 +2,12 @@
 
 #include "base/amounts.h"
 #include "base/text.h"
+#include "costs/keys.h"
 #include "costs/work_class.h"
 #include "costs/work_names.h"
 #include "frames/pytorch.h"
 #include "phrases/gpu.h"
+#include "phrases/host.h"
 
 static const double SLIGHT_SHARE = 0.01;
 
@@ -37,6 +39,8 @@ static struct cell cause_cell(const struct view *view, const void *row, unsigned
     const struct charge *lead = ((const struct total *)row)->lead;
     if (!lead)
         return (struct cell){0};
+    if (lead->site->host)
+        return cell_of_text(phrase_host_activity(symbolizer, lead->site));
     const struct trace *from = total_gap_start(symbolizer, row);
     return cell_of_text(phrase_idle_cause(lead->cause, line_cell(view, row, 0).text,
                                           from ? view->line(trace_location(from)) : NULL));
@@ -142,11 +146,34 @@ static struct cell stall_cell(const struct view *view, const void *row, unsigned
         return cell_of_text(count == 1 ? "once" : text_amount(count, "time"));
     if (which == COST_HOST_NS)
         return cell_of_time(stalls->costs[COST_HOST_NS] / count);
-    return stalls->lead->cause == IDLE_SYNC
+    return stalls->lead->cause == IDLE_SYNC && !stalls->lead->site->host
                ? cell_of_text(stalls->lead->site->api->class == CLASS_SYNC
                                   ? "waiting for the GPU"
                                   : "waiting for this work")
                : cause_cell(view, row, 0);
+}
+
+/* Without GPU time, nothing says which of this time matters. */
+void tables_add_host(table_list *tables, const struct view *view, const struct report *report) {
+    enum { NOTABLE_NS = 10 * 1000 * 1000, SLIGHT_DIVISOR = 20 };
+    static const struct column columns[] = {{"time", COLUMN_NUMBER, total_time_cell, COST_HOST_NS},
+                                            {"line", COLUMN_NAME, line_cell, 0},
+                                            {"cause", COLUMN_PROSE, cause_cell, 0},
+                                            {0}};
+    if (report->timelines.list.count || report->host.ns < NOTABLE_NS)
+        return;
+    total_list lines =
+        totals_of(report->symbolizer, report->host.lines, KEYS(by_idle_cause), COST_HOST_NS);
+    while (lines.count && view->limit != SIZE_MAX &&
+           SLIGHT_DIVISOR * lines.items[lines.count - 1]->costs[COST_HOST_NS] < report->host.ns)
+        lines.count--;
+    if (lines.count)
+        table_add(tables,
+                  (struct table){
+                      "host", "Host",
+                      arena_format("%s between CUDA calls, in all", text_duration(report->host.ns)),
+                      .is_account = true},
+                  columns, view, lines.items, lines.count);
 }
 
 void tables_add_stalls(table_list *tables, const struct view *view, const struct report *report) {

@@ -10,3 +10,6 @@ void tables_add_overview(table_list *tables, const struct view *view,
 
 /* Unless the view has no limit, they are left out while they add under 1%. */
 void tables_add_stalls(table_list *tables, const struct view *view, const struct report *report);
+
+/* Only for a run without GPU time. */
+void tables_add_host(table_list *tables, const struct view *view, const struct report *report);

@@ -15,6 +15,7 @@ struct explainer {
     struct timeline *timeline;
     const struct call *calls;
     const struct placed_call *placed;
+    struct gap_ledger gaps;
 
     /* Had the host not waited, it would be ahead by the time that it did. So for that long,
      * launches that come too slowly are the fault of the latest wait. */
@@ -44,6 +45,13 @@ static void place_part(struct explainer *explainer, struct idle_part part) {
                  (struct idle_stretch){span, explainer->device, part.cause, part.site, part.from});
 }
 
+/* Of the part that was placed last. */
+static uint64_t placed_usual_ns(const struct explainer *explainer, uint64_t ns) {
+    return span_usual_ns(
+        &explainer->timeline->steps,
+        (struct span){explainer->explained_from_ns, explainer->explained_from_ns + ns});
+}
+
 static void blame(struct explainer *explainer, struct idle_part part) {
     if (!part.ns)
         return;
@@ -52,9 +60,7 @@ static void blame(struct explainer *explainer, struct idle_part part) {
         account_charge(&explainer->timeline->idle,
                        (struct charge){part.site, .cause = part.cause, .from = part.from});
     charge->costs[COST_IDLE_NS] += part.ns;
-    charge->costs[COST_USUAL_NS] += span_usual_ns(
-        &explainer->timeline->steps,
-        (struct span){explainer->explained_from_ns, explainer->explained_from_ns + part.ns});
+    charge->costs[COST_USUAL_NS] += placed_usual_ns(explainer, part.ns);
     charge->costs[COST_STRETCHES]++;
 }
 
@@ -95,16 +101,35 @@ static void blame_call(struct explainer *explainer, const struct call *call, uin
                                             call->site, .ns = ns});
 }
 
+/* Returns what is left of the gap before a call. The picture names only the largest part. */
+static uint64_t blame_samples(struct explainer *explainer, size_t index, uint64_t ns) {
+    const struct gap_kind *kind = gap_before(&explainer->timeline->gaps, index);
+    uint64_t own_ns = kind ? (uint64_t)(kind->own_share * (double)ns + 0.5) : 0, usual_ns = 0;
+    if (own_ns) {
+        const struct gap_part *lead = kind->exposed.items;
+        while (lead->is_launching)
+            lead++;
+        place_part(explainer,
+                   (struct idle_part){host_idle_cause(lead->site), lead->site, .ns = own_ns});
+        usual_ns = placed_usual_ns(explainer, own_ns);
+    }
+    gap_ledger_add(&explainer->gaps, kind, ns, own_ns, usual_ns);
+    return ns - own_ns;
+}
+
 /* A compiler that is no CUDA call shows only as the gap before its result is loaded. */
 static void blame_gap(struct explainer *explainer, const struct call *before,
                       const struct call *after, uint64_t ns) {
-    if (before && after->start_ns < call_end_ns(before) + LONG_GAP_NS)
-        blame_launching(explainer, after->site, ns);
-    else if (after->site->api->compiles || after->site->api->unbuilt)
+    size_t index = (size_t)(after - explainer->calls);
+    if (before && after->start_ns < call_end_ns(before) + LONG_GAP_NS) {
+        blame_launching(explainer, after->site, blame_samples(explainer, index, ns));
+    } else if (after->site->api->compiles || after->site->api->unbuilt) {
+        gap_ledger_add(&explainer->gaps, gap_before(&explainer->timeline->gaps, index), ns, 0, 0);
         blame(explainer, (struct idle_part){IDLE_COMPILE, after->site, .ns = ns});
-    else
-        blame(explainer,
-              (struct idle_part){IDLE_HOST, after->site, before ? before->site : NULL, .ns = ns});
+    } else {
+        blame(explainer, (struct idle_part){IDLE_HOST, after->site, before ? before->site : NULL,
+                                            .ns = blame_samples(explainer, index, ns)});
+    }
 }
 
 /* Takes the part of the stretch from `from_ns` on off its end. */
@@ -165,8 +190,8 @@ static void explain_device(struct explainer *explainer, piece_list pieces) {
     if (timeline->lasts_until_now) { /* No call has ended this stretch yet. */
         const struct call *call = &explainer->calls[last];
         explainer->explained_from_ns = rest.end_ns;
-        blame(explainer, (struct idle_part){IDLE_HOST, call->site, call->site,
-                                            .ns = take_since(&rest, call_end_ns(call))});
+        uint64_t ns = blame_samples(explainer, last + 1, take_since(&rest, call_end_ns(call)));
+        blame(explainer, (struct idle_part){IDLE_HOST, call->site, call->site, .ns = ns});
     }
     if (rest.start_ns < rest.end_ns)
         explain_stretch(explainer, rest, last);
@@ -200,6 +225,7 @@ static idle_stretch_list explain_window(struct timeline *timeline, struct span w
     struct explainer explainer = {.timeline = timeline,
                                   .calls = schedule->process->calls.items,
                                   .placed = schedule->placed,
+                                  .gaps = gap_ledger_of(&timeline->gaps),
                                   .wanted = wanted,
                                   .stretches = stretches};
     bool has_work[MAX_MODEL_DEVICES] = {0};
@@ -223,6 +249,8 @@ static idle_stretch_list explain_window(struct timeline *timeline, struct span w
             busy_share_out(timeline, device, pieces);
     }
     free(pieces.items);
+    if (!wanted.end_ns)
+        gap_ledger_post(&explainer.gaps, &timeline->host, &timeline->idle);
     return explainer.stretches;
 }
 
@@ -240,6 +268,7 @@ idle_stretch_list idle_stretches_in(const struct timeline *timeline, struct span
     idle_stretch_list stretches = {0};
     for (size_t i = 0; i + 1 < COUNT_OF(calls); i++) {
         struct timeline part = {.schedule = *schedule,
+                                .gaps = timeline->gaps,
                                 .first_call = calls[i],
                                 .end_call = calls[i + 1],
                                 .window = {times_ns[i], times_ns[i + 1]}};

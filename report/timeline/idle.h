@@ -3,10 +3,7 @@
 
 #include "timeline/timeline.h"
 
-/* A longer pause between two calls is the program's own work, and not the making of a launch. */
-enum { LONG_GAP_NS = 200 * 1000 };
-
-/* Fills in the timeline's `devices`, `busy` and `idle`. */
+/* Fills in the timeline's `devices`, `busy`, `idle` and `host`. */
 void idle_explain(struct timeline *timeline);
 
 /* Idle time that has one cause and one site, and is in one piece. */

@@ -11,7 +11,8 @@ struct replay {
     uint16_t *edits;   /* for each call */
     uint64_t *ends_ns; /* likewise */
     uint64_t *thread_ends_ns;
-    uint64_t shim_ns; /* to take off each gap */
+    double *removed_shares; /* of each kind of gap; NULL if the edits have none */
+    uint64_t shim_ns;       /* to take off each gap */
     bool shares_room, is_generous;
 };
 
@@ -62,6 +63,29 @@ static uint64_t later(uint64_t one, uint64_t other) {
     return one > other ? one : other;
 }
 
+static double *removed_shares(const struct gaps *gaps, const struct edits *edits) {
+    double *shares = NEW_ARRAY(double, gaps->kinds.count);
+    FOR_EACH (kind, gaps->kinds)
+        FOR_EACH (part, kind->whole)
+            if (edits_at(edits, part.site) & EDIT_NO_SAMPLED_TIME)
+                shares[kind_index] += part.share;
+    return shares;
+}
+
+/* Fewer launches do not shorten the program's own work between them. */
+static uint64_t edited_gap_ns(const struct replay *replay, size_t index, unsigned edit,
+                              uint64_t ns) {
+    const struct gap_kind *kind = gap_before(&replay->timeline->gaps, index);
+    if (ns >= LONG_GAP_NS && edit & EDIT_NO_LONG_GAP)
+        return 0;
+    double share = ns >= LONG_GAP_NS || !(edit & EDIT_NO_SHORT_GAP) ? 1
+                   : kind                                           ? kind->own_share
+                                                                    : 0;
+    if (kind && replay->removed_shares && index > replay->timeline->first_call)
+        share -= replay->removed_shares[kind->number];
+    return share > 0 ? (uint64_t)(share * (double)ns) : 0;
+}
+
 static uint64_t start_of(const struct replay *replay, size_t index, unsigned edit) {
     const struct call *call = &replay->calls[index];
     uint32_t previous = replay->placed[index].previous;
@@ -69,8 +93,7 @@ static uint64_t start_of(const struct replay *replay, size_t index, unsigned edi
         return call->start_ns;
     uint64_t previous_end_ns = call_end_ns(&replay->calls[previous]);
     uint64_t gap_ns = later(call->start_ns, previous_end_ns) - previous_end_ns;
-    if (edit & (gap_ns < LONG_GAP_NS ? EDIT_NO_SHORT_GAP : EDIT_NO_LONG_GAP))
-        gap_ns = 0;
+    gap_ns = edit || replay->removed_shares ? edited_gap_ns(replay, index, edit, gap_ns) : gap_ns;
     gap_ns = later(gap_ns, replay->shim_ns) - replay->shim_ns;
     return later(replay->ends_ns[previous] + gap_ns, replay->thread_ends_ns[call->thread]);
 }
@@ -147,6 +170,8 @@ static struct replayed replay_anew(const struct timeline *timeline, const struct
     replay->edits = edits_by_call(timeline, edits);
     replay->ends_ns = NEW_ARRAY(uint64_t, timeline->end_call);
     replay->thread_ends_ns = NEW_ARRAY(uint64_t, timeline->schedule.thread_count);
+    if (edits->any & EDIT_NO_SAMPLED_TIME)
+        replay->removed_shares = removed_shares(&timeline->gaps, edits);
     replay->shim_ns = edits->removes_shim ? timeline->shim_ns : 0;
     replay->is_generous = edits->is_generous;
     replay->shares_room = edits->any & EDIT_NO_BARRIER;

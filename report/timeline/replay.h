@@ -17,6 +17,7 @@ enum edit {
     EDIT_PINNED = 1 << 8,           /* The copy is as fast as a bus allows. */
     EDIT_UPLOADED = 1 << 9,         /* The graph has been launched before. */
     EDIT_KEPT_ON_DEVICE = 1 << 10,  /* What the host did with a value becomes a launch. */
+    EDIT_NO_SAMPLED_TIME = 1 << 11, /* for a site of the host's: its part of each gap */
 
     EDIT_REMOVED = EDIT_NO_HOST_TIME | EDIT_NO_WAIT | EDIT_NO_WORK,
 };

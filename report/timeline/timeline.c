@@ -90,7 +90,36 @@ static uint64_t usual_launch_ns(const struct process *process) {
     return ns < QUEUEING_NS ? ns : QUEUEING_NS;
 }
 
-static struct timeline *timeline_of(const struct process *process, const struct steps *steps) {
+static void find_gaps(struct timeline *timeline, struct symbolizer *symbolizer) {
+    bool has_steps = timeline->steps.starts.count;
+    timeline->gaps = gaps_of(&timeline->schedule, symbolizer, timeline->first_call,
+                             timeline->end_call - !(has_steps || timeline->lasts_until_now));
+}
+
+static struct timeline *host_timeline_of(const struct process *process, const struct steps *steps,
+                                         struct symbolizer *symbolizer) {
+    struct timeline *timeline = NEW(struct timeline);
+    timeline->schedule = schedule_of(process);
+    timeline->steps = steady_steps_of(NULL, steps);
+    choose_window(timeline);
+    if (!timeline->end_call)
+        return NULL;
+    find_gaps(timeline, symbolizer);
+    struct gap_ledger ledger = gap_ledger_of(&timeline->gaps);
+    const struct call *calls = process->calls.items;
+    for (size_t i = timeline->first_call + 1;
+         i < timeline->end_call + !!timeline->steps.starts.count; i++) {
+        struct placed_call placed = timeline->schedule.placed[i];
+        if (placed.is_on_feeder && placed.previous != NO_CALL)
+            gap_ledger_add(&ledger, gap_before(&timeline->gaps, i),
+                           less(calls[i].start_ns, call_end_ns(&calls[placed.previous])), 0, 0);
+    }
+    gap_ledger_post(&ledger, &timeline->host, NULL);
+    return timeline;
+}
+
+static struct timeline *timeline_of(const struct process *process, const struct steps *steps,
+                                    struct symbolizer *symbolizer) {
     if (!process_has_gpu_time(process) || !process->calls.count)
         return NULL;
     struct timeline *timeline = NEW(struct timeline);
@@ -101,6 +130,7 @@ static struct timeline *timeline_of(const struct process *process, const struct 
         return NULL;
     count_uses(timeline);
     weigh_work(timeline);
+    find_gaps(timeline, symbolizer);
     idle_explain(timeline);
     timeline->shim_ns = shim_ns_for_each(process);
     timeline->launch_ns = usual_launch_ns(process);
@@ -112,7 +142,8 @@ static struct timeline *timeline_of(const struct process *process, const struct 
     return timeline;
 }
 
-struct timeline *timeline_within(const struct process *process, struct span window) {
+struct timeline *timeline_within(const struct process *process, struct span window,
+                                 struct symbolizer *symbolizer) {
     if (!process->calls.count)
         return NULL;
     struct timeline *timeline = NEW(struct timeline);
@@ -122,21 +153,34 @@ struct timeline *timeline_within(const struct process *process, struct span wind
                                   .lasts_until_now = true};
     count_uses(timeline);
     weigh_work(timeline);
+    find_gaps(timeline, symbolizer);
     idle_explain(timeline);
     return timeline;
 }
 
-struct timelines timelines_of(const struct run *run, const struct run_steps *steps) {
+struct timelines timelines_of(const struct run *run, const struct run_steps *steps,
+                              struct symbolizer *symbolizer) {
     struct timelines timelines = {0};
     FOR_EACH (process, run->processes) {
         progress_show("modelling process", process_index + 1, run->processes.count);
         process_take_turn(process);
-        struct timeline *timeline = timeline_of(process, run_steps_get(steps, process));
+        struct timeline *timeline = timeline_of(process, run_steps_get(steps, process), symbolizer);
         if (timeline)
             LIST_ADD(timelines.list,
                      index_put(&timelines.by_process, hash_mix(0, (uintptr_t)process), timeline));
+        else if (!process_has_gpu_time(process) && process->host_samples.count &&
+                 (timeline = host_timeline_of(process, run_steps_get(steps, process), symbolizer)))
+            LIST_ADD(timelines.of_host, timeline);
     }
     return timelines;
+}
+
+const struct timeline *timelines_get_any(const struct timelines *timelines,
+                                         const struct process *process) {
+    FOR_EACH (timeline, timelines->of_host)
+        if (timeline->schedule.process == process)
+            return timeline;
+    return timelines_get(timelines, process);
 }
 
 struct site_use timeline_site_use(const struct timeline *timeline, const struct site *site) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "costs/costs.h"
+#include "timeline/gap_ledger.h"
 #include "timeline/steady_steps.h"
 
 struct device_use {
@@ -40,7 +41,9 @@ struct timeline {
     bool lasts_until_now;
 
     LIST(struct device_use) devices; /* those with work in the window */
+    struct gaps gaps;
     struct account busy, idle;
+    struct host_time host; /* only what left a GPU idle */
     struct index site_uses;
     /* Of the work in the window: how far its time may be off, the time of its heavy kernels, and
      * its calls. */
@@ -58,14 +61,23 @@ typedef LIST(const struct timeline *) timeline_list;
 /* Those of a run's processes that have GPU time. */
 struct timelines {
     timeline_list list;
+    /* Those without it, if they have samples of the host. They have no devices and no replay, and
+     * all of the time outside CUDA counts. */
+    timeline_list of_host;
     struct index by_process;
 };
 
-struct timelines timelines_of(const struct run *run, const struct run_steps *steps);
+struct timelines timelines_of(const struct run *run, const struct run_steps *steps,
+                              struct symbolizer *symbolizer);
 
 /* Of a running process, for a window that lasts until now. It has only the schedule, the devices
  * and the idle time. NULL without calls. */
-struct timeline *timeline_within(const struct process *process, struct span window);
+struct timeline *timeline_within(const struct process *process, struct span window,
+                                 struct symbolizer *symbolizer);
+
+/* With or without GPU time; NULL if it has neither that nor samples of the host. */
+const struct timeline *timelines_get_any(const struct timelines *timelines,
+                                         const struct process *process);
 
 /* NULL for a process without GPU time. */
 static inline const struct timeline *timelines_get(const struct timelines *timelines,

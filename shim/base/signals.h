@@ -20,6 +20,14 @@ static inline kernel_sigset signals_mask(int how, kernel_sigset set) {
     return previous;
 }
 
+/* glibc keeps these for itself, so no program can block them, handle them or wait for them. */
+enum { SIGNAL_CANCEL = 32, SIGNAL_SET_ID };
+
+/* What a thread of the shim's blocks, so that it takes none of the host's signals. */
+static inline kernel_sigset signals_of_host(void) {
+    return ALL_SIGNALS & ~(signal_bit(SIGNAL_CANCEL) | signal_bit(SIGNAL_SET_ID));
+}
+
 static inline struct kernel_sigaction signals_action(int number) {
     struct kernel_sigaction action = {0};
     syscall(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask);

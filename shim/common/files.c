@@ -61,13 +61,22 @@ void folder_visit(int folder, void (*visit)(int, const char *, void *), void *co
     }
 }
 
+int file_open(const char *path, int flags) {
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC);
+}
+
+void file_close(int file) {
+    if (file >= 0)
+        syscall(SYS_close, file);
+}
+
 size_t file_read_start(const char *path, char *buffer, size_t size) {
     size_t length = 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file = file_open(path, O_RDONLY);
     if (file >= 0) {
-        for (ssize_t got; (got = read(file, buffer + length, size - 1 - length)) > 0;)
+        for (ssize_t got; (got = syscall(SYS_read, file, buffer + length, size - 1 - length)) > 0;)
             length += (size_t)got;
-        close(file);
+        file_close(file);
     }
     buffer[length] = '\0';
     return length;

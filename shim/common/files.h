@@ -22,5 +22,9 @@ bool folder_create(char *path);
 void folder_visit(int folder, void (*visit)(int folder, const char *name, void *context),
                   void *context);
 
+/* By system calls, since a sanitizer takes all threads to share one table of descriptors. */
+int file_open(const char *path, int flags);
+void file_close(int file);
+
 /* Reads the start of a file and ends it with a NUL. Returns its length: 0 if it is unreadable. */
 size_t file_read_start(const char *path, char *buffer, size_t size);

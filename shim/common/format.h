@@ -81,6 +81,19 @@ enum exact_state {
     EXACT_REFUSED,
 };
 
+/* What has become of the sampling of the host. */
+enum host_flag {
+    HOST_SAMPLED = 1 << 0,
+    HOST_SWITCHED_OFF = 1 << 1,
+    /* What the system has refused. */
+    HOST_NO_THREAD = 1 << 2,
+    HOST_NO_PROC = 1 << 3,
+    HOST_NO_MEMORY = 1 << 4,
+    HOST_NO_SIGNAL = 1 << 5,
+    HOST_NO_INTERPRETER = 1 << 6, /* Its threads, its GIL and its collector were not found. */
+    HOST_TOO_MANY_THREADS = 1 << 7,
+};
+
 /* What the gate of a bare preload has said of its own process. */
 enum own_verdict { VERDICT_NONE, VERDICT_PENDING, VERDICT_GIVEN /* plus the exit status */ };
 
@@ -120,6 +133,8 @@ struct profile_header {
 
     uint32_t exact_state;
     uint32_t exact_status; /* CUPTI's, if it refused */
+
+    uint32_t host_flags;
 };
 
 enum record_tag {
@@ -138,6 +153,8 @@ enum record_tag {
     RECORD_DEVICE,
     RECORD_SUBMISSIONS,
     RECORD_ACTIVITIES,
+    RECORD_HOST_SAMPLES,
+    RECORD_CENSUSES,
     RECORD_TAG_COUNT
 };
 
@@ -400,6 +417,53 @@ struct activity_entry {
     uint16_t ticks_high, kind;
 };
 
+enum host_state {
+    HOST_RUNNING,
+    HOST_GC,
+    HOST_GIL,
+    HOST_IO,
+    HOST_SLEEP,
+    HOST_LOCK,
+    HOST_CHILD,
+    HOST_RUNNABLE,
+    HOST_BLOCKED, /* in a way that could not be seen */
+    HOST_STATE_COUNT
+};
+
+enum host_sample_flag {
+    /* It is no sample of its own. It gives a native stack for the samples of the running thread
+     * that have the same Python stack. */
+    SAMPLE_IS_SNAPSHOT = 1 << 0,
+    SAMPLE_AFTER_SYSTEM_CALL = 1 << 1,
+    SAMPLE_AWAITS_INPUT = 1 << 2, /* on a socket, a pipe or a terminal */
+};
+
+/* What a thread was doing outside CUDA. Each of its stacks may be 0. */
+struct host_sample_entry {
+    uint64_t start;
+    record_ref table;          /* the thread table's counts; 0 for one that gives the GPU no work */
+    record_ref native, python; /* The first lies within the second's innermost frame. */
+    record_ref holder;         /* the Python stack of the thread that held the GIL */
+    uint32_t weight_us;        /* the time that it stands for */
+    uint8_t state, flags;
+    uint16_t round; /* equal for the samples of several threads that were taken together */
+};
+
+/* Of some threads, since the previous census. */
+struct crowd {
+    uint32_t processes;
+    uint32_t threads;                /* that wanted a core for a good part of that time */
+    uint64_t running_ns, waiting_ns; /* on a core, and for one */
+};
+
+/* How the threads of a process and of its descendants got on, while its own had to wait. */
+struct census_entry {
+    uint64_t start;
+    uint64_t ns;
+    struct crowd own, workers;
+    uint32_t cores;
+};
+
 enum { REGION_SITES = 8, RECENT_ENTRIES = 32 };
 
 struct region_site {
@@ -467,13 +531,15 @@ static inline uint16_t record_fixed_size(enum record_tag tag) {
         [RECORD_DEVICE] = sizeof(struct device_record),
         [RECORD_SUBMISSIONS] = offsetof(struct chunk_record, entries),
         [RECORD_ACTIVITIES] = offsetof(struct chunk_record, entries),
+        [RECORD_HOST_SAMPLES] = offsetof(struct chunk_record, entries),
+        [RECORD_CENSUSES] = offsetof(struct chunk_record, entries),
     };
     return sizes[tag];
 }
 
 static inline bool record_is_chunk(enum record_tag tag) {
     return tag == RECORD_CALLS || tag == RECORD_GPU_SAMPLES || tag == RECORD_SUBMISSIONS ||
-           tag == RECORD_ACTIVITIES;
+           tag == RECORD_ACTIVITIES || tag == RECORD_HOST_SAMPLES || tag == RECORD_CENSUSES;
 }
 
 static inline unsigned bit_length(uint64_t value) {

@@ -10,6 +10,7 @@
 #include "record/gpu_time.h"
 #include "record/graphs.h"
 #include "record/objects.h"
+#include "watch/watcher.h"
 
 /* For a call from a signal handler that interrupted the shim, or when memory is short. With no
  * stack to go by, a mark keeps the calls beneath it from being counted too. A longjmp would leave
@@ -158,6 +159,11 @@ static uint64_t record_and_forward(const struct call_frame *call, const struct h
     thread->counts->apis[api_id(hook->api)].calls++;
     uint64_t status = hook->api->class == CLASS_GETTER ? forward_getter(thread, call, hook)
                                                        : forward_timed(thread, call, hook, stack);
+    /* A thread that inherits its tables may take the short path from its second call on. */
+    thread->feeds_gpu |= api_queues_work(hook->api) && !(uint32_t)status;
+    if (thread->feeds_gpu && !watcher_knows_thread && thread == current_thread &&
+        stack.end != STACK_AT_SIGNAL)
+        watcher_add_thread(thread);
     thread->outer = interrupted;
     return status;
 }

@@ -12,7 +12,8 @@
 
 struct config config;
 
-static bool is_report_misspelt, is_cache_misspelt, is_gpu_time_misspelt, is_show_misspelt;
+static bool is_report_misspelt, is_cache_misspelt, is_gpu_time_misspelt, is_show_misspelt,
+    is_host_misspelt;
 
 static const char *variable(const char *name) {
     const char *value = secure_getenv(name);
@@ -40,6 +41,9 @@ void config_read(void) {
     config.is_exact = strcmp(gpu_time, "exact") == 0;
     is_gpu_time_misspelt = *gpu_time && !is_either(gpu_time, "0", "1") && !config.is_exact;
     path_format(config.toolkit, "%s", variable(*variable("CUDA_HOME") ? "CUDA_HOME" : "CUDA_PATH"));
+    const char *host = variable("CUDASPY_HOST_SAMPLES");
+    config.host_samples = strcmp(host, "0") != 0;
+    is_host_misspelt = *host && !is_either(host, "0", "1");
     const char *show = variable("CUDASPY_SHOW_ARGUMENTS");
     config.shows_arguments = strcmp(show, "1") == 0;
     is_show_misspelt = *show && !is_either(show, "0", "1");
@@ -68,6 +72,8 @@ void config_complain(void) {
         say("cudaspy: CUDASPY_CACHE must be 0 or 1; the cache stays off");
     if (is_gpu_time_misspelt)
         say("cudaspy: CUDASPY_GPU_TIME must be 0, 1 or 'exact'; GPU time stays on");
+    if (is_host_misspelt)
+        say("cudaspy: CUDASPY_HOST_SAMPLES must be 0 or 1; the samples stay on");
     if (is_show_misspelt)
         say("cudaspy: CUDASPY_SHOW_ARGUMENTS must be 0 or 1; the arguments stay out");
 }

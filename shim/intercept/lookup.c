@@ -76,9 +76,13 @@ uint64_t lookup_proc_address(const struct call_frame *call, const struct hook *h
 }
 
 static int close_library(void *handle) {
+    lock_acquire();
+    modules_closing++;
+    lock_release();
     int result = libc_functions()->dlclose(handle);
     lock_acquire();
     modules_sync();
+    modules_closing--;
     lock_release();
     return result;
 }

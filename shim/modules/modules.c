@@ -19,6 +19,7 @@ enum { MODULE_BYTES = sizeof(struct module) + PATH_MAX };
 struct module *modules[MAX_MODULES];
 size_t module_count;
 bool shim_is_late;
+unsigned modules_closing;
 atomic_uint code_generation;
 
 static atomic_ullong loads_and_unloads;

@@ -38,6 +38,9 @@ enum { MAX_MODULES = 8192 };
 extern struct module *modules[MAX_MODULES];
 extern size_t module_count;
 
+/* How many calls of dlclose are under way. Meanwhile a module on the list may be gone. */
+extern unsigned modules_closing;
+
 /* Whether a running program opened the shim, as the Python package does. The shim then comes after
  * libc and after much else. Known from the first sync on, and needs no lock. */
 extern bool shim_is_late;

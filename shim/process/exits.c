@@ -16,6 +16,7 @@
 #include "record/entries.h"
 #include "record/exact_time.h"
 #include "store/store.h"
+#include "watch/watcher.h"
 
 /* What at_quick_exit calls. glibc gives the handler the status as its second argument. */
 int __cxa_at_quick_exit(void (*handler)(void *unused, int status), void *dso);
@@ -64,6 +65,7 @@ static int finish(int status) {
         wait_for_the_end();
     }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    watcher_stop();
     exact_time_finish();
     entries_catch_up();
     status &= 0xff;

@@ -25,6 +25,7 @@
 #include "record/timeline.h"
 #include "stack/backward_pass.h"
 #include "store/store.h"
+#include "watch/watcher.h"
 
 /* What pthread_atfork calls; part of the LSB. */
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *dso);
@@ -38,6 +39,7 @@ static void after_fork_in_child(void) {
     devices_abandon();
     gpu_time_abandon();
     exact_time_abandon();
+    watcher_abandon();
     graphs_abandon();
     backward_pass_abandon();
     query_cache_reset();
@@ -61,6 +63,7 @@ void lifetime_start(void) {
     modules_sync();
     lock_release();
     thread_prepare();
+    watcher_prepare();
     ranges_prepare();
     nvtx_variable_prepare();
     signal_exports_prepare();

@@ -62,6 +62,7 @@ static void describe(struct profile_header *header) {
         header->flags |= PROFILE_CACHE_ON;
     header->exact_state = config.is_exact ? EXACT_ASKED : EXACT_NOT_ASKED;
     header->sampling_problem = config.gpu_time ? SAMPLING_WORKS : SAMPLING_SWITCHED_OFF;
+    header->host_flags = config.host_samples ? 0 : HOST_SWITCHED_OFF;
     config_complain();
     modules_record_flagged();
     regions_store();

@@ -9,8 +9,7 @@
 #include "base/signals.h"
 #include "env/config.h"
 
-/* glibc keeps this one for itself, so no thread can block it or wait for it. */
-enum { SIGNAL_HOLD = 33 };
+enum { SIGNAL_HOLD = SIGNAL_SET_ID };
 
 atomic_int standstill_child;
 

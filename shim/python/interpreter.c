@@ -29,6 +29,7 @@ void python_attach(struct module *module) {
     if (!interpreter.is_finalizing)
         interpreter.is_finalizing = dynamic_address(dynamic, "_Py_IsFinalizing", NULL);
     interpreter.code_type = dynamic_address(dynamic, "PyCode_Type", NULL);
+    interpreter.runtime = (uintptr_t)dynamic_address(dynamic, "_PyRuntime", NULL);
     const Elf64_Sym *evaluation = dynamic_symbol(dynamic, "_PyEval_EvalFrameDefault", NULL);
     interpreter.evaluation_start = evaluation ? module->bias + evaluation->st_value : 0;
     interpreter.evaluation_size = evaluation ? evaluation->st_size : 0;

@@ -10,6 +10,7 @@ struct interpreter {
     const char *(*thread_state)(void); /* reads a thread-specific key */
     int (*is_finalizing)(void);        /* reads a flag */
     const void *code_type;
+    uintptr_t runtime; /* _PyRuntime */
     const struct module *module;
     uintptr_t evaluation_start, evaluation_size;
     uintptr_t own_start, own_size; /* its module; empty if that may hold the host's code too */

@@ -1,13 +1,11 @@
 #include "record/exact_time.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/flag.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "env/libc.h"
@@ -17,8 +15,8 @@
 
 enum {
     BUFFER_BYTES = 256 << 10,
-    FLUSH_PERIOD_MS = 100,
-    LAST_FLUSH_MS = 2000,
+    FLUSH_PERIOD_NS = 100 * 1000 * 1000,
+    LAST_FLUSH_NS = 2000 * 1000 * 1000,
     MOST_CALL_IDS = 2048
 };
 
@@ -111,25 +109,12 @@ static void listen_for_work(void *subscriber) {
     }
 }
 
-/* Unlike a condition variable, these are safe in a signal handler. */
-static void raise_flag(atomic_int *flag) {
-    *flag = 1;
-    syscall(SYS_futex, flag, FUTEX_WAKE_PRIVATE, 1);
-}
-
-static bool await_flag(atomic_int *flag, long ms) {
-    struct timespec limit = {ms / 1000, ms % 1000 * 1000 * 1000};
-    while (syscall(SYS_futex, flag, FUTEX_WAIT_PRIVATE, 0, &limit) < 0 && errno == EINTR)
-        continue;
-    return *flag;
-}
-
 /* CUPTI by itself hands over only full buffers. */
 static void *keep_flushing(void *unused) {
-    while (!await_flag(&is_ending, FLUSH_PERIOD_MS))
+    while (!flag_await(&is_ending, FLUSH_PERIOD_NS))
         cupti.flush(0);
     cupti.flush(CUPTI_FORCED);
-    raise_flag(&has_ended);
+    flag_raise(&has_ended);
     return unused;
 }
 
@@ -138,9 +123,7 @@ static void start_flusher(void) {
     int (*create)(pthread_t *, const void *, void *(*)(void *), void *) =
         libc_functions()->libc_dlsym(cupti.library, "pthread_create");
     pthread_t thread;
-    enum { GLIBC_CANCEL = 32, GLIBC_SET_ID };
-    kernel_sigset needed = signal_bit(SIGBUS) | signal_bit(GLIBC_CANCEL) | signal_bit(GLIBC_SET_ID);
-    kernel_sigset before = signals_mask(SIG_BLOCK, ALL_SIGNALS & ~needed);
+    kernel_sigset before = signals_mask(SIG_BLOCK, signals_of_host() & ~signal_bit(SIGBUS));
     has_flusher = create && create(&thread, NULL, keep_flushing, NULL) == 0;
     signals_mask(SIG_SETMASK, before);
 }
@@ -194,8 +177,8 @@ void exact_time_finish(void) {
     if (!is_running || !has_flusher || is_ending || !store_is_own())
         return;
     int saved_errno = errno;
-    raise_flag(&is_ending);
-    await_flag(&has_ended, LAST_FLUSH_MS);
+    flag_raise(&is_ending);
+    flag_await(&has_ended, LAST_FLUSH_NS);
     errno = saved_errno;
 }
 

@@ -39,6 +39,7 @@ struct thread {
     uint64_t sampled_at_ns;
     uint32_t launches_at_sample;
     uint32_t launches_at_wait; /* plus 1 */
+    bool feeds_gpu;
     pthread_t holder;
     struct thread *next_idle, *made_before;
     struct nested_call known_nested[NESTING_SLOTS];

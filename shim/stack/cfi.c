@@ -333,5 +333,6 @@ bool cfi_find_rule(const uint8_t *table, uintptr_t pc, struct frame_rule *rule) 
         return false;
     *rule = machine.rule;
     rule->is_signal_frame = common.is_signal_frame;
+    rule->function_start = start;
     return true;
 }

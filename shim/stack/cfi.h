@@ -26,6 +26,7 @@ struct frame_rule {
     bool cfa_is_indirect; /* Base plus offset is where the CFA is kept, as after realignment. */
     struct saved_register frame_pointer, return_address;
     bool is_signal_frame;
+    uintptr_t function_start;
 };
 
 /* `table` is the module's .eh_frame_hdr. False if no entry covers `pc`, or it is not understood. */

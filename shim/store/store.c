@@ -74,7 +74,7 @@ static bool grow(size_t needed_bytes) {
     if (bytes > store.mapped_bytes)
         bytes = store.mapped_bytes;
     errno = EFBIG;
-    int file = bytes < needed_bytes ? -1 : open(store.path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    int file = bytes < needed_bytes ? -1 : file_open(store.path, O_RDWR | O_NOFOLLOW);
     if (file < 0)
         return false;
     struct stat status;
@@ -83,7 +83,7 @@ static bool grow(size_t needed_bytes) {
     if (is_own && is_truncated(&status)) /* To grow it again would hide that. */
         lose();
     bool grown = is_own && !store.is_lost && reserve(file, bytes);
-    close(file);
+    file_close(file);
     return grown;
 }
 
@@ -117,14 +117,16 @@ record_ref store_append(enum record_tag tag, const void *content, size_t size) {
     return record ? publish(record, size) : 0;
 }
 
-record_ref store_append_optional(enum record_tag tag, size_t size) {
+bool store_has_spare_room(size_t size) {
     enum { SHARE_DIVISOR = 4 };
     size_t most =
         limit(RLIMIT_FSIZE) < store.mapped_bytes ? limit(RLIMIT_FSIZE) : store.mapped_bytes;
     size_t end = (size_t)store.used + record_size(size);
-    if (end > most / SHARE_DIVISOR || (end > store.reserved_bytes && !grow(end)))
-        return 0;
-    return store_append(tag, NULL, size);
+    return end <= most / SHARE_DIVISOR && (end <= store.reserved_bytes || grow(end));
+}
+
+record_ref store_append_optional(enum record_tag tag, size_t size) {
+    return store_has_spare_room(size) ? store_append(tag, NULL, size) : 0;
 }
 
 void store_fault_in(const void *record, size_t bytes) {

@@ -37,7 +37,9 @@ bool store_is_lost(void);
  * for zeroes. */
 record_ref store_append(enum record_tag tag, const void *content, size_t size);
 
-/* Appends zeroes that the profile can do without, and so leaves most of the room to the rest. */
+/* These are for what the profile can do without, and so leave most of the room to the rest. The
+ * second appends zeroes. */
+bool store_has_spare_room(size_t size);
 record_ref store_append_optional(enum record_tag tag, size_t size);
 
 /* Makes the pages from a record on ready to be written. One fault in the midst of a framework's

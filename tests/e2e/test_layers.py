@@ -9,7 +9,8 @@ from harness import BUILD, ROOT, execute
 
 # A folder includes only from folders to its right.
 ORDERS = {
-    "shim": "dispatch process intercept record python stack modules store env base arch common",
+    "shim": "dispatch process watch intercept record python stack modules store env base arch "
+    "common",
     "report": "cli render tables phrases gate analysis rules engine kernels timeline steps costs "
     "frames code symbols load profile arch base",
 }

@@ -79,8 +79,8 @@ def steady():
         result = rows.float().softmax(1).cumsum(1).sin().cos().tanh()  # steady: kernel
         result.sum().item()
         if CHANGE == "pause" or (CHANGE == "stall" and step % 20 == 19):
-            time.sleep(0.03)
-        weights.neg_().neg_()  # steady: pause, # steady: stall
+            time.sleep(0.03)  # steady: pause, # steady: stall
+        weights.neg_().neg_()
 
 
 random.seed(SEED)

@@ -31,7 +31,7 @@ static int in_order_of_stacks(const void *left, const void *right) {
 
 void render_folded(struct output *out, const struct report *report) {
     struct call_tree tree = {.symbolizer = report->symbolizer};
-    leaf_total_list totals = call_tree_add_sites(&tree, run_sites(report->run));
+    leaf_total_list totals = call_tree_add(&tree, run_sites(report->run), report->host.lines);
     LIST(struct folded_line) lines = {0};
     FOR_EACH (total, totals)
         LIST_ADD(lines, (struct folded_line){fold(total->leaf), total->total_ns});

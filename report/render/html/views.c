@@ -18,6 +18,7 @@ enum { ACCOUNT_ROWS = 8, MOST_ROWS = 2000, MOST_ROWS_PER_PROCESS = 100 };
 struct views {
     struct call_tree tree;
     const struct timelines *timelines;
+    charge_list host;
     struct html_texts texts;
 };
 
@@ -50,7 +51,11 @@ static json_t *json_view(struct views *views, const struct run *run, table_list 
     struct time_axis axis = html_time_axis(run);
     json_t *apis = json_apis(run), *stacks = json_array();
     add_charts(apis, run, sites, &axis);
-    leaf_total_list totals = call_tree_add_sites(&views->tree, sites);
+    charge_list host = {0};
+    FOR_EACH (charge, views->host)
+        if (run->processes.count > 1 || charge->site->process == run->processes.items[0])
+            LIST_ADD(host, charge);
+    leaf_total_list totals = call_tree_add(&views->tree, sites, host);
     if (totals.count > max_stacks)
         totals = call_tree_abridge(&views->tree, totals, max_stacks);
     FOR_EACH (total, totals) {
@@ -111,10 +116,12 @@ static json_t *json_nodes(const struct call_tree *tree) {
 void html_add_views(json_t *page, const struct report *report) {
     struct views views = {.tree.symbolizer = report->symbolizer,
                           .timelines = &report->timelines,
+                          .host = report->host.lines,
                           .texts.list = json_array()};
     table_list tables = {0};
     struct view view = {&report->ledger, phrase_frame, phrase_line, .limit = ACCOUNT_ROWS};
     tables_add_overview(&tables, &view, report->gpu);
+    tables_add_host(&tables, &view, report);
     tables_add_stalls(&tables, &view, report);
     view.limit = MOST_ROWS;
     tables_add_ranks(&tables, &view, &report->ranks);

@@ -7,8 +7,9 @@
 /* clang-format off */
 
 static json_t *json_idle(struct symbolizer *symbolizer, const struct total *idle) {
-    return json_with_place(json_pack("{ss so so}",
+    return json_with_place(json_pack("{ss so so so}",
         "cause", idle_cause_word(idle->lead->cause),
+        "state", json_host_state(idle->lead->site),
         "ns", json_count(idle->costs[COST_USUAL_NS]),
         "from", json_place(total_gap_start(symbolizer, idle))), total_trace(symbolizer, idle));
 }
@@ -30,7 +31,8 @@ static json_t *json_busy(const struct gpu_summary *gpu, struct symbolizer *symbo
 json_t *json_stalls(total_list stalls, struct symbolizer *symbolizer) {
     json_t *array = json_array();
     FOR_EACH (total, stalls)
-        json_array_append_new(array, json_with_place(json_pack("{so so ss so}",
+        json_array_append_new(array, json_with_place(json_pack("{so so so ss so}",
+            "state", json_host_state(total->lead->site),
             "count", json_count(total->costs[COST_STRETCHES]),
             "ns", json_count(total->costs[COST_HOST_NS]),
             "cause", idle_cause_word(total->lead->cause),

@@ -10,6 +10,10 @@ json_t *json_cuda_start(starting_call_list starts);
 json_t *json_lines(const struct ledger *ledger);
 json_t *json_failures(failure_list failures);
 
+/* host.c */
+json_t *json_host(const struct host_summary *host, struct symbolizer *symbolizer);
+json_t *json_host_state(const struct site *site);
+
 /* gpu.c */
 json_t *json_gpu(const struct gpu_summary *gpu, struct symbolizer *symbolizer);
 json_t *json_stalls(total_list stalls, struct symbolizer *symbolizer);

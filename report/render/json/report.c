@@ -151,6 +151,7 @@ json_t *json_report(const struct report *report) {
         "gate", json_verdict(report->verdict));
     json_object_set_new(document, "last", json_recent(report->run->recent));
     json_object_set_new(document, "ranks", json_ranks(&report->ranks));
+    json_object_set_new(document, "host", json_host(&report->host, report->symbolizer));
     json_object_set_new(document, "stalls", json_stalls(report->stalls, report->symbolizer));
     return document;
 }

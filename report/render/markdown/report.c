@@ -92,6 +92,7 @@ void render_markdown(struct output *out, const struct report *report) {
     struct view view = {&report->ledger, phrase_frame_in_repository, phrase_line_in_repository,
                         .limit = out->shows_all ? SIZE_MAX : MAX_ACCOUNT_ROWS};
     tables_add_overview(&first, &view, report->gpu);
+    tables_add_host(&first, &view, report);
     tables_add_stalls(&first, &view, report);
     view.limit = out->shows_all ? SIZE_MAX : MAX_RANKS;
     tables_add_ranks(&first, &view, &report->ranks);

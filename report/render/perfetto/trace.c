@@ -112,6 +112,9 @@ static void write_process(struct writer *writer, int pid, string_list notices) {
     /* The tracks of a full ring are large. The labels outlive them, and so come first. */
     FOR_EACH (site, process->sites)
         labeller_learn(writer->labeller, site);
+    FOR_EACH (site, report->host.sites)
+        if (site->process == process)
+            labeller_learn(writer->labeller, site);
     struct arena_mark mark = arena_mark();
     const char *name = arena_format("%s%s: %s", report->is_simulated ? "[simulated] " : "",
                                     text_printable(process_label(process)),

@@ -44,6 +44,7 @@ static void put_overview(struct output *out, const struct report *report, size_t
     table_list tables = {0};
     struct view view = view_of(report, rows);
     tables_add_overview(&tables, &view, report->gpu);
+    tables_add_host(&tables, &view, report);
     view.limit = out->shows_all ? rows : rows / 2;
     tables_add_stalls(&tables, &view, report);
     text_put_tables(out, tables);

@@ -107,7 +107,8 @@ function zoomTo(branch) {
 }
 
 function describeBranch({ label, ns, calls }, x, y) {
-  const cost = [duration(ns), `${share(ns / flame.root.ns)} of API time`, amount(calls, "call")];
+  const cost = [duration(ns), `${share(ns / flame.root.ns)} of the graph`];
+  if (calls) cost.push(amount(calls, "call"));
   showTip(x, y, label.fullName, cost.join(" · "), label.file || label.module);
 }
 

@@ -84,7 +84,7 @@ class Bundle extends Branch {
 }
 
 function flameTree(view, groupsLibraries, isInverted) {
-  const name = data.simulated ? "all CUDA calls (simulated)" : "all CUDA calls";
+  const name = data.simulated ? "all stacks (simulated)" : "all stacks";
   const root = new Branch(remark(name), null);
   rowsOf(view.stacks, 3, (leaf, calls, ns) => {
     const path = pathFrom(leaf, groupsLibraries);

@@ -1,0 +1,72 @@
+#include "engine/host_finding.h"
+
+#include "base/amounts.h"
+#include "costs/keys.h"
+#include "engine/gain.h"
+#include "engine/wording.h"
+#include "symbols/names.h"
+
+uint64_t by_function(struct symbolizer *symbolizer, const struct charge *charge) {
+    const struct frame *frame = trace_location(charge_trace(symbolizer, charge));
+    return hash_text(hash_text(0, frame->file ? frame->file : frame->module),
+                     frame->function ? frame->function : "");
+}
+
+struct finding *host_finding_at(const struct rule *rule, const struct analysed_run *run,
+                                charge_list charges, enum cost_kind cost) {
+    total_list lines = totals_of(run->symbolizer, charges, KEYS(by_line), cost);
+    struct finding *finding = NEW(struct finding);
+    finding->rule = rule;
+    finding->primary = lines.items[0]->lead->site;
+    finding->process = finding->primary->process;
+    finding->trace = total_trace(run->symbolizer, lines.items[0]);
+    finding->line_count = lines.count;
+    finding->repetition = loops_find(finding->trace, finding->process);
+    const struct frame *loop = finding->repetition.loop;
+    if (loop && frame_hash(loop) == frame_hash(finding_location(finding)))
+        finding->repetition.loop = NULL;
+    struct index processes = {0};
+    FOR_EACH (line, lines) {
+        finding->total_ns += line->costs[cost];
+        FOR_EACH (charge, line->charges) {
+            const struct timeline *timeline =
+                timelines_get_any(run->timelines, charge->site->process);
+            raise_to(&finding->calls, host_time_pauses(&timeline->host, charge->site));
+            LIST_ADD(finding->sites, charge->site);
+            if (index_add(&processes, hash_mix(0, (uintptr_t)charge->site->process)))
+                LIST_ADD(finding->processes, charge->site->process);
+        }
+    }
+    return finding;
+}
+
+struct finding *host_finding_of(const struct rule *rule, const struct analysed_run *run,
+                                charge_list charges) {
+    enum { LEAST_PAUSES = 2 };
+    total_list all = totals_of(run->symbolizer, charges, (cost_key *const[]){NULL}, COST_IDLE_NS);
+    if (!all.count || idle_share(run, all.items[0]) < NOTABLE_SHARE)
+        return NULL;
+    struct finding *finding = host_finding_at(rule, run, charges, COST_IDLE_NS);
+    if (finding->calls < LEAST_PAUSES)
+        return NULL;
+    finding_price(finding, NATURE_INTENDED,
+                  gain_of(run, finding_fix(finding, EDIT_NO_SAMPLED_TIME, true)));
+    return finding->gain.share >= NOTABLE_SHARE ? finding : NULL;
+}
+
+static uint64_t by_callee(struct symbolizer *symbolizer, const struct charge *charge) {
+    const struct frame *callee = trace_callee(charge_trace(symbolizer, charge));
+    return callee && callee->function ? hash_text(0, callee->function) : 0;
+}
+
+const char *host_finding_callee(const struct analysed_run *run, charge_list charges) {
+    total_list callees = totals_of(run->symbolizer, charges, KEYS(by_callee), COST_IDLE_NS);
+    uint64_t ns = 0;
+    FOR_EACH (callee, callees)
+        ns += callee->costs[COST_IDLE_NS];
+    const struct frame *frame = trace_callee(charge_trace(run->symbolizer, callees.items[0]->lead));
+    bool has_name = frame && frame->function && (frame->is_python || *frame->function != '_');
+    return has_name && 2 * callees.items[0]->costs[COST_IDLE_NS] > ns
+               ? text_shorten(text_printable(name_abridged(frame->function)), 60)
+               : NULL;
+}
