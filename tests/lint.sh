@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 # shellcheck source=tests/requirements.sh
 source tests/requirements.sh
 require_build_tools
-require_packages git clang-format clang-tidy shellcheck python3-venv
+require_packages git clang-format clang-tidy shellcheck golang-go default-jdk-headless python3-venv
 require_python_packages ruff==0.14.0 mypy==1.18.2 pytest clang-tidy==23.1.7
 python_tools=$CUDASPY_TEST_TOOLS/venv/bin
 # Debian's ESLint is too old for the syntax of the page's scripts.
@@ -18,7 +18,7 @@ files() {
 }
 
 echo clang-format
-files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
+files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' '*.java' | xargs -0 clang-format --dry-run --Werror
 echo clang-tidy
 files '*.c' '*.cpp' | xargs -0 -n 8 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-Wno-unknown-pragmas 2>&1 |
     sed '/ warnings\? generated\.$/d'
@@ -32,6 +32,10 @@ files '*.cu' '*.cuh' | xargs -0 -I '{}' -P "$(nproc)" "$python_tools/clang-tidy"
 echo eslint
 NODE_PATH=$eslint/lib/node_modules "$eslint/bin/node" "$eslint/lib/node_modules/eslint/bin/eslint.js" \
     --config tests/eslint.config.js --max-warnings 0 report/render/html/page/embed.cmake
+echo Go and Java
+files '*.go' | xargs -0 gofmt -d | { ! grep .; }
+files '*.go' | GOCACHE=$PWD/build/go xargs -0 go vet
+files '*.java' | xargs -0 javac -Xlint:all -Werror -d build/java
 echo shellcheck
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources
 echo ruff

@@ -24,47 +24,49 @@ static uint64_t add_samples(struct account *account, const struct gap_kind *kind
     return left_ns;
 }
 
-/* The host's time from one call's start to another's: in each call, and in the gap before it. */
+/* The host's time from one call's start to another's: in each call, and in the gap before it. `any`
+ * is the process's timeline, with or without GPU time, or NULL. */
 static void add_calls(struct account *account, const struct process *process,
-                      const struct gaps *gaps, size_t first, size_t end) {
+                      const struct timeline *any, size_t first, size_t end) {
     const struct call *calls = process->calls.items, *latest = &calls[first];
     for (const struct call *call = latest; call <= &calls[end]; call++) {
         const struct api *api = call->site->api;
-        uint64_t gap_ns = less(call->start_ns, call_end_ns(latest));
+        bool is_on_feeder = !any || any->schedule.placed[call - calls].is_on_feeder;
+        uint64_t gap_ns = is_on_feeder ? less(call->start_ns, call_end_ns(latest)) : 0;
         if (gap_ns && (api->compiles || api->unbuilt))
             account_charge(account, (struct charge){call->site, .cause = IDLE_COMPILE})
                 ->costs[COST_HOST_NS] += gap_ns;
         else if (gap_ns)
             account_charge(account,
                            (struct charge){call->site, .cause = IDLE_HOST, .from = latest->site})
-                ->costs[COST_HOST_NS] +=
-                add_samples(account, gap_before(gaps, (size_t)(call - calls)), gap_ns);
+                ->costs[COST_HOST_NS] += add_samples(
+                account, any ? gap_before(&any->gaps, (size_t)(call - calls)) : NULL, gap_ns);
         if (call < &calls[end])
             account_charge(account, (struct charge){call->site, .cause = cause_within(call)})
                 ->costs[COST_HOST_NS] += call->duration_ns;
-        latest = call_end_ns(call) > call_end_ns(latest) ? call : latest;
+        latest = is_on_feeder && call_end_ns(call) > call_end_ns(latest) ? call : latest;
     }
 }
 
-static struct account usual_account(const struct process *process, const struct gaps *gaps,
+static struct account usual_account(const struct process *process, const struct timeline *any,
                                     const struct steady_steps *steady) {
     struct account usual = {0};
     for (size_t step = 0, next = 0; step < steps_in_window(steady); step++) {
         if (next < steady->stalls.count && steady->stalls.items[next].step == step)
             next++;
         else
-            add_calls(&usual, process, gaps, steady->starts.items[step],
+            add_calls(&usual, process, any, steady->starts.items[step],
                       steady->starts.items[step + 1]);
     }
     return usual;
 }
 
 /* What took most beyond its usual time, and by how much. */
-static struct charge culprit_of(const struct process *process, const struct gaps *gaps,
+static struct charge culprit_of(const struct process *process, const struct timeline *any,
                                 const struct steady_steps *steady, struct account *usual,
                                 size_t step) {
     struct account own = {0};
-    add_calls(&own, process, gaps, steady->starts.items[step], steady->starts.items[step + 1]);
+    add_calls(&own, process, any, steady->starts.items[step], steady->starts.items[step + 1]);
     struct charge culprit = {.site = process->calls.items[steady->starts.items[step]].site};
     uint64_t most_ns = 0;
     FOR_EACH (charge, own.charges) {
@@ -111,11 +113,10 @@ total_list stalls_of(const struct run_steps *all, const struct timelines *timeli
         process_take_turn(steps->process);
         struct steady_steps steady = timeline ? timeline->steps : steady_steps_of(NULL, steps);
         const struct timeline *any = timelines_get_any(timelines, steps->process);
-        const struct gaps *gaps = any ? &any->gaps : NEW(struct gaps);
-        struct account usual = steady.stalls.count ? usual_account(steps->process, gaps, &steady)
-                                                   : (struct account){0};
+        struct account usual =
+            steady.stalls.count ? usual_account(steps->process, any, &steady) : (struct account){0};
         FOR_EACH (stall, steady.stalls) {
-            struct charge culprit = culprit_of(steps->process, gaps, &steady, &usual, stall.step);
+            struct charge culprit = culprit_of(steps->process, any, &steady, &usual, stall.step);
             /* The host's clock alone cannot tell a stall from a wait for the earlier steps' work.
              */
             if (!timeline && culprit.cause == IDLE_SYNC && !all->per_step[COUNT_SYNC].median)

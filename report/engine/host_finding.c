@@ -1,6 +1,7 @@
 #include "engine/host_finding.h"
 
 #include "base/amounts.h"
+#include "common/files.h"
 #include "costs/keys.h"
 #include "engine/gain.h"
 #include "engine/wording.h"
@@ -54,19 +55,37 @@ struct finding *host_finding_of(const struct rule *rule, const struct analysed_r
     return finding->gain.share >= NOTABLE_SHARE ? finding : NULL;
 }
 
-static uint64_t by_callee(struct symbolizer *symbolizer, const struct charge *charge) {
-    const struct frame *callee = trace_callee(charge_trace(symbolizer, charge));
-    return callee && callee->function ? hash_text(0, callee->function) : 0;
+static uint64_t function_key(const struct frame *frame) {
+    return hash_text(hash_text(0, frame->module), frame->function);
 }
 
-const char *host_finding_callee(const struct analysed_run *run, charge_list charges) {
-    total_list callees = totals_of(run->symbolizer, charges, KEYS(by_callee), COST_IDLE_NS);
-    uint64_t ns = 0;
-    FOR_EACH (callee, callees)
-        ns += callee->costs[COST_IDLE_NS];
-    const struct frame *frame = trace_callee(charge_trace(run->symbolizer, callees.items[0]->lead));
-    bool has_name = frame && frame->function && (frame->is_python || *frame->function != '_');
-    return has_name && 2 * callees.items[0]->costs[COST_IDLE_NS] > ns
-               ? text_shorten(text_printable(name_abridged(frame->function)), 60)
-               : NULL;
+/* Under Python, its frames say more than the native ones beneath them. */
+static bool is_telling(const struct trace *trace, const struct frame *frame) {
+    return frame->function && (trace->python ? frame->is_python : *frame->function != '_');
+}
+
+const char *host_finding_evidence(const struct analysed_run *run, charge_list charges) {
+    struct index times = {0}, counted = {0};
+    uint64_t all_ns = 0;
+    FOR_EACH (charge, charges) {
+        const struct trace *trace = charge_trace(run->symbolizer, charge);
+        all_ns += charge->costs[COST_IDLE_NS];
+        for (const struct frame *frame = trace->frames.items; trace->user && frame < trace->user;
+             frame++)
+            if (is_telling(trace, frame) &&
+                index_add(&counted, hash_mix(function_key(frame), charge_index)))
+                *index_number(&times, function_key(frame)) += charge->costs[COST_IDLE_NS];
+    }
+    total_list stacks = totals_of(run->symbolizer, charges, KEYS(by_stack), COST_IDLE_NS);
+    FOR_EACH (stack, stacks) {
+        const struct trace *trace = charge_trace(run->symbolizer, stack->lead);
+        for (const struct frame *frame = trace->frames.items; trace->user && frame < trace->user;
+             frame++)
+            if (is_telling(trace, frame) && 2 * *index_number(&times, function_key(frame)) > all_ns)
+                return text_printable(
+                    arena_format("most of that time is in %s() of %s",
+                                 text_shorten(name_abridged(frame->function), 60),
+                                 frame->is_python ? frame->module : path_basename(frame->module)));
+    }
+    return NULL;
 }

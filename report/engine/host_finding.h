@@ -12,8 +12,8 @@ struct finding *host_finding_at(const struct rule *rule, const struct analysed_r
 struct finding *host_finding_of(const struct rule *rule, const struct analysed_run *run,
                                 charge_list charges);
 
-/* The function of a library's that has most of a finding's time; or NULL. */
-const char *host_finding_callee(const struct analysed_run *run, charge_list charges);
+/* Names the innermost function of a library's that has most of the time; or NULL. */
+const char *host_finding_evidence(const struct analysed_run *run, charge_list charges);
 
 /* A key, for the user's function. */
 cost_key by_function;

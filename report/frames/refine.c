@@ -169,6 +169,7 @@ static void join_driver(struct symbolizer *symbolizer, const struct site *site) 
     const struct trace *before = trace->unrefined;
     *trace = *backward_join(before, trace_of(symbolizer, site->stack->driver));
     trace->backward_call = NULL;
+    trace->site = site->host && trace->user ? trace->user : trace->site;
 }
 
 void traces_refine(struct symbolizer *symbolizer, site_list sites) {

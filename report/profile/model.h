@@ -30,7 +30,7 @@ struct stack {
     /* On one of PyTorch's autograd threads, the stack that called backward(); or NULL. */
     const struct stack *caller;
     const struct process *first_process; /* that had this stack */
-    /* On one of XLA's threads, the Python stack that was mostly sampled meanwhile; or NULL. */
+    /* On one of XLA's threads, the Python stack that mostly came just before; or NULL. */
     const struct stack *driver;
     bool is_sampled; /* Its innermost frame makes no call. */
 };

@@ -66,9 +66,8 @@ static finding_list find(const struct analysed_run *run) {
         struct finding *finding = host_finding_of(&blocking_io, run, function->charges);
         if (!finding)
             continue;
-        const char *callee = host_finding_callee(run, function->charges);
         finding->headline = "the GPU waits while the host reads or writes a file";
-        finding->evidence = callee ? arena_format("most of that time is in %s()", callee) : NULL;
+        finding->evidence = host_finding_evidence(run, function->charges);
         finding->advice = advice(run, finding);
         LIST_ADD(findings, finding);
     }

@@ -31,7 +31,6 @@ static bool moves_bulk(const struct call *call, enum api_direction direction) {
            call->subject >= SMALL_COPY_BYTES;
 }
 
-/* One step's result and the next one's input look the same in the ring, but not in the source. */
 static bool comes_later_in_source(const struct trace *first, const struct trace *second) {
     size_t i = first->frames.count, k = second->frames.count;
     while (i && k &&
@@ -40,13 +39,22 @@ static bool comes_later_in_source(const struct trace *first, const struct trace 
     return !i || !k || first->frames.items[i - 1].line <= second->frames.items[k - 1].line;
 }
 
+/* One step's result and the next one's input look like a trip in the ring, but not in the source.
+ */
+static bool are_in_source_order(const struct analysed_run *run, const struct call *const calls[]) {
+    for (; calls[1]; calls++)
+        if (!comes_later_in_source(site_trace(run, calls[0]->site),
+                                   site_trace(run, calls[1]->site)))
+            return false;
+    return true;
+}
+
 static void add_trip(struct search *search, const struct call *download,
                      const struct call *upload) {
     const struct analysed_run *run = search->run;
     if (!index_get(&search->unclaimed, hash_mix(0, (uintptr_t)download->site)) ||
         upload->subject / MOST_SIZE_RATIO > download->subject ||
-        download->subject / MOST_SIZE_RATIO > upload->subject ||
-        !comes_later_in_source(site_trace(run, download->site), site_trace(run, upload->site)))
+        download->subject / MOST_SIZE_RATIO > upload->subject)
         return;
     uint64_t key = site_line_hash(run, download->site);
     struct trips *trips = index_get(&search->by_line, key);
@@ -60,17 +68,22 @@ static void add_trip(struct search *search, const struct call *download,
             LIST_ADD(*(moves_bulk(call, TO_HOST) ? &trips->downloads : &trips->others), call->site);
 }
 
-/* A trip has kernels before it and after it in its step, and none within. */
-static void search_step(struct search *search, const struct call *first, const struct call *end) {
-    const struct call *download = NULL, *upload = NULL;
-    bool has_kernel = false, has_waited = false;
-    for (const struct call *call = first; call < end; call++) {
+/* A trip has a kernel before it and after it, and none within. */
+static void search_window(struct search *search, const struct timeline *timeline) {
+    const struct call *calls = timeline->schedule.process->calls.items;
+    const struct call *kernel = NULL, *download = NULL, *upload = NULL;
+    bool has_waited = false;
+    process_take_turn(timeline->schedule.process);
+    for (const struct call *call = calls + timeline->first_call; call < calls + timeline->end_call;
+         call++) {
         if (is_kernel(call)) {
-            if (upload)
+            if (upload &&
+                are_in_source_order(search->run,
+                                    (const struct call *[]){kernel, download, upload, call, NULL}))
                 add_trip(search, download, upload);
-            download = upload = NULL, has_kernel = true, has_waited = false;
+            download = upload = NULL, kernel = call, has_waited = false;
         }
-        if (has_kernel && !download && moves_bulk(call, TO_HOST))
+        if (kernel && !download && moves_bulk(call, TO_HOST))
             download = call;
         if (!download || call->thread != download->thread)
             continue;
@@ -142,14 +155,9 @@ static finding_list find(const struct analysed_run *run) {
         if (!run->ignores_time && site_is_copy(site) && site->direction == TO_HOST &&
             site->amount_max >= SMALL_COPY_BYTES)
             index_add(&search.unclaimed, hash_mix(0, (uintptr_t)site));
-    FOR_EACH (timeline, run->timelines->list) {
-        const struct call *calls = timeline->schedule.process->calls.items;
-        const size_t *starts = timeline->steps.starts.items;
-        if (search.unclaimed.map.count)
-            process_take_turn(timeline->schedule.process);
-        for (size_t i = 0; search.unclaimed.map.count && i < steps_in_window(&timeline->steps); i++)
-            search_step(&search, calls + starts[i], calls + starts[i + 1]);
-    }
+    FOR_EACH (timeline, run->timelines->list)
+        if (search.unclaimed.map.count && steps_in_window(&timeline->steps))
+            search_window(&search, timeline);
     finding_list findings = {0};
     FOR_EACH (trips, search.all) {
         struct finding *finding = trips->count >= LEAST_TRIPS ? finding_of(run, trips) : NULL;
@@ -165,7 +173,7 @@ const struct rule cpu_round_trip = {
     .why =
         "One operation that runs on the CPU drains the GPU's queue, and costs two copies besides "
         "its own time.",
-    .fires = "In at least three steps, a download of 64 KiB or more is followed by an upload of a "
+    .fires = "At least three times, a download of 64 KiB or more is followed by an upload of a "
              "like size, with kernels before and after and none between, and the replay gains 5% "
              "without them. It is an error if the copies alone would be one, and otherwise a note. "
              "It needs GPU time, and no baseline holds it.",

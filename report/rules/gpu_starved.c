@@ -35,8 +35,7 @@ static void describe_workers(struct finding *finding, struct crowding crowding) 
 }
 
 static void describe(const struct analysed_run *run, struct finding *finding, charge_list charges) {
-    const char *callee = host_finding_callee(run, charges);
-    finding->evidence = callee ? arena_format("most of that time is in %s()", callee) : NULL;
+    finding->evidence = host_finding_evidence(run, charges);
     total_list states = totals_of(run->symbolizer, charges, KEYS(by_api), COST_IDLE_NS);
     switch (states.items[0]->lead->site->host->state) {
     case HOST_CHILD:
@@ -61,11 +60,30 @@ static void describe(const struct analysed_run *run, struct finding *finding, ch
     }
 }
 
+static uint64_t by_statement(struct symbolizer *symbolizer, const struct charge *charge) {
+    const struct trace *trace = charge_trace(symbolizer, charge);
+    return frame_hash(trace->python ? trace->python : trace->site);
+}
+
+/* Pauses all over a library's code, among many launches, are the cost of those. */
+static bool is_cost_of_launches(const struct analysed_run *run, const struct total *total) {
+    uint64_t line = by_line(run->symbolizer, total->lead), launching_ns = 0;
+    FOR_EACH (timeline, run->timelines->list)
+        FOR_EACH (charge, timeline->idle.charges)
+            if (charge->cause == IDLE_LAUNCH && by_line(run->symbolizer, charge) == line)
+                launching_ns += charge->costs[COST_IDLE_NS];
+    total_list statements =
+        totals_of(run->symbolizer, total->charges, KEYS(by_statement), COST_IDLE_NS);
+    return 2 * launching_ns > total->costs[COST_IDLE_NS] &&
+           idle_share(run, statements.items[0]) < 0.1;
+}
+
 /* Returns whether it is a finding. */
 static bool add_sampled(finding_list *findings, const struct analysed_run *run,
                         const struct total *total) {
-    struct finding *finding =
-        idle_share(run, total) >= 0.1 ? host_finding_of(&gpu_starved, run, total->charges) : NULL;
+    struct finding *finding = idle_share(run, total) >= 0.1 && !is_cost_of_launches(run, total)
+                                  ? host_finding_of(&gpu_starved, run, total->charges)
+                                  : NULL;
     if (!finding || finding->calls < MIN_GAPS)
         return false;
     describe(run, finding, total->charges);

@@ -19,9 +19,9 @@ static struct running *running_at(struct mixer *mixer, const struct stack *pytho
                : index_put(&mixer->by_python, hash_mix(0, (uintptr_t)python), NEW(struct running));
 }
 
-static void add_part(struct mixer *mixer, struct host_sample sample, const struct stack *caller,
+static void add_part(struct mixer *mixer, struct host_sample sample, const struct stack *next,
                      double weight) {
-    const struct site *site = weight ? host_site_of(mixer->sites, sample, caller) : NULL;
+    const struct site *site = weight ? host_site_of(mixer->sites, sample, next) : NULL;
     if (!site)
         return;
     uint64_t *place = index_number(&mixer->places, hash_mix(0, (uintptr_t)site));
@@ -64,11 +64,11 @@ gap_parts gap_mix(struct host_sites *sites, gap_samples samples, bool only_expos
             continue;
         if (sample.flags & SAMPLE_IS_SNAPSHOT) {
             double share = all ? sample.weight_us / running->snapshots / all : 0;
-            add_part(&mixer, sample, one.caller, share * running->weights[0]);
+            add_part(&mixer, sample, one.next, share * running->weights[0]);
             sample.state = HOST_RUNNABLE;
-            add_part(&mixer, sample, one.caller, share * running->weights[1]);
+            add_part(&mixer, sample, one.next, share * running->weights[1]);
         } else if (!is_running(&sample) || !running->snapshots) {
-            add_part(&mixer, sample, one.caller, sample.weight_us / all);
+            add_part(&mixer, sample, one.next, sample.weight_us / all);
         }
     }
     LIST_SORT(mixer.parts, largest_first);

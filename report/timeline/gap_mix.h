@@ -5,8 +5,8 @@
 
 struct gap_sample {
     const struct host_sample *sample;
-    const struct stack *caller; /* as in struct stack */
-    bool is_exposed;            /* The GPU had no work then. */
+    const struct stack *next; /* as for host_site_of() */
+    bool is_exposed;          /* The GPU had no work then. */
 };
 
 typedef LIST(struct gap_sample) gap_samples;

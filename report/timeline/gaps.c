@@ -51,7 +51,7 @@ static void add_sample(struct group *group, struct gap gap, const struct host_sa
                        uint64_t skipped_ns) {
     LIST_ADD(
         group->samples,
-        (struct gap_sample){sample, gap.after ? gap.after->site->stack->caller : NULL,
+        (struct gap_sample){sample, (gap.after ? gap.after : gap.before)->site->stack,
                             is_short(gap) || sample->start_ns - skipped_ns >= gap.idle_from_ns});
 }
 

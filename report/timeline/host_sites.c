@@ -22,11 +22,12 @@ const char *host_state_word(enum host_state state) {
 }
 
 static struct stack *stack_of(const struct process *process, const struct stack *native,
-                              const struct stack *python, const struct stack *caller) {
+                              const struct stack *python, const struct stack *next) {
     struct stack *stack = NEW(struct stack);
     *stack = (struct stack){.end = python ? python->end : native->end,
                             .has_python = python,
-                            .caller = python ? NULL : caller,
+                            .caller = python ? NULL : next->caller,
+                            .driver = python ? NULL : next->driver,
                             .first_process = process,
                             .is_sampled = true};
     const struct stack *parts[] = {native, python};
@@ -79,14 +80,15 @@ static struct host_activity activity_of(struct host_sample sample, const struct 
         activity.state = HOST_IO;
     else if (waits && has_beneath_user(trace, is_of_workers))
         activity = (struct host_activity){.state = HOST_CHILD};
-    activity.awaits_gpu = activity.state == HOST_LOCK && has_beneath_user(trace, module_is_of_jax);
+    activity.awaits_gpu =
+        activity.state == HOST_LOCK && sample.python && has_beneath_user(trace, module_is_of_jax);
     return activity;
 }
 
 static struct site *new_site(struct host_sites *sites, struct host_sample sample,
-                             const struct stack *caller) {
+                             const struct stack *next) {
     const struct stack *own = sample.native || sample.python
-                                  ? stack_of(sites->process, sample.native, sample.python, caller)
+                                  ? stack_of(sites->process, sample.native, sample.python, next)
                                   : NULL;
     struct site *site = NEW(struct site);
     site->stack = sample.holder ? stack_of(sites->process, NULL, sample.holder, NULL) : own;
@@ -105,13 +107,13 @@ static struct site *new_site(struct host_sites *sites, struct host_sample sample
 }
 
 const struct site *host_site_of(struct host_sites *sites, struct host_sample sample,
-                                const struct stack *caller) {
+                                const struct stack *next) {
     if (!sample.python && !sample.holder && !(sample.native && sample.native->frames.count))
         return NULL;
-    uint64_t key =
-        hash_mix(hash_sum((uintptr_t)sample.native, (uintptr_t)sample.python,
-                          (uintptr_t)sample.holder, sample.python ? 0 : (uintptr_t)caller),
-                 (uint64_t)sample.state << 8 | sample.flags);
+    uint64_t key = hash_mix(
+        hash_sum((uintptr_t)sample.native, (uintptr_t)sample.python, (uintptr_t)sample.holder,
+                 sample.python ? 0 : (uintptr_t)next->caller + (uintptr_t)next->driver),
+        (uint64_t)sample.state << 8 | sample.flags);
     struct site *site = index_get(&sites->known, key);
-    return site ? site : index_put(&sites->known, key, new_site(sites, sample, caller));
+    return site ? site : index_put(&sites->known, key, new_site(sites, sample, next));
 }

@@ -12,9 +12,10 @@ struct host_sites {
     struct index known, likes;
 };
 
-/* NULL for a sample without any stack. `caller` is as in struct stack. */
+/* NULL for a sample without any stack. `next` is that of the call after it, which may say for
+ * whom a thread without Python frames works. */
 const struct site *host_site_of(struct host_sites *sites, struct host_sample sample,
-                                const struct stack *caller);
+                                const struct stack *next);
 
 /* As JSON calls it. */
 const char *host_state_word(enum host_state state);

@@ -67,7 +67,7 @@ static double *removed_shares(const struct gaps *gaps, const struct edits *edits
     double *shares = NEW_ARRAY(double, gaps->kinds.count);
     FOR_EACH (kind, gaps->kinds)
         FOR_EACH (part, kind->whole)
-            if (edits_at(edits, part.site) & EDIT_NO_SAMPLED_TIME)
+            if (!part.is_launching && edits_at(edits, part.site) & EDIT_NO_SAMPLED_TIME)
                 shares[kind_index] += part.share;
     return shares;
 }

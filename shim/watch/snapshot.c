@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
@@ -12,8 +13,6 @@
 #include "watch/peek.h"
 #include "watch/thread_state.h"
 
-extern void *__libc_stack_end;
-
 static THREAD_LOCAL struct snapshot *own_snapshot;
 static struct kernel_sigaction libcs_action;
 static bool may_signal;
@@ -21,10 +20,12 @@ static bool may_signal;
 void snapshot_attach(struct snapshot *snapshot) {
     stack_t spare = {.ss_flags = SS_DISABLE};
     syscall(SYS_sigaltstack, NULL, &spare);
-    snapshot->is_refused = !(spare.ss_flags & SS_DISABLE) && spare.ss_size < ARCH_SIGNAL_STACK_BYTES;
-    /* glibc keeps a thread's descriptor just above its stack. */
+    snapshot->is_refused =
+        !(spare.ss_flags & SS_DISABLE) && spare.ss_size < ARCH_SIGNAL_STACK_BYTES;
+    /* glibc keeps a thread's descriptor just above its stack, and the kernel some bytes above the
+     * first. */
     snapshot->top = syscall(SYS_gettid) == getpid() && (uintptr_t)&spare > pthread_self()
-                        ? (uintptr_t)__libc_stack_end
+                        ? getauxval(AT_RANDOM)
                         : pthread_self();
     snapshot->lowest = page_floor(snapshot->top);
     own_snapshot = snapshot;
@@ -76,8 +77,8 @@ static bool has_safe_timers(void) {
     struct utsname system;
     char *rest = NULL;
     long major = uname(&system) == 0 ? strtol(system.release, &rest, 10) : 0;
-    return major > ARCH_SAFE_TIMERS_MAJOR ||
-           (major == ARCH_SAFE_TIMERS_MAJOR && strtol(rest + 1, NULL, 10) >= ARCH_SAFE_TIMERS_MINOR);
+    return major > ARCH_SAFE_TIMERS_MAJOR || (major == ARCH_SAFE_TIMERS_MAJOR &&
+                                              strtol(rest + 1, NULL, 10) >= ARCH_SAFE_TIMERS_MINOR);
 }
 
 /* A debugger may stop at each signal. */
@@ -106,8 +107,8 @@ static bool make_timer(struct snapshot *snapshot, pid_t thread) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGNAL_SET_ID};
     event._sigev_un._tid = thread;
     snapshot->stack = memory_map(SNAPSHOT_BYTES);
-    snapshot->has_timer =
-        snapshot->stack && syscall(SYS_timer_create, task_clock(thread), &event, &snapshot->timer) == 0;
+    snapshot->has_timer = snapshot->stack && syscall(SYS_timer_create, task_clock(thread), &event,
+                                                     &snapshot->timer) == 0;
     return snapshot->has_timer;
 }
 

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "base/bus_guard.h"
 #include "base/flag.h"
@@ -29,8 +30,8 @@ enum {
     LONGEST_PERIOD_NS = 250 * 1000 * 1000,
     REVIEW_PERIOD_NS = 200 * 1000 * 1000,
     CENSUS_PERIOD_NS = 100 * 1000 * 1000,
-    /* Each of these keeps its work to that part of a core. */
-    SAMPLING_DIVISOR = 80,
+    /* The watcher takes that part of a core, and of that the censuses this one. */
+    WATCHER_DIVISOR = 56,
     CENSUS_DIVISOR = 250,
     QUIET_DIVISOR = 64, /* The period grows with the time since the latest CUDA call. */
 };
@@ -89,7 +90,6 @@ static void take_census_if_due(struct pace *pace, const struct round *round) {
     if (is_due)
         census_take();
     uint64_t ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-    pace->used_ns += ns;
     pace->census_ns = round->now_ns + (CENSUS_DIVISOR * ns > CENSUS_PERIOD_NS ? CENSUS_DIVISOR * ns
                                                                               : CENSUS_PERIOD_NS);
     pace->rounds = pace->waiting_rounds = 0;
@@ -102,10 +102,12 @@ static void set_period(struct pace *pace, const struct round *round) {
     uint64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     pace->cost_ns += (used_ns - pace->used_ns) / ROUNDS_IN_MEAN - pace->cost_ns / ROUNDS_IN_MEAN;
     pace->used_ns = used_ns;
-    uint64_t ns = SAMPLING_DIVISOR * pace->cost_ns,
+    uint64_t ns = WATCHER_DIVISOR * pace->cost_ns,
              quiet_ns = (round->now_ns - pace->progress_ns) / QUIET_DIVISOR;
     ns = ns > quiet_ns ? ns : quiet_ns;
-    ns = ns < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : ns > LONGEST_PERIOD_NS ? LONGEST_PERIOD_NS : ns;
+    ns = ns < SHORTEST_PERIOD_NS  ? SHORTEST_PERIOD_NS
+         : ns > LONGEST_PERIOD_NS ? LONGEST_PERIOD_NS
+                                  : ns;
     pace->period_ns = ns - ns / 4 + hash_mix(round->now_ns, used_ns) % (ns / 2);
 }
 
@@ -113,7 +115,9 @@ static void keep_sampling(void) {
     struct round round = {.now_ns = clock_ns(CLOCK_MONOTONIC)};
     struct pace pace = {SHORTEST_PERIOD_NS, clock_ns(CLOCK_THREAD_CPUTIME_ID),
                         .progress_ns = round.now_ns};
-    while (!flag_await(&must_stop, pace.period_ns) && !is_exiting) {
+    while (!flag_await(&must_stop, pace.period_ns)) {
+        if (is_exiting) /* A sanitizer would take a thread that has ended for a leak. */
+            continue;
         uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         round = (struct round){(uint16_t)(round.number + 1), now_ns, now_ns - round.now_ns,
                                .python = round.python};
@@ -129,18 +133,36 @@ static void keep_sampling(void) {
     }
 }
 
-/* The thread that started it may be bound to one core, which it should have to itself. */
+/* The thread that started it may be bound to one core, which it should have to itself. Where they
+ * must share one, a short time slice lets the watcher in at once, and not only when the other
+ * blocks. */
+static void choose_scheduling(void) {
+    enum { SHORTEST_SLICE_NS = 100 * 1000 };
+    cpu_set_t cores;
+    if (sched_getaffinity(getpid(), sizeof cores, &cores) == 0)
+        sched_setaffinity(0, sizeof cores, &cores);
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } attributes = {sizeof attributes, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+                    .slice_ns = SHORTEST_SLICE_NS};
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void *watch(void *unused) {
     if (AnnotateIgnoreReadsBegin)
         AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
     prctl(PR_SET_NAME, "cudaspy");
-    cpu_set_t cores;
-    if (sched_getaffinity(getpid(), sizeof cores, &cores) == 0)
-        sched_setaffinity(0, sizeof cores, &cores);
+    if (prctl(PR_GET_SECCOMP) == 0) /* systemd's filters may end a process for such calls. */
+        choose_scheduling();
     bus_guard_cover_thread();
     peek_begin();
     keep_sampling();
-    for (struct slot *slot = slots; !is_exiting && slot < slots + MOST_THREADS; slot++)
+    for (struct slot *slot = slots; slot < slots + MOST_THREADS; slot++)
         if (slot->state != SLOT_FREE)
             free_slot(slot);
     if (AnnotateIgnoreReadsEnd)

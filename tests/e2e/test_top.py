@@ -55,9 +55,7 @@ def test_it_shows_the_present_and_not_the_past(serve):
     assert figure(text, "N steps a second") == pytest.approx(50, rel=0.2)
     assert figure(text, "GPU busy .*s  N%") == pytest.approx(40, abs=15)
     assert line("loop: serve") in text and line("site: load") not in text
-    assert re.search(
-        rf"the host ran up to here from line {line('site: serve').split(':')[1]}", text
-    )
+    assert re.search(rf"{line('site: pause')} +the host was asleep", text)
     assert re.search(rf"{line('site: serve')} in serve_with\(\) .* cudaDeviceSync", text)
     assert (
         figure(text, r"\n  answering\S* +N") == pytest.approx(200, rel=0.2)
@@ -82,7 +80,7 @@ def test_the_rate_of_a_region_holds_beyond_the_entries_that_it_keeps(serve):
 
 
 def test_an_idle_server_is_called_idle_and_is_left_asleep(serve):
-    server = serve("serve:12", "sleep:300", "say", "listen")
+    server = serve("serve:12", "sleep:300", "say", "listen", CUDASPY_HOST_SAMPLES=0)
     pid = server.hear()
     snapshot(pid)  # By its end, the server has gone to sleep.
     before = status_number(pid, "voluntary_ctxt_switches"), server.profile.read_bytes()

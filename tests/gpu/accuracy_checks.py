@@ -28,6 +28,7 @@ def compare(name, *command):
         and not true["seems_shared"]
         and (abs(points) < 10 or ours["unsure"]),
         f"{points:+.1f} points, stated error {100 * ours['busy_error_ns'] / ours['window_ns']:.1f},"
+        f" busy {ours['busy_ns'] / ours['window_ns']:.0%},"
         f" a step {per_step(true, 'window_ns') / per_step(ours, 'window_ns'):.2f}x with CUPTI",
     )
     return points, exact

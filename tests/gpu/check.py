@@ -23,6 +23,7 @@ from live_checks import check_live, check_ranks
 from native_checks import check_forest, check_patterns, check_speed
 from picture_checks import check_picture
 from rig import PROGRAMS, failures, guarded
+from sample_checks import check_sample_cost, check_samples
 from step_checks import check_package, check_steps
 from time_checks import check_advice, check_gpu_time
 from tutorial_checks import check_tutorial
@@ -41,6 +42,8 @@ GROUPS = {
     "live": check_live,
     "ranks": check_ranks,
     "advice": check_advice,
+    "samples": check_samples,
+    "sample-cost": check_sample_cost,
     "steps": check_steps,
     "accuracy": check_accuracy,
     "gate": check_gate,

@@ -23,7 +23,7 @@ def record(*arguments, **variables):
     folder = tempfile.mkdtemp(dir=SCRATCH)
     shim = {"LD_PRELOAD": str(BUNDLE / "lib/libcudaspy.so"), "CUDASPY_REPORT": "off"}
     command = [sys.executable, GATED, *map(str, arguments)]
-    execute(command, CUDASPY_OUTPUT=folder, OMP_NUM_THREADS="1", **shim, **variables)
+    execute(command, CUDASPY_OUTPUT=folder, **{"OMP_NUM_THREADS": "1", **shim, **variables})
     return folder
 
 

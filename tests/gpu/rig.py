@@ -94,7 +94,11 @@ def seconds(output):
 
 def line_of(path, text):
     lines = Path(path).read_text().splitlines()
-    return next(n for n, line in enumerate(lines, 1) if line.endswith(text) or text + "(" in line or text + "," in line)
+    return next(
+        n
+        for n, line in enumerate(lines, 1)
+        if line.endswith(text) or text + "(" in line or text + "," in line
+    )
 
 
 def is_at(frame, path, text):

@@ -44,6 +44,7 @@ const shape shapes[] = {
     {"pageable-4-bytes", 3000, 1,  10,  0,   true,  0, false, 1, 1, 4},
     {"pageable-256-KiB", 1000, 1,  30,  0,   true,  0, false, 1, 1, 256 << 10},
     {"pageable-1-MiB",   500,  1,  50,  0,   true,  0, false, 1, 1, 1 << 20},
+    {"pageable-3-MiB",   200,  1,  200, 0,   true,  0, false, 1, 1, 3 << 20},
     {"pageable-16-MiB",  60,   1,  500, 0,   true,  0, false, 1, 1, 16 << 20},
     {"pinned-4-KiB",     3000, 1,  10,  0,   true,  0, false, 1, 1, 4 << 10, true},
     {"pinned-1-MiB",     1000, 1,  30,  50,  true,  0, false, 1, 1, 1 << 20, true},

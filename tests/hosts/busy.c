@@ -100,10 +100,10 @@ static void rank(void) {
 static void stalling(void) {
     standin_set_kernel_ns(MS);
     REPEAT(100) {
-        LAUNCH_NAMED("train", 1000); // site: stalled
+        LAUNCH_NAMED("train", 1000);
         cudaDeviceSynchronize();
         if (i % 25 == 12)
-            usleep(300 * 1000);
+            usleep(300 * 1000); // site: stalled
     }
 }
 

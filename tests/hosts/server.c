@@ -34,7 +34,7 @@ static NOINLINE void serve_with(long requests, uint64_t kernel_ns) {
             cudaspy_region_end(entry, region);
         due.tv_sec += (due.tv_nsec + PERIOD_NS) / SECOND_NS;
         due.tv_nsec = (due.tv_nsec + PERIOD_NS) % SECOND_NS;
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL); // site: pause
     }
 }
 

@@ -13,7 +13,7 @@ add_executable(unit_tests ${sources} ${shim}/base/map.c ${shim}/base/memory.c
 target_include_directories(unit_tests PRIVATE ${arch})
 target_link_libraries(unit_tests PRIVATE cudaspy_report PkgConfig::CUNIT)
 foreach(suite shim report rules analysis kernels lines overview streams timeline step_times sync_rules idle_rules busy slowdown
-              true_times)
+              true_times host)
   add_test(NAME unit_${suite} COMMAND unit_tests ${suite})
 endforeach()
 # glibc counts the freed blocks in a thread's cache as in use, which would look like a leak.

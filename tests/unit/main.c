@@ -28,6 +28,7 @@ int main(int count, char **arguments) {
                              {.pName = "busy", .pTests = busy_tests},
                              {.pName = "slowdown", .pTests = slowdown_tests},
                              {.pName = "true_times", .pTests = true_time_tests},
+                             {.pName = "host", .pTests = host_tests},
                              CU_SUITE_INFO_NULL};
     if (count != 2 || CU_initialize_registry() != CUE_SUCCESS ||
         CU_register_suites(suites) != CUE_SUCCESS)

@@ -14,4 +14,4 @@ void assert_text(const char *actual, const char *expected, const char *file, uns
 extern CU_TestInfo shim_tests[], report_tests[], rule_tests[], analysis_tests[], kernel_tests[];
 extern CU_TestInfo overview_tests[], stream_tests[], timeline_tests[], step_time_tests[];
 extern CU_TestInfo line_tests[], sync_rule_tests[], idle_rule_tests[], busy_tests[],
-    slowdown_tests[], true_time_tests[];
+    slowdown_tests[], true_time_tests[], host_tests[];
