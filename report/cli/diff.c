@@ -156,6 +156,19 @@ static void put_stalls(struct output *out, const struct diff *diff) {
                            "stalls: ", arena_format("%s; was %s", texts[1], texts[0]));
 }
 
+/* No baseline holds those that rest on samples. */
+static void put_gone_findings(struct output *out, const struct diff *diff) {
+    FOR_EACH (old, diff->reports[0]->findings) {
+        bool is_gone = finding_is_sampled(old) && diff->reports[1]->host.is_sampled;
+        FOR_EACH (now, diff->reports[1]->findings)
+            is_gone &= strcmp(old->fingerprint, now->fingerprint) != 0;
+        if (is_gone)
+            terminal_paragraph(
+                out, STYLE_GREEN, "fixed: ",
+                arena_format("%s at %s", old->rule->name, phrase_frame(finding_location(old))));
+    }
+}
+
 static void write_text(struct output *out, const struct diff *diff) {
     for (size_t side = 0; side < 2; side++) {
         const struct report *report = diff->reports[side];
@@ -170,6 +183,7 @@ static void write_text(struct output *out, const struct diff *diff) {
     string_list fixed = phrase_fixed(diff->fixed);
     FOR_EACH (line, fixed)
         terminal_paragraph(out, STYLE_GREEN, "fixed: ", line);
+    put_gone_findings(out, diff);
     FOR_EACH (finding, diff->reports[1]->findings) {
         enum baseline_state state = state_in_diff(diff, finding);
         const char *label = state == BASELINE_NEW     ? "new: "

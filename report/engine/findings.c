@@ -23,9 +23,10 @@ static int gravest_first(const void *left, const void *right) {
 }
 
 /* Without a saving, a finding still counts for the time that it loses, unless others claim that. A
- * note's bound counts for half, so that it wins no near tie. */
+ * note's bound counts for half, so that it wins no near tie, unless it is time that was sampled. */
 static uint64_t worth_ns(const struct finding *finding) {
-    bool is_a_hope = finding->gain.is_a_limit && finding->gate_severity == SEVERITY_NOTE;
+    bool is_a_hope = finding->gain.is_a_limit && finding->gate_severity == SEVERITY_NOTE &&
+                     !finding_is_sampled(finding);
     return finding->saving_ns ? finding->saving_ns >> is_a_hope
            : finding->kernel  ? (finding->severity > SEVERITY_NOTE ? gpu_ns(finding) : 0)
            : finding->gain.saving_ns && finding->gain.is_replayed ? 0

@@ -1,6 +1,7 @@
 #include "engine/host_finding.h"
 
 #include "base/amounts.h"
+#include "base/paths.h"
 #include "common/files.h"
 #include "costs/keys.h"
 #include "engine/gain.h"
@@ -64,6 +65,12 @@ static bool is_telling(const struct trace *trace, const struct frame *frame) {
     return frame->function && (trace->python ? frame->is_python : *frame->function != '_');
 }
 
+static const char *module_name(const struct frame *frame) {
+    return !frame->is_python                        ? path_basename(frame->module)
+           : strcmp(frame->module, "__init__") == 0 ? path_basename(path_parent(frame->file))
+                                                    : frame->module;
+}
+
 const char *host_finding_evidence(const struct analysed_run *run, charge_list charges) {
     struct index times = {0}, counted = {0};
     uint64_t all_ns = 0;
@@ -82,10 +89,9 @@ const char *host_finding_evidence(const struct analysed_run *run, charge_list ch
         for (const struct frame *frame = trace->frames.items; trace->user && frame < trace->user;
              frame++)
             if (is_telling(trace, frame) && 2 * *index_number(&times, function_key(frame)) > all_ns)
-                return text_printable(
-                    arena_format("most of that time is in %s() of %s",
-                                 text_shorten(name_abridged(frame->function), 60),
-                                 frame->is_python ? frame->module : path_basename(frame->module)));
+                return text_printable(arena_format("most of that time is in %s() of %s",
+                                                   text_shorten(name_abridged(frame->function), 60),
+                                                   module_name(frame)));
     }
     return NULL;
 }

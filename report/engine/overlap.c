@@ -107,8 +107,8 @@ finding_list findings_without_overlap(const struct analysed_run *run, finding_li
             struct gain left = gain_after(run, gain.fix, fixed);
             /* What is left to gain in stalls does not keep up a claim on the usual step. */
             left.share = gain.step_ns ? left.usual_share : left.share;
-            if (finding->nature == NATURE_INTENDED && left.share < NOTABLE_SHARE &&
-                left.share < gain.share / 2)
+            if (finding->nature == NATURE_INTENDED && !finding_is_sampled(finding) &&
+                left.share < NOTABLE_SHARE && left.share < gain.share / 2)
                 continue;
             if (left.share < 0.8 * gain.share)
                 cut_saving(finding, left);

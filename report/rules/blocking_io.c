@@ -1,6 +1,7 @@
 #include "costs/keys.h"
 #include "engine/host_finding.h"
 #include "engine/wording.h"
+#include "frames/source.h"
 #include "rules/rules.h"
 
 static bool is_in_file_call(const struct site *site) {
@@ -17,18 +18,25 @@ static bool has_frame(const struct trace *trace, const char *const parts[]) {
     FOR_EACH (frame, trace->frames) {
         if (frame.origin == ORIGIN_USER)
             break;
-        if (contains_any(frame.module, parts) ||
+        if (contains_any(frame.is_python ? frame.file : frame.module, parts) ||
             (frame.function && contains_any(frame.function, parts)))
             return true;
     }
     return false;
 }
 
-static const char *const savers[] = {"torch.serialization", "safetensors", "npyio", "h5py", NULL};
+static const char *const savers[] = {
+    "/torch/serialization.py", "safetensors", "npyio", "h5py", "/logging/", NULL};
 
 /* What a line computes on its way to the file goes wherever the file does. */
 static bool is_about_files(struct symbolizer *symbolizer, const struct total *line) {
     enum { NOTABLE_DIVISOR = 5 };
+    static const char *const calls[] = {"pickle.dump(", "pickle.load(", "json.dump(", "json.load(",
+                                        NULL};
+    const char *code =
+        source_line(trace_location(total_trace(symbolizer, line)), line->lead->site->process);
+    if (code && contains_any(code, calls))
+        return true;
     uint64_t ns = 0;
     FOR_EACH (charge, line->charges)
         if (is_in_file_call(charge->site) || has_frame(charge_trace(symbolizer, charge), savers))

@@ -36,10 +36,11 @@ static void describe_workers(struct finding *finding, struct crowding crowding) 
 
 static void describe(const struct analysed_run *run, struct finding *finding, charge_list charges) {
     finding->evidence = host_finding_evidence(run, charges);
+    struct crowding crowding = crowding_of(run, finding->process);
     total_list states = totals_of(run->symbolizer, charges, KEYS(by_api), COST_IDLE_NS);
     switch (states.items[0]->lead->site->host->state) {
     case HOST_CHILD:
-        describe_workers(finding, crowding_of(run, finding->process));
+        describe_workers(finding, crowding);
         break;
     case HOST_SLEEP:
         finding->headline = "the GPU waits while the host sleeps";
@@ -49,6 +50,8 @@ static void describe(const struct analysed_run *run, struct finding *finding, ch
     case HOST_LOCK:
     case HOST_BLOCKED:
         finding->headline = "the GPU waits while the host is blocked here";
+        finding->evidence = crowd_is_busy(crowding.workers) ? crowding_of_workers_text(crowding)
+                                                            : finding->evidence;
         finding->advice = "have whatever it waits for work further ahead, or faster. If it waits "
                           "for requests, there is nothing to fix.";
         break;
@@ -134,12 +137,32 @@ static const char *unsampled_advice(const struct finding *finding) {
                  "input on another thread, or before waiting for the last result.";
 }
 
+/* The rest of such gaps is then a part of what the samples have found. */
+static bool is_mostly_sampled(const struct analysed_run *run, const struct charge *charge) {
+    const struct timeline *timeline = timelines_get(run->timelines, charge->site->process);
+    const struct call *calls = timeline->schedule.process->calls.items;
+    double ns = 0, sampled_ns = 0;
+    process_take_turn(charge->site->process);
+    for (size_t i = timeline->first_call; timeline->gaps.samples && i < timeline->end_call; i++) {
+        uint32_t previous = timeline->schedule.placed[i].previous;
+        if (calls[i].site != charge->site || previous == NO_CALL ||
+            calls[previous].site != charge->from)
+            continue;
+        const struct gap_kind *kind = gap_before(&timeline->gaps, i);
+        double gap_ns = (double)(calls[i].start_ns - call_end_ns(&calls[previous]));
+        ns += gap_ns, sampled_ns += kind ? kind->own_share * gap_ns : 0;
+    }
+    return 2 * sampled_ns > ns;
+}
+
 /* Where no sample says what the host did, the finding is at the call that ends the gap. */
 static finding_list find(const struct analysed_run *run) {
     static const struct site_rule how = {.rule = &gpu_starved, .cost = cost_is_elsewhere};
     finding_list findings = sampled_findings(run);
     total_list lines = idle_lines_of(run, IDLE_HOST);
     FOR_EACH (line, lines) {
+        if (is_mostly_sampled(run, line->lead))
+            continue;
         const struct site *after = line->lead->site, *before = line->lead->from;
         /* What each thread does once is its start-up. */
         if (line->lead->costs[COST_STRETCHES] < MIN_GAPS || !site_calls_beyond_needed(after))

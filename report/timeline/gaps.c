@@ -126,8 +126,9 @@ static void sort_gaps(struct sorter *sorter, size_t first_call, size_t last_call
 
 static uint32_t add_kind(struct gaps *gaps, gap_samples samples) {
     struct gap_kind *kind = NEW(struct gap_kind);
-    *kind = (struct gap_kind){gaps->kinds.count, gap_mix(&gaps->sites, samples, false),
-                              .exposed = gap_mix(&gaps->sites, samples, true)};
+    *kind =
+        (struct gap_kind){gaps->kinds.count, samples.count, gap_mix(&gaps->sites, samples, false),
+                          .exposed = gap_mix(&gaps->sites, samples, true)};
     LIST_ADD(gaps->kinds, kind);
     return (uint32_t)gaps->kinds.count;
 }

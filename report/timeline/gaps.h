@@ -9,7 +9,7 @@
 enum { LONG_GAP_NS = 200 * 1000 };
 
 struct gap_kind {
-    size_t number;
+    size_t number, samples;
     gap_parts whole, exposed; /* The second is of the time in which the GPU had no work. */
     double own_share;         /* of `exposed`, without what is only launching */
 };

@@ -7,20 +7,23 @@
 #include "common/files.h"
 
 struct process_status process_status_of(pid_t pid) {
-    enum { PARENT = 4, SESSION = 6, TERMINAL = 7, START_TIME = 22 }; /* fields, as in proc(5) */
-    char path[32], text[512];
+    /* Fields, as in proc(5). */
+    enum { PARENT = 4, SESSION = 6, TERMINAL = 7, THREADS = 20, START_TIME = 22, EXIT_CODE = 52 };
+    char path[32], text[1024];
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
     file_read_start(path, text, sizeof text);
-    unsigned long long fields[START_TIME + 1] = {0};
     char *at = strrchr(text, ')');
-    bool is_alive = at && strlen(at) > sizeof ") S" && at[2] != 'Z';
-    bool is_stopped = is_alive && at[2] == 'T';
-    if (is_alive) {
-        at += sizeof ") S";
-        for (int field = PARENT; field <= START_TIME; field++)
-            fields[field] = strtoull(at, &at, 10);
-    }
+    if (!at || strlen(at) <= sizeof ") S")
+        return (struct process_status){0};
+    char state = at[2];
+    unsigned long long fields[EXIT_CODE + 1] = {0};
+    at += sizeof ") S" - 1;
+    for (int field = PARENT; field <= EXIT_CODE; field++)
+        fields[field] = strtoull(at, &at, 10);
+    if (state == 'Z')
+        return (struct process_status){.threads = (int)fields[THREADS],
+                                       .exit_code = (int)fields[EXIT_CODE]};
     return (struct process_status){
-        (pid_t)fields[PARENT], (pid_t)fields[SESSION], fields[TERMINAL] != 0, is_alive, is_stopped,
-        fields[START_TIME]};
+        (pid_t)fields[PARENT], (pid_t)fields[SESSION], fields[TERMINAL] != 0,          true,
+        state == 'T',          fields[START_TIME],     .threads = (int)fields[THREADS]};
 }

@@ -1,6 +1,7 @@
 /* The interpreter that the shim has attached to, and how to read its frames. */
 #pragma once
 
+#include "common/hash.h"
 #include "modules/modules.h"
 #include "python/layout.h"
 
@@ -59,4 +60,10 @@ ALWAYS_INLINE const char *frame_executable(const struct python_layout *layout, c
 static inline bool is_code(const struct python_layout *layout, const char *object) {
     return object &&
            pointer_at(object, layout->longer_header + PYTHON_OBJECT_TYPE) == interpreter.code_type;
+}
+
+/* Equal for frames at one instruction of the same code. */
+static inline uint64_t python_place_of(const struct python_layout *layout, const char *frame) {
+    return hash_mix((uintptr_t)frame_executable(layout, frame),
+                    (uint32_t)int_at(frame, layout->frame_position));
 }

@@ -50,12 +50,12 @@ static const struct code *code_at(uintptr_t address, uint64_t now_ns, bool is_in
     if (!peek(code->head, address, code_head_bytes(layout)) || !is_code(layout, head))
         return NULL;
     code->address = address, code->read_ns = now_ns;
-    code->identity = hash_mix(
-        hash_sum(address, (uintptr_t)pointer_at(head, layout->code_file),
-                 (uintptr_t)pointer_at(head, layout->code_name),
-                 (uintptr_t)pointer_at(head, layout->code_lines)),
-        (uint64_t)int_at(head, layout->code_first_line) << 32 |
-            (layout->code_serial ? (uint32_t)int_at(head, layout->code_serial) : 0));
+    code->identity =
+        hash_mix(hash_sum(address, (uintptr_t)pointer_at(head, layout->code_file),
+                          (uintptr_t)pointer_at(head, layout->code_name),
+                          (uintptr_t)pointer_at(head, layout->code_lines)),
+                 (uint64_t)int_at(head, layout->code_first_line) << 32 |
+                     (layout->code_serial ? (uint32_t)int_at(head, layout->code_serial) : 0));
     return code;
 }
 
@@ -75,7 +75,8 @@ static record_ref record_text(const char *address) {
         return 0;
     python_decode_string(layout, object, text, sizeof text);
     lock_acquire();
-    record_ref ref = allowance_covers(sizeof(struct record) + strlen(text)) ? store_string(text) : 0;
+    record_ref ref =
+        allowance_covers(sizeof(struct record) + strlen(text)) ? store_string(text) : 0;
     lock_release();
     return ref;
 }
@@ -96,7 +97,8 @@ static int line_of(const struct code *code, long position) {
     uint64_t key = hash_mix(code->identity, (uint64_t)position), line = map_get(&known, key);
     if (line)
         return (int)line - 1;
-    uintptr_t object = (uintptr_t)pointer_at(code->head, layout->code_lines) + layout->longer_header;
+    uintptr_t object =
+        (uintptr_t)pointer_at(code->head, layout->code_lines) + layout->longer_header;
     size_t bytes = peek_word(object + PYTHON_OBJECT_LENGTH);
     table = table ? table : memory_map(MOST_BYTES);
     if (!table || bytes > MOST_BYTES || !peek(table, object + PYTHON_BYTES_DATA, bytes))
@@ -161,13 +163,15 @@ static bool may_be_outermost(const char *frame, uint64_t now_ns) {
 }
 
 /* All frames are copied before any is looked at, so that few change in between. */
-static bool collect(struct python_stack_record *record, uintptr_t thread, uint64_t now_ns) {
+static bool collect(struct python_stack_record *record, uint64_t *place, uintptr_t thread,
+                    uint64_t now_ns) {
     enum { MOST_FRAME_BYTES = 112 };
     static _Alignas(uintptr_t) char frames[PROFILE_MAX_FRAMES][MOST_FRAME_BYTES];
     const struct python_layout *layout = interpreter.layout;
-    uintptr_t address = layout->frame_is_in_cframe
-                            ? peek_word(peek_word(thread + layout->thread_cframe) + layout->cframe_frame)
-                            : peek_word(thread + layout->thread_frame);
+    uintptr_t address =
+        layout->frame_is_in_cframe
+            ? peek_word(peek_word(thread + layout->thread_cframe) + layout->cframe_frame)
+            : peek_word(thread + layout->thread_frame);
     size_t count = 0;
     bool is_whole = true;
     for (size_t depth = 0; address && count < PROFILE_MAX_FRAMES; depth++) {
@@ -177,13 +181,14 @@ static bool collect(struct python_stack_record *record, uintptr_t thread, uint64
         is_whole = address || may_be_outermost(frames[count], now_ns);
         count += !frame_is_dummy(layout, frames[count]);
     }
+    *place = python_place_of(layout, frames[0]);
     record->count = 0;
     for (size_t i = 0; is_whole && i < count; i++)
         is_whole = add_frame(record, frames[i], now_ns);
     return is_whole;
 }
 
-record_ref python_stack_of(uintptr_t thread_state, uint64_t now_ns) {
+struct python_stack python_stack_of(uintptr_t thread_state, uint64_t now_ns) {
     enum { TRIES = 6 };
     static union {
         struct python_stack_record record;
@@ -191,16 +196,18 @@ record_ref python_stack_of(uintptr_t thread_state, uint64_t now_ns) {
                   PROFILE_MAX_FRAMES * sizeof(struct python_frame)];
     } scratch;
     struct python_stack_record *record = &scratch.record;
+    struct python_stack stack = {0};
     if (!thread_state || (!codes && !(codes = memory_map(KNOWN_CODES * sizeof *codes))))
-        return 0;
+        return (struct python_stack){0};
     if (known.count > MOST_KNOWN)
         map_clear(&known);
-    for (int try = 0; !collect(record, thread_state, now_ns); peek_afresh())
+    for (int try = 0; !collect(record, &stack.place, thread_state, now_ns); peek_afresh())
         if (++try == TRIES)
-            return 0;
-    record->native = allowance_store(RECORD_STACK, &(struct stack_record){0}, sizeof(struct stack_record));
-    return record->count && record->native
-               ? allowance_store(RECORD_PYTHON_STACK, record,
-                                 sizeof *record + record->count * sizeof *record->frames)
-               : 0;
+            return (struct python_stack){0};
+    record->native =
+        allowance_store(RECORD_STACK, &(struct stack_record){0}, sizeof(struct stack_record));
+    if (record->count && record->native)
+        stack.record = allowance_store(RECORD_PYTHON_STACK, record,
+                                       sizeof *record + record->count * sizeof *record->frames);
+    return stack;
 }

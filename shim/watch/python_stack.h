@@ -3,8 +3,13 @@
 
 #include "common/format.h"
 
-/* Its record; 0 without frames, or if they never held still. */
-record_ref python_stack_of(uintptr_t thread_state, uint64_t now_ns);
+/* All zeroes without frames, or if they never held still. */
+struct python_stack {
+    record_ref record;
+    uint64_t place; /* of the innermost frame; see python_place_of() */
+};
+
+struct python_stack python_stack_of(uintptr_t thread_state, uint64_t now_ns);
 
 /* In a forked child. */
 void python_stacks_abandon(void);

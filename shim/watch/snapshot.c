@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "common/files.h"
+#include "python/interpreter.h"
 #include "record/thread.h"
 #include "watch/peek.h"
 #include "watch/thread_state.h"
@@ -49,6 +50,28 @@ static bool is_own_stack(struct snapshot *snapshot, uintptr_t sp) {
     return true;
 }
 
+static const char *checked_pointer_at(const char *object, size_t offset) {
+    uintptr_t address = (uintptr_t)object + offset;
+    return object && address % sizeof address == 0 && memory_is_readable(address)
+               ? pointer_at(object, offset)
+               : NULL;
+}
+
+/* The interpreter may be halfway through linking a frame. What is read then matches no sample. */
+static uint64_t own_python_place(void) {
+    const struct python_layout *layout = interpreter.layout;
+    const char *thread = python_is_attached ? interpreter_thread() : NULL;
+    const char *frame =
+        !thread ? NULL
+        : layout->frame_is_in_cframe
+            ? checked_pointer_at(pointer_at(thread, layout->thread_cframe), layout->cframe_frame)
+            : pointer_at(thread, layout->thread_frame);
+    return frame && checked_pointer_at(frame, layout->frame_code) &&
+                   memory_is_readable((uintptr_t)frame + layout->frame_position)
+               ? python_place_of(layout, frame)
+               : 0;
+}
+
 static void take(struct snapshot *snapshot, const ucontext_t *context) {
     bool is_in_cuda = current_thread && current_thread->outer;
     snapshot->ticks = clock_ticks();
@@ -56,6 +79,7 @@ static void take(struct snapshot *snapshot, const ucontext_t *context) {
     snapshot->has_left_system_call = arch_has_left_system_call(context);
     uintptr_t sp = snapshot->registers.sp;
     if (sp) {
+        snapshot->python_place = own_python_place();
         uintptr_t end = is_own_stack(snapshot, sp) ? snapshot->top
                         : memory_is_readable(sp)   ? page_ceiling(sp)
                                                    : sp;

@@ -1,7 +1,8 @@
 /* A copy of a running thread's registers and stack, which only the thread itself can take.
  *
- * A timer on its processor clock sends it one of glibc's own signals. No program can block or handle
- * that, so the program's masks and handlers stay as they are, and it is never left pending. */
+ * A timer on its processor clock sends it one of glibc's own signals. No program can block or
+ * handle that, so the program's masks and handlers stay as they are, and it is never left pending.
+ */
 #pragma once
 
 #include <stdatomic.h>
@@ -19,12 +20,14 @@ struct snapshot {
     uint64_t ticks;
     struct registers registers; /* zeroes if the thread was in a CUDA call */
     bool has_left_system_call;
+    uint64_t python_place; /* as from python_place_of() */
     size_t bytes;
     char *stack; /* from the stack pointer up */
 
     bool is_refused, has_timer;
     int timer;
-    /* The thread's own stack is known to reach from `top` down to `lowest`, and not to `foreign`. */
+    /* The thread's own stack is known to reach from `top` down to `lowest`, and not to `foreign`.
+     */
     uintptr_t top, lowest, foreign;
 };
 

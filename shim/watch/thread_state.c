@@ -46,14 +46,14 @@ static bool is_stream(uint64_t file) {
 }
 
 static struct thread_state state_in_call(long number, const uint64_t arguments[]) {
-    enum { FUTEX_WAITV = 449, EPOLL_PWAIT2 = 441 };
+    enum { FUTEX_WAITV = 449, EPOLL_PWAIT2 = 441, CLONE3 = 435 };
     /* clang-format off */
     switch (number) {
     case SYS_futex:
         return (struct thread_state){.state = HOST_LOCK, .futex = arguments[0]};
     case FUTEX_WAITV: case SYS_flock: case SYS_fcntl: case SYS_semop: case SYS_semtimedop:
         return (struct thread_state){.state = HOST_LOCK};
-    case SYS_wait4: case SYS_waitid: case SYS_clone:
+    case SYS_wait4: case SYS_waitid: case SYS_clone: case CLONE3:
         return (struct thread_state){.state = HOST_CHILD};
     case SYS_nanosleep: case SYS_clock_nanosleep: case SYS_rt_sigsuspend: case SYS_rt_sigtimedwait:
     ARCH_PAUSE_CALLS

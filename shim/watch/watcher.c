@@ -3,12 +3,14 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "base/bus_guard.h"
 #include "base/flag.h"
 #include "base/signals.h"
 #include "common/hash.h"
 #include "common/nanoseconds.h"
+#include "common/process_status.h"
 #include "env/config.h"
 #include "watch/census.h"
 #include "watch/peek.h"
@@ -111,6 +113,14 @@ static void set_period(struct pace *pace, const struct round *round) {
     pace->period_ns = ns - ns / 4 + hash_mix(round->now_ns, used_ns) % (ns / 2);
 }
 
+/* The host's last thread may end by a raw system call, which the shim does not hear of. */
+static void end_if_left_alone(void) {
+    struct process_status status =
+        peek_may_open ? process_status_of(getpid()) : (struct process_status){0};
+    if (!status.is_alive && status.threads == 2)
+        syscall(SYS_exit_group, WEXITSTATUS(status.exit_code));
+}
+
 static void keep_sampling(void) {
     struct round round = {.now_ns = clock_ns(CLOCK_MONOTONIC)};
     struct pace pace = {SHORTEST_PERIOD_NS, clock_ns(CLOCK_THREAD_CPUTIME_ID),
@@ -122,6 +132,7 @@ static void keep_sampling(void) {
         round = (struct round){(uint16_t)(round.number + 1), now_ns, now_ns - round.now_ns,
                                .python = round.python};
         if (now_ns >= pace.review_ns) {
+            end_if_left_alone();
             snapshots_review();
             round.python = python_runtime_find();
             pace.review_ns = now_ns + REVIEW_PERIOD_NS;
@@ -157,6 +168,7 @@ static void *watch(void *unused) {
     if (AnnotateIgnoreReadsBegin)
         AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
     prctl(PR_SET_NAME, "cudaspy");
+    prctl(PR_SET_TIMERSLACK, 1); /* Or it would wake together with the threads that it samples. */
     if (prctl(PR_GET_SECCOMP) == 0) /* systemd's filters may end a process for such calls. */
         choose_scheduling();
     bus_guard_cover_thread();

@@ -112,6 +112,10 @@ def test_folded_stacks_end_with_the_state():
 def test_a_diff_names_a_new_line():
     text = cudaspy("diff", native("short_gaps").folder, native("split").folder).stdout
     assert re.search(r"on_host.c:{1} +idle: sleep +- ".format(*in_c("nap")), text)
+    assert (
+        "fixed: gpu-starved"
+        in cudaspy("diff", native("split").folder, native("server").folder).stdout
+    )
 
 
 def test_a_deep_line_is_named_with_a_bound():
@@ -127,7 +131,8 @@ def test_short_gaps_are_the_hosts_and_not_the_launches():
         idle[row["cause"], place(row["site"])] += row["ns"]
     assert idle.most_common(1)[0][0] == ("host", in_c("sort"))
     for other in run.report["findings"]:
-        assert other["rule"] != "launch-bound" or other["fixed_step_ns"] > 30_000
+        if other["rule"] == "launch-bound" and other["fixed_step_ns"] is not None:
+            assert other["fixed_step_ns"] > 30_000
 
 
 def test_work_that_hides_behind_the_gpus_is_not_blamed():
@@ -141,6 +146,11 @@ def test_a_rare_write_is_a_stall_at_its_line():
     stall, found = run.report["stalls"][0], finding(run, "blocking-io")
     assert (place(stall["site"]), stall["state"]) == (in_c("save"), "io")
     assert place(found["site"]) == in_c("save") and "writes it" in found["advice"]
+
+
+def test_reading_a_cached_file_is_not_computing():
+    found = finding(script("reads"), "blocking-io")
+    assert place(found["site"]) == in_python("read") and "read ahead" in found["advice"]
 
 
 def test_a_server_without_requests_is_not_flagged():

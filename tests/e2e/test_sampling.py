@@ -56,6 +56,10 @@ def test_threads_and_libraries_may_come_and_go(scenario):
     assert unharmed(program(), scenario).report["host"]
 
 
+def test_the_last_thread_may_end_by_a_raw_system_call():
+    assert unharmed(program(), "raw_exit").returncode == 4
+
+
 def test_a_process_without_work_gets_no_thread_and_no_timer():
     assert unharmed(program(), "no_work").stdout == "1 threads, timers -1\n"
 

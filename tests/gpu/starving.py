@@ -3,8 +3,6 @@
 A comment marks the line that the report should name, with the rule that is due.
 """
 
-import json
-import os
 import sys
 import tempfile
 import threading
@@ -57,16 +55,14 @@ def gil():
 
 def log():
     work = stepper(torch_alone())
-    with tempfile.TemporaryFile("w") as file:
+    text = b"loss 0.25\n" * 2000000
+    with tempfile.TemporaryFile() as file:
 
         def step():
-            text = json.dumps(work()) * 400000
-            (
-                file.seek(0),
-                file.write(text),
-                file.flush(),
-                os.fsync(file.fileno()),
-            )  # log: blocking-io
+            work()
+            file.seek(0)
+            file.write(text)  # log: blocking-io
+            file.flush()
 
         run(step)
 

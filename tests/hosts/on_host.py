@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import random
 import sys
+import tempfile
 import threading
 import time
 
@@ -55,6 +56,15 @@ def collects():
     for _ in steps(1.5):
         gc.collect()  # site: collect
     return kept
+
+
+def reads():
+    with tempfile.TemporaryFile(buffering=0) as file:
+        room = bytearray(16 << 20)
+        file.write(room)
+        for _ in steps(1.5):
+            file.seek(0)
+            file.readinto(room)  # site: read
 
 
 def parse(stop):

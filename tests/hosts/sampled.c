@@ -129,6 +129,11 @@ static void threads(void) {
     pthread_exit(NULL);
 }
 
+static void raw_exit(void) {
+    step_once(NULL);
+    syscall(SYS_exit, 4);
+}
+
 static void no_work(void) {
     ask_cheaply(100);
     cudaFree(device_buffer(KIB));
@@ -224,6 +229,7 @@ int main(int count, char **arguments) {
                                                 SCENARIO(descriptors),
                                                 SCENARIO(threads),
                                                 SCENARIO(no_work),
+                                                SCENARIO(raw_exit),
                                                 SCENARIO(forks),
                                                 SCENARIO(fibres),
                                                 SCENARIO(small_signal_stack),
