@@ -96,12 +96,8 @@ static void add_samples(struct parser *parser, const struct chunk *chunk) {
         chunk_read(chunk, i, &entry, sizeof entry);
         const struct site *site = site_at(parser, entry.site);
         double gpu_start_ns = (double)entry.gpu_start_ns;
-        if (!entry.site)
-            LIST_ADD(parser->process->probes,
-                     (struct probe){parser_moment_ns(parser, (double)entry.start),
-                                    parser_ns(parser, entry.call_ticks), entry.elapsed_ns});
-        else if (site && (double)entry.elapsed_ns < PARSER_MAX_NS &&
-                 gpu_start_ns < PARSER_MAX_MOMENT_NS && gpu_start_ns > -PARSER_MAX_MOMENT_NS)
+        if (site && (double)entry.elapsed_ns < PARSER_MAX_NS &&
+            gpu_start_ns < PARSER_MAX_MOMENT_NS && gpu_start_ns > -PARSER_MAX_MOMENT_NS)
             LIST_ADD(parser->process->gpu_samples,
                      (struct gpu_sample){site, entry.subject, entry.gpu_clock,
                                          parser_moment_ns(parser, (double)entry.start),

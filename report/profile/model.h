@@ -87,11 +87,6 @@ struct gpu_sample {
     uint64_t ending_ns; /* that the host took to record the second event; 0 if unknown */
 };
 
-/* Two events with nothing between them, on a stream that was idle. */
-struct probe {
-    uint64_t start_ns, host_ns, elapsed_ns;
-};
-
 /* One piece of a call's work, as CUPTI timed it. */
 struct activity {
     uint64_t call_start_ns, start_ns, end_ns;
@@ -175,7 +170,6 @@ struct process {
 
     /* The times of these do not move with `skipped_ns`. */
     LIST(struct gpu_sample) gpu_samples;
-    LIST(struct probe) probes;
     LIST(struct activity) activities; /* by the starts of their calls, and then by their own */
     LIST(struct host_sample) host_samples;
     LIST(struct head_count) head_counts;

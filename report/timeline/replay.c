@@ -1,5 +1,7 @@
 #include "timeline/replay.h"
 
+#include <math.h>
+
 #include "base/amounts.h"
 #include "timeline/idle.h"
 
@@ -63,12 +65,21 @@ static uint64_t later(uint64_t one, uint64_t other) {
     return one > other ? one : other;
 }
 
+/* These are for a bound. So what is unknown of a gap is taken to be like the rest, and a share is
+ * raised by its standard error. */
 static double *removed_shares(const struct gaps *gaps, const struct edits *edits) {
     double *shares = NEW_ARRAY(double, gaps->kinds.count);
-    FOR_EACH (kind, gaps->kinds)
-        FOR_EACH (part, kind->whole)
-            if (!part.is_launching && edits_at(edits, part.site) & EDIT_NO_SAMPLED_TIME)
-                shares[kind_index] += part.share;
+    FOR_EACH (kind, gaps->kinds) {
+        double known = 0, removed = 0;
+        FOR_EACH (part, kind->whole) {
+            known += part.share;
+            removed += !part.is_launching && edits_at(edits, part.site) & EDIT_NO_SAMPLED_TIME
+                           ? part.share
+                           : 0;
+        }
+        double share = removed ? fmin(1, removed / known) : 0;
+        shares[kind_index] = share + sqrt(share * (1 - share) / (double)kind->samples);
+    }
     return shares;
 }
 
@@ -117,7 +128,9 @@ static uint64_t make_call(struct replay *replay, size_t index, uint64_t start_ns
     const struct placed_call *placed = &replay->placed[index];
     unsigned edit = replay->edits[index];
     uint64_t own_ns = edit & EDIT_NO_HOST_TIME ? 0 : placed->own_ns;
-    if (edit_makes_launch(edit, call->site) && !replay->is_generous)
+    if (edit_makes_launch(edit, call->site) && replay->is_generous)
+        edit |= EDIT_NO_WORK;
+    else if (edit_makes_launch(edit, call->site))
         own_ns = replay->timeline->launch_ns;
     if (edit & EDIT_UPLOADED && own_ns > GRAPH_LAUNCH_NS)
         own_ns = GRAPH_LAUNCH_NS;

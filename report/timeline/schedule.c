@@ -238,6 +238,12 @@ static bool has_unexplained_waits(struct placer placer) {
            (double)placer.unexplained_ns > placer.work_ns / 2;
 }
 
+/* If every sample waits for another process's turn, none of them stands out. The waits do. */
+static bool nearly_all_waits_hold_a_turn(struct placer placer) {
+    return has_unexplained_waits(placer) && 10 * placer.long_waits > 9 * placer.waits &&
+           placer.unexplained_ns > placer.waits * SHORTEST_TURN_NS;
+}
+
 /* A pair of events can slow the kernel between them, which all work shares alike. */
 static double common_scale(struct placer placer) {
     static const double LEAST_SCALE = 0.3, MOST_SCALE = 1.25, SLIGHT = 0.1;
@@ -284,6 +290,8 @@ struct schedule schedule_of(const struct process *process) {
     if (schedule.scale != 1 || placer.varying_ns)
         placer =
             fit_calls(&schedule, durations, sharing == SHARED ? FIT_NOTHING : FIT_WITHIN_SAMPLES);
+    if (sharing == NOT_SHARED && nearly_all_waits_hold_a_turn(placer))
+        sharing = SHARING_UNKNOWN;
     /* With the GPU to itself and a host that wakes in time, the work took the time that the waits
      * show, though no sample did. */
     bool wakes_late =

@@ -4,7 +4,7 @@
 #include "timeline/machine.h"
 #include "timeline/nccl.h"
 
-enum { ENOUGH_SAMPLES = 8, ENOUGH_PROBES = 3 };
+enum { ENOUGH_SAMPLES = 8, ENOUGH_STARTS = 3 };
 
 /* One site with one number of blocks. Other lines may give the same kernel far more to do. */
 struct launch {
@@ -18,34 +18,41 @@ static bool is_delayed(const struct launch *launch, double ns) {
     return ns > 10 * least_ns + SHORTEST_TURN_NS && ns < least_ns + LONGEST_TURNS_NS;
 }
 
-/* Another thread's work may lie between a probe's events too. */
-static bool is_undisturbed(const struct process *process, struct probe probe) {
-    enum { NEARBY_CALLS = 8 };
-    uint64_t start_ns = probe.start_ns - process->skipped_ns;
-    size_t next = process_first_call_from(process, start_ns);
-    if (probe.start_ns < process->skipped_ns || !next || next == process->calls.count)
-        return false;
-    size_t end =
-        next + NEARBY_CALLS < process->calls.count ? next + NEARBY_CALLS : process->calls.count;
-    for (size_t i = less(next, NEARBY_CALLS); i < end; i++)
-        if (process->calls.items[i].thread != process->calls.items[next].thread &&
-            process->calls.items[i].flags & CALL_QUEUES_WORK)
-            return false;
-    return true;
+static bool empties_stream(const struct call *wait, const struct call *work) {
+    return call_device(wait) == call_device(work) &&
+           (call_waits(wait) == WAITS_FOR_DEVICE ||
+            (call_waits(wait) == WAITS_FOR_STREAM && wait->stream == work->stream));
 }
 
-static enum sharing sharing_by_probes(const struct process *process) {
-    enum { RARE_DIVISOR = 50 };
-    size_t count = 0, delayed = 0;
-    FOR_EACH (probe, process->probes) {
-        if (!is_undisturbed(process, probe))
-            continue;
-        count++;
-        delayed += probe.elapsed_ns > probe.host_ns + SHORTEST_TURN_NS;
+/* Whether this is the first work since a wait left its stream empty, with no other thread about. */
+static bool starts_idle_stream(const struct process *process, const struct call *work) {
+    enum { NEARBY_CALLS = 16 };
+    size_t index = (size_t)(work - process->calls.items);
+    const struct call *previous = NULL;
+    for (size_t i = less(index, NEARBY_CALLS); i < index + NEARBY_CALLS && i < process->calls.count;
+         i++) {
+        const struct call *call = &process->calls.items[i];
+        bool bears_on_gpu = call->flags & CALL_QUEUES_WORK || call_waits(call) || call->first_edge;
+        if (bears_on_gpu && call->thread != work->thread)
+            return false;
+        previous = bears_on_gpu && i < index ? call : previous;
     }
-    return delayed >= ENOUGH_PROBES && RARE_DIVISOR * delayed > count  ? SHARED
-           : count >= ENOUGH_PROBES && RARE_DIVISOR * delayed <= count ? NOT_SHARED
-                                                                       : SHARING_UNKNOWN;
+    return previous && empties_stream(previous, work) && !work->first_edge;
+}
+
+/* An idle GPU reaches a sample's first event at once, unless another process has its turn. */
+struct idle_starts {
+    size_t count, held_up;
+};
+
+static struct idle_starts idle_starts_of(const struct process *process, timed_samples samples) {
+    struct idle_starts starts = {0};
+    FOR_EACH (timed, samples) {
+        const struct call *work = sampled_call(process, timed.sample);
+        if (work && starts_idle_stream(process, work))
+            starts.count++, starts.held_up += timed.lag_ns > SHORTEST_TURN_NS;
+    }
+    return starts;
 }
 
 typedef LIST(struct launch *) launch_list;
@@ -62,6 +69,24 @@ static bool delays_short_kernels(launch_list launches) {
             affected++, index_add(&kernels, hash_mix(0, (uintptr_t)launch->kernel));
     }
     return kernels.map.count > 1 && 3 * affected > judged;
+}
+
+/* A turn can also fall between the event and the kernel, time after time. */
+static bool nearly_always_delays_a_kernel(launch_list launches) {
+    FOR_EACH (launch, launches)
+        if (launch->least_ns <= HEAVY_KERNEL_NS && launch->samples - launch->delayed > 1 &&
+            10 * launch->delayed > 9 * launch->samples)
+            return true;
+    return false;
+}
+
+static enum sharing sharing_of(launch_list launches, struct idle_starts starts) {
+    enum { RARE_DIVISOR = 50 };
+    bool is_rare = RARE_DIVISOR * starts.held_up <= starts.count;
+    if (delays_short_kernels(launches) || (starts.held_up >= ENOUGH_STARTS && !is_rare) ||
+        (starts.held_up && nearly_always_delays_a_kernel(launches)))
+        return SHARED;
+    return starts.count >= ENOUGH_STARTS && is_rare ? NOT_SHARED : SHARING_UNKNOWN;
 }
 
 enum sharing time_slices_remove(const struct process *process, timed_samples samples) {
@@ -85,7 +110,7 @@ enum sharing time_slices_remove(const struct process *process, timed_samples sam
         if (launch_of[timed_index])
             launch_of[timed_index]->delayed += is_delayed(launch_of[timed_index], timed.ns);
 
-    enum sharing sharing = delays_short_kernels(launches) ? SHARED : sharing_by_probes(process);
+    enum sharing sharing = sharing_of(launches, idle_starts_of(process, samples));
     for (size_t i = 0; sharing == SHARED && i < samples.count; i++)
         if (launch_of[i] && is_delayed(launch_of[i], samples.items[i].ns))
             samples.items[i].ns = launch_of[i]->least_ns;

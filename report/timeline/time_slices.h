@@ -1,5 +1,5 @@
-/* Tells whether the GPU took turns with another process. A wait for that process's turn lies
- * between a sample's two events, and so looks like the work's own time. */
+/* Tells whether the GPU took turns with another process. A wait for that process's turn holds
+ * up a sample's first event, or lies between the two and so looks like the work's own time. */
 #pragma once
 
 #include "timeline/samples.h"

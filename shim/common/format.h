@@ -387,8 +387,7 @@ static inline uint64_t call_entry_ticks(const struct call_entry *entry) {
     return (uint64_t)entry->ticks_high << 32 | entry->ticks_low;
 }
 
-/* A pair of events around one call that queued work. One without a site is a probe: it was around
- * nothing, just after a wait, and its `call_ticks` are those of recording both events. */
+/* A pair of events around one call that queued work. */
 struct gpu_sample_entry {
     uint64_t start;
     record_ref site;

@@ -121,8 +121,6 @@ HOT_CODE void effects_follow(struct site_record *site, struct thread *thread,
         timeline_add_poll(thread, site, &seen, entry);
     else if (api->class != CLASS_OTHER || seen.ticks >= TIMELINE_SLOW_TICKS)
         timeline_add(thread, site, &seen, entry);
-    if (entry.flags & CALL_WAIT_MASK) {
-        thread->launches_at_wait = thread->launches + 1;
+    if (entry.flags & CALL_WAIT_MASK)
         gpu_time_collect();
-    }
 }

@@ -14,7 +14,6 @@ enum {
     LAUNCHES_PER_FIRST_SAMPLE = 32,
     PLENTY_OF_SAMPLES = 512,
     MOST_THRIFT = 4,
-    PUT_OFF = -100, /* as a site's calls until its sample */
 };
 
 static struct ring samples = {RECORD_GPU_SAMPLES, sizeof(struct gpu_sample_entry),
@@ -60,30 +59,9 @@ static void schedule_next(struct site_record *site) {
         (int32_t)(1 + hash_mix(site->last_end, site->calls) % (2 * period - 1));
 }
 
-/* An idle GPU passes two events at once, unless another process has its turn between them. */
-static bool probe(struct thread *thread, void *stream) {
-    if (!thread || thread->launches_at_wait != thread->launches + 1)
-        return false;
-    thread->launches_at_wait = 0;
-    uint64_t start = clock_ticks();
-    struct event_pair *pair = event_pairs_begin(stream);
-    if (!pair)
-        return false;
-    pair->is_wanted = event_pairs_end(pair);
-    uint64_t ticks = clock_ticks() - start;
-    pair->sample =
-        (struct gpu_sample_entry){.start = start - clock_origin,
-                                  .call_ticks = ticks < UINT32_MAX ? (uint32_t)ticks : UINT32_MAX};
-    pair->is_submitted = true;
-    return true;
-}
-
-/* A probe delays the next event a little, so a site that recurs takes turns between the two. */
 struct event_pair *gpu_time_begin(struct site_record *site, const struct api *api,
                                   struct api_variant variant, const struct call_frame *call) {
-    bool recurs = site && site->calls_until_sample <= 0,
-         was_put_off = recurs && site->calls_until_sample == PUT_OFF - 1;
-    if (recurs)
+    if (site && site->calls_until_sample <= 0)
         schedule_next(site);
     void *stream = (void *)streams_handle(api, variant, call);
     if (!config.gpu_time || !stream)
@@ -91,11 +69,7 @@ struct event_pair *gpu_time_begin(struct site_record *site, const struct api *ap
     int saved_errno = errno;
     if (event_pairs_pending >= thrift())
         gpu_time_collect();
-    struct event_pair *pair = NULL;
-    if (!was_put_off && probe(current_thread, stream) && recurs)
-        site->calls_until_sample = PUT_OFF;
-    else
-        pair = event_pairs_begin(stream);
+    struct event_pair *pair = event_pairs_begin(stream);
     errno = saved_errno;
     return pair;
 }

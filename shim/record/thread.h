@@ -38,7 +38,6 @@ struct thread {
     struct chunk_record *submissions;
     uint64_t sampled_at_ns;
     uint32_t launches_at_sample;
-    uint32_t launches_at_wait; /* plus 1 */
     bool feeds_gpu;
     pthread_t holder;
     struct thread *next_idle, *made_before;

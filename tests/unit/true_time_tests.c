@@ -10,23 +10,24 @@ static struct process *process_of(const struct script *script) {
     return script->run->processes.items[0];
 }
 
-static void add_probe(struct script *script, uint64_t elapsed_ns) {
-    LIST_ADD(process_of(script)->probes, (struct probe){script->now_ns, 2 * US, elapsed_ns});
-    script_pause(script, 2 * US);
+static struct gpu_sample *last_sample(const struct script *script) {
+    struct process *process = process_of(script);
+    return &process->gpu_samples.items[process->gpu_samples.count - 1];
 }
 
-/* Every so many launches are long, and only the first few of those are sampled. */
-static struct report *varying(int period, size_t long_samples, uint64_t probe_ns) {
+/* Every so many launches are long, and only the first few of those are sampled. The GPU reaches
+ * some of the samples late. */
+static struct report *varying(int period, size_t long_samples, uint64_t lag_ns) {
     static struct kernel kernel = {.symbol = "search"};
     struct script *script = script_begin();
     for (int round = 0; round < ROUNDS; round++) {
         bool is_long = round % period == period - 1;
-        if (probe_ns && round % 7 == 1)
-            add_probe(script, probe_ns);
         script_call(script,
                     (struct made_call){"cudaLaunchKernel", 10, .ns = 5 * US,
                                        .gpu_ns = is_long ? LONG_NS : SHORT_NS, .subject = 132})
             ->kernel = &kernel;
+        if (round % 7 == 1)
+            last_sample(script)->gpu_start_ns += (int64_t)lag_ns;
         if (is_long && long_samples)
             long_samples--;
         else if (is_long || round % 11)
@@ -45,14 +46,14 @@ static void a_kernel_that_varies_keeps_its_time_however_it_was_sampled(void) {
     for (int period = 2; period <= 10; period += 8) {
         double true_ns = ROUNDS * (LONG_NS + (period - 1.0) * SHORT_NS) / period;
         for (size_t i = 0; i < COUNT_OF(long_samples); i++) {
-            const struct report *report = varying(period, long_samples[i], 2 * US);
+            const struct report *report = varying(period, long_samples[i], 0);
             CU_ASSERT_FALSE(report->gpu->seems_shared);
             CU_ASSERT_DOUBLE_EQUAL(kernel_ns(report), true_ns, 0.05 * true_ns);
         }
     }
 }
 
-static void the_same_waits_are_not_its_own_if_the_probes_were_held_up(void) {
+static void the_same_waits_are_not_its_own_if_an_idle_stream_began_late(void) {
     const struct report *report = varying(2, ROUNDS, 2 * MS);
     CU_ASSERT(report->gpu->seems_shared && gpu_is_unsure(report->gpu));
     CU_ASSERT_DOUBLE_EQUAL(kernel_ns(report), (double)ROUNDS * SHORT_NS, 0.05 * ROUNDS * SHORT_NS);
@@ -60,15 +61,28 @@ static void the_same_waits_are_not_its_own_if_the_probes_were_held_up(void) {
         CU_ASSERT_EQUAL(finding->saving_ns, 0);
 }
 
-static void waits_that_nothing_explains_are_reported_without_probes(void) {
-    CU_ASSERT_TRUE(varying(10, 0, 0)->gpu->seems_shared);
+static struct report *nearly_always_long(uint64_t one_lag_ns) {
+    static struct kernel kernel = {.symbol = "cool"};
+    struct script *script = script_begin();
+    for (int round = 0; round < ROUNDS; round++) {
+        script_call(script, (struct made_call){"cudaLaunchKernel", 10, .ns = 5 * US, .subject = 132,
+                                               .gpu_ns = round % 50 ? LONG_NS : SHORT_NS})
+            ->kernel = &kernel;
+        last_sample(script)->gpu_start_ns += round == 1 ? (int64_t)one_lag_ns : 0;
+        script_sync(script, 11);
+    }
+    return script_report(script);
+}
+
+static void a_kernel_that_is_nearly_always_long_needs_a_late_start_to_seem_shared(void) {
+    CU_ASSERT_FALSE(nearly_always_long(0)->gpu->seems_shared);
+    CU_ASSERT_TRUE(nearly_always_long(2 * MS)->gpu->seems_shared);
 }
 
 /* Each round has a millisecond of work on each stream, and every third wait ends 5 ms late. */
 static struct report *waking_late(const char *wait, int streams) {
     struct script *script = script_begin();
     for (int round = 0; round < ROUNDS; round++) {
-        add_probe(script, 2 * US);
         for (int i = 0; i < streams; i++) {
             script_call(script,
                         (struct made_call){"cudaLaunchKernel", 10, .ns = 5 * US, .gpu_ns = MS,
@@ -90,7 +104,7 @@ static void a_host_that_wakes_late_does_not_lengthen_the_work(void) {
 }
 
 static void a_rare_long_kernel_is_a_stall_at_its_launch(void) {
-    const struct report *report = varying(10, 1, 2 * US);
+    const struct report *report = varying(10, 1, 0);
     CU_ASSERT_FATAL(report->stalls.count == 1);
     CU_ASSERT_EQUAL(total_trace(report->symbolizer, report->stalls.items[0])->user->line, 10);
 }
@@ -315,8 +329,8 @@ CU_TestInfo true_time_tests[] = {
     TEST(a_slow_second_event_shortens_only_work_that_ended_before_it),
     TEST(a_read_back_that_becomes_a_launch_has_no_firm_saving),
     TEST(a_kernel_that_varies_keeps_its_time_however_it_was_sampled),
-    TEST(the_same_waits_are_not_its_own_if_the_probes_were_held_up),
-    TEST(waits_that_nothing_explains_are_reported_without_probes),
+    TEST(the_same_waits_are_not_its_own_if_an_idle_stream_began_late),
+    TEST(a_kernel_that_is_nearly_always_long_needs_a_late_start_to_seem_shared),
     TEST(a_host_that_wakes_late_does_not_lengthen_the_work),
     TEST(a_rare_long_kernel_is_a_stall_at_its_launch),
     TEST(samples_alone_keep_rare_work_and_follow_a_drift),
