@@ -67,7 +67,7 @@ struct pace {
 static void free_slot(struct slot *slot) {
     task_close(&slot->watched.task);
     snapshot_close(&slot->watched.snapshot);
-    slot->watched = (struct watched){0};
+    slot->watched = (struct watched){.handle = 0};
     slot->state = SLOT_FREE;
 }
 
@@ -264,7 +264,8 @@ void watcher_abandon(void) {
         memset(slots, 0, sizeof slots);
     mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     feeder_count = 0;
-    is_running = is_exiting = watcher_knows_thread = false;
+    is_exiting = false;
+    is_running = watcher_knows_thread = false;
     main_thread = pthread_self();
     samples_abandon();
     census_abandon();

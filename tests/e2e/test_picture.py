@@ -83,7 +83,8 @@ def test_pointing_tells_the_line_and_that_work_is_estimated(open_report, pausing
     tip = tip_at(page, middle(page, "its CUDA calls", "sync"))
     assert tip.startswith("cudaDeviceSynchronize") and f"{line}: cudaDeviceSynchronize();" in tip
     assert re.match(r"smooth\s+about ", tip_at(page, middle(page, "GPU 0 default", "kernel")))
-    assert "Idle while the host ran from" in tip_at(page, middle(page, "GPU 0 idle", "host"))
+    idle = tip_at(page, middle(page, "GPU 0 idle", "host"))
+    assert idle.startswith("Idle while the host was") and "standin_spend_ns(" in idle
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,15 @@ def test_a_format_2_profile_keeps_its_steps_regions_graphs_and_gpu_time():
     assert_holds(report["kernels"], [{"launches": 493, "gpu_samples": 59}])
 
 
+def test_a_format_2_profile_keeps_its_samples_of_the_host():
+    """A simulated run of `hosts/on_host.py collects`, beside other processes."""
+    lines = [
+        {"state": "gc", "ns": 977601035, "site": {"function": "collects", "line": 57}},
+        {"state": "runnable", "ns": 326515096, "site": {"function": "collects", "line": 57}},
+    ]
+    assert_holds(read_report(SAMPLES / "host-2.cudaspy")["host"], {"samples": 200, "lines": lines})
+
+
 def test_a_format_2_profile_keeps_the_lines_that_started_its_backward_passes():
     """A simulated run of `hosts/backward.py gan` with 12 steps."""
     report = read_report(SAMPLES / "backward-2.cudaspy")
