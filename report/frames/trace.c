@@ -71,7 +71,7 @@ static uint64_t address_hash(const struct raw_frame *raw) {
 static frame_list frames_of_call(struct builder builder, const struct raw_frame *raw,
                                  const struct raw_frame *callee) {
     uint64_t key = hash_mix(address_hash(raw) + builder.stack->has_python +
-                                2U * (!callee && builder.stack->is_sampled),
+                                2UL * (!callee && builder.stack->is_sampled),
                             address_hash(callee));
     builder.frames = index_get(&builder.symbolizer->calls, key);
     if (!builder.frames) {

@@ -97,15 +97,15 @@ static void sort_gaps(struct sorter *sorter, size_t first_call, size_t last_call
     uint64_t done_ns[MAX_MODEL_DEVICES] = {0},
              sampled_from_ns = less(process->host_samples.items->start_ns, process->skipped_ns);
     for (size_t i = 0; i <= count; i++) {
-        const struct call *after = i < count ? &process->calls.items[i] : NULL;
-        uint32_t previous = after ? placed[i].previous : (uint32_t)count - 1;
-        if (previous != NO_CALL && (!after || placed[i].is_on_feeder) &&
-            (after || last_call == count)) {
+        bool is_end = i == count;
+        const struct call *after = is_end ? NULL : &process->calls.items[i];
+        uint32_t previous = is_end ? (uint32_t)count - 1 : placed[i].previous;
+        if (previous != NO_CALL && (is_end ? last_call == count : placed[i].is_on_feeder)) {
             const struct call *before = &process->calls.items[previous];
             struct gap gap = {before,
                               after,
-                              {call_end_ns(before), after ? after->start_ns : INT64_MAX},
-                              done_ns[call_device(after ? after : before)]};
+                              {call_end_ns(before), is_end ? INT64_MAX : after->start_ns},
+                              done_ns[call_device(is_end ? before : after)]};
             while (end < process->host_samples.count && process->host_samples.items[end].start_ns <
                                                             gap.span.end_ns + process->skipped_ns)
                 end++;
@@ -119,7 +119,7 @@ static void sort_gaps(struct sorter *sorter, size_t first_call, size_t last_call
                 add_samples(sorter->groups.items[*number - 1], process, gap, end);
             }
         }
-        if (after && call_occupies_gpu(after) && process_has_gpu_time(process))
+        if (!is_end && call_occupies_gpu(after) && process_has_gpu_time(process))
             raise_to(&done_ns[call_device(after)], placed[i].gpu.end_ns);
     }
 }

@@ -58,7 +58,7 @@ static const struct place *place_at(uintptr_t pc) {
     bool is_mapped = modules_are_mapped_at(pc);
     const struct module *module = is_mapped ? module_at(pc) : NULL;
     *place = (struct place){.pc = is_mapped ? pc : 0};
-    if (is_code_of(module, pc) && (module->record || store_has_spare_room(2 * PATH_MAX))) {
+    if (is_code_of(module, pc) && (module->record || store_has_spare_room(2UL * PATH_MAX))) {
         place->has_rule = step_rule_in(module, pc, &place->rule);
         place->is_kernels = module->start == getauxval(AT_SYSINFO_EHDR);
         place->code = place->is_kernels ? (struct code_address){0} : module_code_address(pc);
@@ -92,8 +92,8 @@ static bool is_return_address(uintptr_t address) {
 static uintptr_t guess_frame_pointer(struct walk *walk, uintptr_t function_start) {
     enum { MOST_WORDS = 64 };
     uint8_t code[ARCH_PROLOGUE_BYTES];
-    size_t count = walk->at.pc - function_start < sizeof code ? walk->at.pc - function_start
-                                                              : sizeof code;
+    size_t count =
+        walk->at.pc - function_start < sizeof code ? walk->at.pc - function_start : sizeof code;
     if (!peek(code, function_start, count))
         return 0;
     uintptr_t fp = walk->at.sp + arch_variable_bytes(code, count), word = 0;
@@ -109,7 +109,8 @@ static bool is_in_evaluation(uintptr_t pc) {
 }
 
 /* Addresses are stored as return addresses are, one byte on. */
-static enum stack_end unwind(struct walk *walk, struct stack_record *record, bool is_beneath_python) {
+static enum stack_end unwind(struct walk *walk, struct stack_record *record,
+                             bool is_beneath_python) {
     for (size_t depth = 0; walk->at.pc; depth++) {
         uintptr_t pc = walk->at.pc - (depth || !walk->snapshot);
         if (is_beneath_python && is_in_evaluation(pc))
@@ -150,8 +151,8 @@ static record_ref record_stack(struct registers registers, const struct snapshot
     places_generation = generation;
     if (!places && !(places = memory_map(KNOWN_PLACES * sizeof *places)))
         return 0;
-    struct walk walk = {{load, registers.pc, registers.sp, FP_REGISTER}, registers, snapshot,
-                        registers.fp};
+    struct walk walk = {
+        {load, registers.pc, registers.sp, FP_REGISTER}, registers, snapshot, registers.fp};
     struct stack_record *record = &scratch.record;
     record->count = 0;
     record->end = unwind(&walk, record, is_beneath_python);

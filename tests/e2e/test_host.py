@@ -56,14 +56,18 @@ def time_at(run, line, *states):
 
 
 def assert_true_split(run, line_of):
-    """The margin is four times the error that chance gives so many samples."""
+    """The margin is four times the error that chance gives so many samples. On a busy machine, the
+    time spent waiting for a core may be any line's."""
     true = {name: int(ns) for name, ns in map(str.split, run.stdout.splitlines())}
     host = run.report["host"]
     assert host["samples"] >= 50
+    queued_ns = sum(row["ns"] for row in host["lines"] if row["state"] == "runnable")
     for name, ns in true.items():
         share = ns / sum(true.values())
         margin = 4 * (share * (1 - share) / host["samples"]) ** 0.5 + 0.02
-        assert time_at(run, line_of(name)) / host["ns"] == pytest.approx(share, abs=margin), name
+        least_ns = time_at(run, line_of(name)) - time_at(run, line_of(name), "runnable")
+        assert least_ns / host["ns"] - margin <= share, name
+        assert share <= (least_ns + queued_ns) / host["ns"] + margin, name
     assert time_at(run, line_of("nap"), "sleep") > time_at(run, line_of("nap"), "running")
 
 

@@ -5,6 +5,7 @@ SOAK=10 makes the long run ten times as long.
 
 import os
 import random
+import re
 import subprocess
 import time
 
@@ -27,11 +28,15 @@ def assert_counts(report, steps):
 
 
 @pytest.mark.slow
-def test_memory_and_size_stay_flat(host):
+@pytest.mark.parametrize(("samples", "most_growth_kb"), [(0, 0), (1, 256)])
+def test_memory_and_size_stay_flat(host, samples, most_growth_kb):
+    """The watcher's tables are of a bounded size, and their pages come into use one by one."""
     steps = 100_000 * int(os.environ.get("SOAK", "1"))
-    run = preload(host, str(steps))
-    early, late = run.stderr.split("\n\n")[:2]
-    assert run.returncode == 0 and "RssAnon" in early and early == late
+    run = preload(host, str(steps), CUDASPY_HOST_SAMPLES=samples)
+    assert run.returncode == 0
+    for name in ("VmSize", "RssAnon"):
+        early, late = map(int, re.findall(rf"{name}:\s+(\d+) kB", run.stderr))
+        assert 0 <= late - early <= most_growth_kb, name
     assert run.profiles[0].stat().st_size <= MOST_PROFILE_BYTES
     assert_counts(run.report, steps)
     assert run.report["gpu"]["partial"]
