@@ -33,6 +33,8 @@ UNDEFINED = ["-fsanitize=undefined", "-fno-sanitize-recover=all"]
 ARCH = f"arch/{platform.machine()}"
 # A sanitizer calls dlsym and the like as it starts, before instrumented code can run.
 BEFORE_START = {"lookup.c", "libc.c", "api.c", "link_order.c", "signal_exports.c", "bus_guard.c"}
+# A sample's signal may interrupt ThreadSanitizer, which its handler must not enter again.
+IN_HANDLER = {"snapshot.c", "memory.c"}
 
 
 def clang(*arguments):
@@ -75,7 +77,10 @@ def sanitized_shim(name, *flags):
     objects = []
     for source in [*ROOT.glob("shim/*/*.c"), *ROOT.glob(f"shim/{ARCH}/*.[cS]")]:
         objects.append(f"{name}-{source.stem}{source.suffix}.o")
-        own = flags if source.suffix == ".c" and source.name not in BEFORE_START else []
+        is_bare = source.name in BEFORE_START or (
+            source.name in IN_HANDLER and "-fsanitize=thread" in flags
+        )
+        own = flags if source.suffix == ".c" and not is_bare else []
         clang(*own, "-fvisibility=hidden", "-c", source, "-o", objects[-1])
     clang("-shared", "-Wl,-z,now", *objects, "-o", f"libcudaspy-{name}.so")
     return Path(SCRATCH.name) / f"libcudaspy-{name}.so"
