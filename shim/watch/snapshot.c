@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "common/files.h"
+#include "common/nanoseconds.h"
 #include "python/interpreter.h"
 #include "record/thread.h"
 #include "watch/peek.h"
@@ -72,9 +73,18 @@ static uint64_t own_python_place(void) {
                : 0;
 }
 
+/* The signal may have interrupted a sanitizer, which intercepts libc's clock. */
+static uint64_t ticks_in_handler(void) {
+    if (clock_uses_cycles)
+        return clock_ticks();
+    struct timespec now = {0};
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return timespec_ns(now);
+}
+
 static void take(struct snapshot *snapshot, const ucontext_t *context) {
     bool is_in_cuda = current_thread && current_thread->outer;
-    snapshot->ticks = clock_ticks();
+    snapshot->ticks = ticks_in_handler();
     snapshot->registers = is_in_cuda ? (struct registers){0} : arch_registers(context);
     snapshot->has_left_system_call = arch_has_left_system_call(context);
     uintptr_t sp = snapshot->registers.sp;
