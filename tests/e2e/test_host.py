@@ -102,10 +102,12 @@ def test_idle_time_still_adds_up():
 
 @pytest.mark.parametrize("form", ["text", "markdown", "html", "perfetto"])
 def test_each_format_names_the_sampled_line(tmp_path, form):
+    """A timeline names only the line that holds the most of a gap."""
+    _, line = in_c("sort" if form == "perfetto" else "nap")
     assert not cudaspy(
         "report", "--format", form, "-o", tmp_path / "out", native("split").folder
     ).returncode
-    assert f"host.c:{in_c('nap')[1]}".encode() in (tmp_path / "out").read_bytes()
+    assert f"host.c:{line}".encode() in (tmp_path / "out").read_bytes()
 
 
 def test_folded_stacks_end_with_the_state():

@@ -46,7 +46,8 @@ def open_trace(browser, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run():
-    return drawn("pausing")
+    """Without samples, since those of a busy machine rightly name other causes."""
+    return drawn("pausing", CUDASPY_HOST_SAMPLES=0)
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,8 @@ HAS_COLOUR = """(canvas, [y, name]) => {
 
 @pytest.fixture(scope="module")
 def pausing():
-    return drawn("pausing").folder
+    """Without samples, since those of a busy machine rightly give other findings."""
+    return drawn("pausing", CUDASPY_HOST_SAMPLES=0).folder
 
 
 def rows(page):
@@ -83,6 +84,11 @@ def test_pointing_tells_the_line_and_that_work_is_estimated(open_report, pausing
     tip = tip_at(page, middle(page, "its CUDA calls", "sync"))
     assert tip.startswith("cudaDeviceSynchronize") and f"{line}: cudaDeviceSynchronize();" in tip
     assert re.match(r"smooth\s+about ", tip_at(page, middle(page, "GPU 0 default", "kernel")))
+    assert "Idle while the host ran from" in tip_at(page, middle(page, "GPU 0 idle", "host"))
+
+
+def test_pointing_at_idle_time_tells_the_sampled_line(open_report):
+    page = open_report(drawn("pausing").folder)
     idle = tip_at(page, middle(page, "GPU 0 idle", "host"))
     assert idle.startswith("Idle while the host was") and "standin_spend_ns(" in idle
 
@@ -139,7 +145,7 @@ def test_warm_up_and_a_stall_stand_out(open_report, pausing):
     expect(columns.nth(14).locator(".stall.cut")).to_have_count(1)
     columns.nth(14).hover()
     assert page.inner_text("#tip").startswith("Step 15")
-    assert nanoseconds(page.inner_text("#tip")) >= 100e6
+    assert nanoseconds(page.inner_text("#tip")) >= 400e6
     number = int(re.search(r"step (\d+) of 20", page.inner_text("#picture h2")).group(1))
     expect(columns.nth(number - 1).locator(".drawn")).to_have_count(1)
 

@@ -26,7 +26,7 @@ static void pausing(void) {
         cudaDeviceSynchronize(); // site: sync
         cudaspy_region_end(outer, name);
         cudaGetDeviceProperties(&properties, 0); // site: query
-        standin_spend_ns((uint64_t)MS * (step == 1 ? 200 : step == STALLED_STEP ? 100 : 4));
+        standin_spend_ns((uint64_t)MS * (step == 1 ? 800 : step == STALLED_STEP ? 400 : 4));
     }
 }
 
