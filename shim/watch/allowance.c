@@ -23,7 +23,8 @@ bool allowance_covers(size_t bytes) {
 }
 
 record_ref allowance_store(enum record_tag tag, const void *content, size_t size) {
-    uint64_t key = hash_bytes(tag, (const struct record *)content + 1, size - sizeof(struct record));
+    uint64_t key =
+        hash_bytes(tag, (const struct record *)content + 1, size - sizeof(struct record));
     record_ref ref = (record_ref)map_get(&known, key);
     if (ref)
         return ref;

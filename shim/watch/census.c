@@ -52,8 +52,10 @@ static void count_thread(int folder, const char *name, void *context) {
     if (strtol(name, NULL, 10) == census->watcher || !file_read_start(path, text, sizeof text))
         return;
     uint64_t key = hash_text(0, name);
-    uint64_t running_ns = growth(&census->roll.running, &previous.running, key, strtoull(at, &at, 10));
-    uint64_t waiting_ns = growth(&census->roll.waiting, &previous.waiting, key, strtoull(at, &at, 10));
+    uint64_t running_ns =
+        growth(&census->roll.running, &previous.running, key, strtoull(at, &at, 10));
+    uint64_t waiting_ns =
+        growth(&census->roll.waiting, &previous.waiting, key, strtoull(at, &at, 10));
     census->crowd->running_ns += running_ns;
     census->crowd->waiting_ns += waiting_ns;
     census->crowd->threads += KEEN_DIVISOR * (running_ns + waiting_ns) > census->entry.ns;
@@ -92,7 +94,8 @@ static void visit_process(int folder, const char *name, void *context) {
 }
 
 static void store_entry(const struct census_entry *entry) {
-    struct census_entry *slot = ring_reserve(&entries, &current_chunk, sizeof *slot, 0, entry->start);
+    struct census_entry *slot =
+        ring_reserve(&entries, &current_chunk, sizeof *slot, 0, entry->start);
     if (slot) {
         *slot = *entry;
         ring_publish(current_chunk);
@@ -110,8 +113,10 @@ void census_take(void) {
     int folder = peek_may_open ? file_open("/proc", O_DIRECTORY) : -1;
     if (folder < 0)
         return;
-    struct census census = {{.ticks = clock_ticks() - clock_origin, .ns = clock_ns(CLOCK_MONOTONIC)},
-                            .self = getpid(), .watcher = (pid_t)syscall(SYS_gettid)};
+    struct census census = {
+        {.ticks = clock_ticks() - clock_origin, .ns = clock_ns(CLOCK_MONOTONIC)},
+        .self = getpid(),
+        .watcher = (pid_t)syscall(SYS_gettid)};
     cpu_set_t cores;
     census.entry = (struct census_entry){previous.ticks, .ns = census.roll.ns - previous.ns};
     census.entry.cores =

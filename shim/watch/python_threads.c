@@ -95,5 +95,6 @@ bool python_is_collecting(const struct python_runtime *runtime, uintptr_t thread
            is_collecting &&
            (interpreter.minor < 0 ||
             (python_gil_holder(runtime) == thread_state &&
-             peek_near(&is_locked, runtime->gil_holder + GIL_LOCKED, sizeof is_locked) && is_locked));
+             peek_near(&is_locked, runtime->gil_holder + GIL_LOCKED, sizeof is_locked) &&
+             is_locked));
 }

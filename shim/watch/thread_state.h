@@ -11,9 +11,9 @@ struct task {
     pid_t id;
     bool is_open, was_running;
     int call_file, schedule_file;
-    uint64_t processor_ns;            /* at the latest look */
+    uint64_t processor_ns;           /* at the latest look */
     uint64_t waited_ns, own_used_ns; /* for a core, and by the watcher, when that was last read */
-    int64_t unclaimed_ns;             /* of that waiting, which no sample has stood for */
+    int64_t unclaimed_ns;            /* of that waiting, which no sample has stood for */
 };
 
 struct thread_state {

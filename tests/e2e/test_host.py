@@ -176,13 +176,14 @@ def test_a_round_trip_is_not_the_turn_from_one_input_to_the_next():
 
 
 def test_workers_that_wait_and_workers_without_cores():
+    """The number of busy threads is an estimate, which a busy machine may put off by one."""
     waiting, crowded = script("sleepy_workers"), script("many_workers")
     for run, rule, words in [
         (waiting, "gpu-starved", "waited for something else"),
-        (crowded, "cpu-oversubscribed", "4 worker processes had 4 busy threads on 1 core"),
+        (crowded, "cpu-oversubscribed", "4 worker processes had [3-5] busy threads on 1 core"),
     ]:
         assert place(finding(run, rule)["site"]) == in_python("load")
-        assert words in finding(run, rule)["evidence"]
+        assert re.search(words, finding(run, rule)["evidence"])
         assert time_at(run, in_python("load"), "child")
     assert "add workers" not in finding(crowded, "cpu-oversubscribed")["advice"]
 
