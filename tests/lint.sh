@@ -33,7 +33,7 @@ echo eslint
 NODE_PATH=$eslint/lib/node_modules "$eslint/bin/node" "$eslint/lib/node_modules/eslint/bin/eslint.js" \
     --config tests/eslint.config.js --max-warnings 0 report/render/html/page/embed.cmake
 echo Go and Java
-files '*.go' | xargs -0 gofmt -d | { ! grep .; }
+files '*.go' | xargs -0 gofmt -d | diff /dev/null -
 files '*.go' | GOCACHE=$PWD/build/go xargs -0 go vet
 files '*.java' | xargs -0 javac -Xlint:all -Werror -d build/java
 echo shellcheck
