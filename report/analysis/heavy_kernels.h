@@ -7,11 +7,12 @@ struct heavy_kernel {
     const struct site *launch; /* the costliest */
     uint64_t launches, gpu_ns; /* Without GPU time, the time is 0. */
     double share;              /* of the GPU's time, or without that of all threads launched */
+    double threads;            /* of those launches; 0 if that is unknown */
 };
 
 struct heavy_kernels {
     LIST(struct heavy_kernel) list; /* longest first, and none from NVIDIA's libraries */
-    double graph_share;             /* of the GPU's time, which is not known kernel by kernel */
+    double unknown_share; /* of the GPU's time, in graphs whose launches were not captured */
 };
 
 struct heavy_kernels heavy_kernels_of(const struct ledger *ledger);

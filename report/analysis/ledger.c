@@ -83,7 +83,8 @@ static void post(struct ledger *ledger, struct account *account, bool has_gpu_ti
 
 struct ledger ledger_of(const struct run *run, struct symbolizer *symbolizer,
                         const struct timelines *timelines) {
-    struct ledger ledger = {symbolizer, .cuda_start = cuda_starting_calls(run)};
+    struct ledger ledger = {symbolizer, .timelines = timelines,
+                            .cuda_start = cuda_starting_calls(run)};
     struct account sites = {0}, regions = {0};
     struct index divided = {0};
     bool has_gpu_time = false;
@@ -117,6 +118,7 @@ struct ledger ledger_of(const struct run *run, struct symbolizer *symbolizer,
     }
     post(&ledger, &sites, has_gpu_time, &divided);
     ledger.regions = regions.charges;
+    ledger.matmuls = matmuls_of(run, symbolizer, ledger.work);
     ledger.apis = apis_with_start_apart(run, ledger.cuda_start);
     return ledger;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cuda_start.h"
+#include "costs/matmuls.h"
 #include "costs/work.h"
 #include "timeline/timeline.h"
 
@@ -12,6 +13,9 @@ struct ledger {
     charge_list work;   /* Without GPU time, it has only kernels. */
     charge_list graphs; /* their launches */
     charge_list regions;
+    /* A stretch of time has neither. */
+    struct matmuls matmuls;
+    const struct timelines *timelines;
     starting_call_list cuda_start;
     api_total_list apis; /* with the start of CUDA apart */
 };

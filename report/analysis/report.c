@@ -1,6 +1,7 @@
 #include "analysis/report.h"
 
 #include "analysis/inspect_run.h"
+#include "analysis/next_tool.h"
 #include "base/text.h"
 #include "engine/findings.h"
 
@@ -9,6 +10,8 @@ struct analysed_run report_analysed_run(const struct report *report) {
                                  .symbolizer = report->symbolizer,
                                  .steps = &report->steps,
                                  .timelines = &report->timelines,
+                                 .work = report->ledger.work,
+                                 .matmuls = &report->ledger.matmuls,
                                  .inspection = report->inspection,
                                  .suppressions = report->options.suppressions,
                                  .keeps_lines_apart = report->options.has_baseline};
@@ -44,6 +47,7 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     report->ledger = ledger_of(run, report->symbolizer, &report->timelines);
     ledger_settle_names(&report->ledger, report->host.sites);
     report->gpu = gpu_summary_of(report->timelines.list, &report->steps, report->symbolizer);
+    report->utilisation = utilisation_of(&report->timelines);
     report->why_no_gpu_time = report->timelines.list.count ? NULL : gpu_summary_why_absent(run);
     report->stalls = stalls_of(&report->steps, &report->timelines, report->symbolizer);
     report->ranks = ranks_of(run, &report->steps, &report->timelines);
@@ -56,15 +60,25 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
         report->severity_counts[finding->severity]++;
     report->coverage = coverage_of(&report->symbolizer->images, run, report->findings);
     coverage_add_host(&report->coverage, run);
+    if (run->flags & PROFILE_LOST_PRODUCTS)
+        LIST_ADD(report->coverage.blind_spots,
+                 (struct blind_spot){"matrix products",
+                                     "the shapes of some could not be read, as where cuBLASLt is "
+                                     "linked statically without its getters",
+                                     false});
     const char *why_inexact = gpu_summary_why_inexact(run, &report->timelines);
     if (why_inexact)
         LIST_ADD(report->coverage.warnings, why_inexact);
     if (report->inspection)
         coverage_add_inspection(&report->coverage, report->inspection);
+    struct analysed_run analysed = report_analysed_run(report);
+    string_list next_steps = next_tool_hints(&analysed, report->findings);
+    FOR_EACH (hint, next_steps)
+        LIST_ADD(report->coverage.hints, hint);
     if (options.has_baseline && options.suppressions->entries.count) {
-        struct analysed_run analysed = report_analysed_run(report);
         site_list sites = run_sites(run);
         FOR_EACH (site, sites) {
+            suppressions_match_site(&analysed, &slower_matmul, site, &use);
             suppressions_match_site(&analysed, &step_growth, site, &use);
             suppressions_match_site(&analysed, &step_slowdown, site, &use);
         }

@@ -8,6 +8,7 @@
 #include "analysis/ledger.h"
 #include "analysis/ranks.h"
 #include "analysis/stalls.h"
+#include "analysis/throughput.h"
 #include "engine/inspection.h"
 #include "engine/suppressions.h"
 #include "rules/rules.h"
@@ -33,6 +34,7 @@ struct report {
     finding_list findings;
     const struct gpu_summary *gpu; /* NULL without GPU time */
     const char *why_no_gpu_time;   /* a clause; NULL with it, and if no work was given to a GPU */
+    struct utilisation utilisation;
     struct host_summary host;
     total_list stalls;
     struct ledger ledger;

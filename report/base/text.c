@@ -71,6 +71,14 @@ const char *text_bytes(uint64_t bytes) {
     return arena_format(value < 100 ? "%.3g %s" : "%.0f %s", value, units[unit]);
 }
 
+const char *text_flops(double flops) {
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+    size_t prefix = 0;
+    for (; flops >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
+        flops /= 1000;
+    return arena_format("%.3g %sFLOP", flops, prefixes[prefix]);
+}
+
 const char *text_share(double share) {
     return share < 0.001 ? "under 0.1%" : arena_format("%.*f%%", share < 0.0995, 100 * share);
 }

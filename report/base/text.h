@@ -17,6 +17,7 @@ const char *text_count(uint64_t count);                        /* 12,345 */
 const char *text_amount(uint64_t count, const char *singular); /* 1 call, 2 calls */
 const char *text_duration(uint64_t ns);                        /* 1.33 ms */
 const char *text_bytes(uint64_t bytes);                        /* 64 MiB */
+const char *text_flops(double flops);                          /* 2.11 TFLOP */
 const char *text_share(double share);                          /* 94%, 0.3% */
 
 /* Appends to a list in prose. `list` may be NULL. */

@@ -41,6 +41,8 @@ static const struct index *jumps_out_of(struct image *image, uint64_t called) {
 
 bool tail_call_between(struct images *images, const struct raw_frame *caller,
                        const struct raw_frame *callee, uint64_t *jump) {
+    if (callee && callee->binary && callee->binary->flags & MODULE_SHIM)
+        callee = NULL; /* It stands for the API that was called. */
     struct image *image = image_of(images, caller->binary);
     uint64_t called = disassembly_call_before(image, caller->address);
     const struct symbol *inner =

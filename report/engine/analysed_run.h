@@ -1,6 +1,7 @@
 /* What a rule gets to look at. */
 #pragma once
 
+#include "costs/matmuls.h"
 #include "engine/finding.h"
 #include "timeline/timeline.h"
 
@@ -10,6 +11,8 @@ struct analysed_run {
     struct symbolizer *symbolizer;
     const struct run_steps *steps;
     const struct timelines *timelines;
+    charge_list work; /* as in a ledger */
+    const struct matmuls *matmuls;
     const struct suppressions *suppressions;
     const struct inspection *inspection; /* NULL if no kernel was looked into */
     /* The rule is to find its candidates: all that it would report if every test of time went

@@ -28,9 +28,10 @@ enum nature {
 
 struct fix {
     site_list sites; /* Their calls in the run and in the window give the scale between the two. */
-    site_list consequences; /* calls that go away with them */
-    unsigned edit;          /* enum edit, for both, and for the calls that follow the sites up */
-    bool is_ideal;          /* A real one gains less. */
+    site_list consequences;  /* calls that go away with them */
+    unsigned edit;           /* enum edit, for both, and for the calls that follow the sites up */
+    bool is_ideal;           /* A real one gains less. */
+    const double *work_left; /* with EDIT_SHORTER, the part that is left for each of the sites */
 };
 
 /* What a fix gains. All zeroes is nothing, or unknown. */
@@ -77,6 +78,8 @@ struct finding {
     uint64_t calls, median_ns;
     uint64_t total_ns;    /* with the calls that follow these up, such as the frees */
     uint64_t start_up_ns; /* of that, what first calls took beyond the usual */
+    uint64_t work_ns;     /* for a finding about work that is slow: its GPU time in the whole run */
+    double work_share;    /* and its share of the usual step */
 
     /* These are set by finding_price(), like the severity. */
     enum nature nature;

@@ -43,6 +43,8 @@ static bool keeps_graph(struct fix fix, const struct site *site) {
 static void add_fix(struct edits *edits, struct fix fix) {
     FOR_EACH (site, fix.sites) {
         edits_add(edits, site, fix.edit);
+        if (fix.work_left)
+            edits_shorten(edits, site, fix.work_left[site_index]);
         FOR_EACH (next, site->follow_ups)
             edits_add(edits, next, fix.edit);
     }

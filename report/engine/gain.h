@@ -15,7 +15,7 @@ static inline struct gain gain_of(const struct analysed_run *run, struct fix fix
 }
 
 static inline struct fix finding_fix(const struct finding *finding, unsigned edit, bool is_ideal) {
-    return (struct fix){finding->sites, finding->consequences, edit, is_ideal};
+    return (struct fix){finding->sites, finding->consequences, edit, is_ideal, NULL};
 }
 
 /* For a gain that several findings share. What it does to a step is left out. */

@@ -14,6 +14,8 @@ struct inspected_function {
     const struct site *launch; /* the costliest */
     uint64_t launches, gpu_ns; /* Without GPU time, the time is 0. */
     double gpu_share;
+    double threads; /* of all those launches */
+    bool is_kept;   /* in the profile, and in no file */
 };
 
 struct uninspected {

@@ -10,6 +10,7 @@ struct cause {
     struct kernel_use *use;
     const struct flaw *flaw; /* the first of the gravest */
     const struct inspected_function *inspected;
+    uint32_t line; /* in the kernel's source; 0 if it is unknown */
     LIST(const struct frame *) sites;
     struct index members; /* its sites and its kernels */
 };
@@ -39,9 +40,11 @@ static bool is_nvidias(const struct flaw *flaw, const struct trace *trace) {
     return (is_internal ? trace->frames.items : trace->site)->origin == ORIGIN_CUDA;
 }
 
+/* Only the time shows whether an atomic lies on a path that most threads take. */
 static enum nature nature_of(const struct inspected_function *inspected, const struct flaw *flaw,
                              const struct trace *trace) {
-    return flaw->doubt || trace->site->origin != ORIGIN_USER || is_nvidias(flaw, trace) ||
+    return flaw->doubt || (flaw->kind == FLAW_CONTENTION && !inspected->gpu_ns) ||
+                   trace->site->origin != ORIGIN_USER || is_nvidias(flaw, trace) ||
                    is_random_state(inspected, flaw) || is_brief(inspected)
                ? NATURE_INTENDED
                : NATURE_FLAW;
@@ -68,12 +71,15 @@ static struct cause *cause_for(struct causes *causes, const struct inspected_fun
 }
 
 static void add_flaw(struct cause *cause, const struct inspected_function *inspected,
-                     const struct flaw *flaw, const struct trace *trace) {
+                     const struct placed_flaw *placed, const struct trace *trace) {
+    const struct flaw *flaw = &placed->flaw;
     struct finding *finding = cause->finding;
     enum nature nature = nature_of(inspected, flaw, trace);
     if (!cause->flaw || nature > finding->nature) {
         cause->flaw = flaw;
         cause->inspected = inspected;
+        cause->line =
+            placed->places.count ? placed->places.items[placed->places.count - 1].line : 0;
         finding->nature = nature;
         finding->trace = trace;
     }
@@ -105,11 +111,21 @@ static const char *other_lines(struct cause *cause) {
                  : NULL;
 }
 
+static const char *why_at_launch(const struct cause *cause) {
+    if (!cause->inspected->is_kept || cause->finding->trace->site->image == cause->inspected->image)
+        return NULL;
+    return arena_format("the kernel was compiled at run time, so its launch is shown%s",
+                        cause->line ? arena_format(" for line %u of its source", cause->line) : "");
+}
+
 static const char *why_a_note(const struct cause *cause) {
     return cause->flaw->doubt                               ? NULL
            : is_nvidias(cause->flaw, cause->finding->trace) ? "the code is NVIDIA's"
            : is_random_state(cause->inspected, cause->flaw)
                ? "cuRAND chooses the layout of its states"
+           : cause->inspected->launch && cause->inspected->launch->captured &&
+                   !cause->inspected->gpu_ns
+               ? "the kernel runs in a graph; `cudaspy run --exact` times it"
            : cause->inspected->gpu_ns && is_brief(cause->inspected)
                ? "the kernel is too short for this to matter much"
                : NULL;
@@ -133,7 +149,7 @@ static void complete(const struct kernel_rule *how, struct cause *cause) {
         finding, cause->flaw,
         text_shorten(text_printable(text_width(name) > NAME_WIDTH ? name_unqualified(name) : name),
                      NAME_WIDTH));
-    const char *remarks[] = {why_a_note(cause), other_lines(cause)};
+    const char *remarks[] = {why_a_note(cause), other_lines(cause), why_at_launch(cause)};
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         finding->evidence =
             remarks[i] ? text_join(finding->evidence, "; ", remarks[i]) : finding->evidence;
@@ -161,14 +177,15 @@ static void add_function(struct causes *causes, const struct kernel_rule *how,
                          const struct inspected_function *inspected) {
     for (size_t i = 0; i < inspected->function->flaws.count; i++) {
         const struct placed_flaw *placed = &inspected->function->flaws.items[i];
-        if (!(how->kinds & 1U << placed->flaw.kind))
+        if (!(how->kinds & 1U << placed->flaw.kind) ||
+            (how->fits_time && inspected_ns_per_thread(inspected) &&
+             !how->fits_time(inspected, &placed->flaw)))
             continue;
         const struct trace *trace = kernel_trace_of(run->symbolizer, inspected, placed);
         /* A run has other things to say, so a dependency's kernel needs a clear case. */
         enum origin furthest = placed->flaw.doubt ? ORIGIN_USER : ORIGIN_DEPENDENCY;
         if (!inspected->launch || trace->site->origin <= furthest)
-            add_flaw(cause_for(causes, inspected, &placed->flaw, trace), inspected, &placed->flaw,
-                     trace);
+            add_flaw(cause_for(causes, inspected, &placed->flaw, trace), inspected, placed, trace);
     }
 }
 

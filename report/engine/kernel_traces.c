@@ -61,6 +61,14 @@ static const struct frame *innermost(const struct trace *trace, size_t count, en
     return NULL;
 }
 
+/* Source that was only ever a string has no place to show, and its launch stands in for it. */
+static bool has_source(const struct trace *trace) {
+    FOR_EACH (frame, trace->frames)
+        if (frame.origin != ORIGIN_CUDA && frame.source && frame.source->path)
+            return true;
+    return false;
+}
+
 const struct trace *kernel_trace_of(struct symbolizer *symbolizer,
                                     const struct inspected_function *inspected,
                                     const struct placed_flaw *placed) {
@@ -71,6 +79,8 @@ const struct trace *kernel_trace_of(struct symbolizer *symbolizer,
     /* The compiler sometimes loses the line that a header's code was inlined at. */
     if (!innermost(trace, trace->frames.count, ORIGIN_DEPENDENCY))
         LIST_ADD(trace->frames, frame_at(symbolizer, inspected, inspected->function->place));
+    if (inspected->is_kept && !has_source(trace))
+        trace->frames.count = 0;
     size_t on_device = trace->frames.count;
     const struct trace *launch =
         inspected->launch ? trace_of(symbolizer, inspected->launch->stack) : NEW(struct trace);
@@ -79,7 +89,7 @@ const struct trace *kernel_trace_of(struct symbolizer *symbolizer,
             LIST_ADD(trace->frames, frame);
 
     trace->user = innermost(trace, trace->frames.count, ORIGIN_USER);
-    trace->site = innermost(trace, on_device, ORIGIN_USER);
+    trace->site = on_device ? innermost(trace, on_device, ORIGIN_USER) : trace->user;
     trace->site = trace->site ? trace->site : innermost(trace, on_device, ORIGIN_DEPENDENCY);
     trace->site = trace->site ? trace->site : trace->frames.items;
     trace->hash = hash_text(frame_hash(trace->site), name_abridged(inspected->kernel));

@@ -61,8 +61,8 @@ finding_list findings_merged(finding_list findings) {
     struct index by_cause = {0};
     FOR_EACH (finding, findings) {
         const struct frame *site = finding->trace->site;
-        bool is_foreign =
-            site->origin != ORIGIN_USER && finding->sites.count && !finding->rule->idle_causes;
+        bool is_foreign = site->origin != ORIGIN_USER && finding->sites.count &&
+                          !finding->rule->idle_causes && !finding->work_ns;
         uint64_t key = hash_mix((uintptr_t)finding->rule, finding->gain.is_a_part ? 0
                                                           : is_foreign            ? frame_hash(site)
                                                                        : (uintptr_t)finding);

@@ -23,6 +23,10 @@ static bool is_modest_async_copy(const struct analysed_run *run, const struct si
            !(site_is_awaited(site) && site_is_in_dependency(run, site));
 }
 
+static bool is_not_own_blocking_copy(const struct analysed_run *run, const struct site *site) {
+    return site->api->class != CLASS_COPY || site_is_in_dependency(run, site);
+}
+
 /* Format 1 counted each process by itself, and stored Rust and cgo functions by their hashes. */
 static void upgrade_first(struct baseline *baseline) {
     static const struct known_rule known[] = {{&allocation_churn, any_site, 2},
@@ -109,7 +113,10 @@ static const char *upgrade_second(struct baseline *baseline, json_t *steps) {
         &small_copies_in_loop, &sync_in_loop,           &uncoalesced_access,
         &underfilled_grid,     &variable_division};
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        LIST_ADD(baseline->rules, (struct known_rule){.rule = known[i]});
+        LIST_ADD(baseline->rules,
+                 (struct known_rule){known[i], .took = known[i] == &pageable_async_copy
+                                                           ? is_not_own_blocking_copy
+                                                           : NULL});
     baseline->caveat = "the baseline has format 2, which holds the lines of one loop's recent "
                        "steps at most; write it anew to judge every line of every loop";
     const char *problem = baseline->has_steps ? add_window(baseline, steps) : NULL;

@@ -93,8 +93,17 @@ static const char *criterion_of(const struct gate *gate) {
         severity_names[gate->fail_on], gate->fail_on == SEVERITY_ERROR ? "" : " or above");
 }
 
-static const char *why_not_comparable(const struct report *report,
+static bool has_products(struct nests nests) {
+    FOR_EACH (nest, nests.of_loops)
+        if (nest->products.count)
+            return true;
+    return nests.rest && nests.rest->products.count;
+}
+
+static const char *why_not_comparable(const struct report *report, const struct baseline *baseline,
                                       const struct comparison *comparison) {
+    if (has_products(baseline->nests) && !run_has_all_products(report->run))
+        return "the baseline holds matrix products, and this run's were not all recorded";
     FOR_EACH (steps, report->steps.of_loop)
         if (steps->region && steps->process->flags & PROFILE_LOST_REGION_ENTRIES)
             return "entries of the region that marks the steps may have been lost";
@@ -127,6 +136,10 @@ static void say_what_is_unknown(const struct baseline *baseline, struct report *
     struct index named = {0};
     if (baseline->caveat)
         LIST_ADD(report->coverage.hints, baseline->caveat);
+    else if (!baseline->nests.knows_products && report->ledger.matmuls.list.count)
+        LIST_ADD(
+            report->coverage.hints,
+            "the baseline does not know this program's matrix products, so they are not judged");
     FOR_EACH (finding, report->findings)
         if (finding->baseline_state <= BASELINE_KNOWN && !baseline_rule(baseline, finding->rule) &&
             index_add(&named, hash_text(0, finding->rule->name)))
@@ -165,7 +178,7 @@ void gate_apply(const struct gate *gate, struct report *report) {
     const char *why_unable = gate_why_unable(report, gate->allows_empty);
     if (gate->baseline) {
         comparison = compare_with_baseline(report, gate->baseline);
-        why_unable = first_of(why_unable, why_not_comparable(report, &comparison));
+        why_unable = first_of(why_unable, why_not_comparable(report, gate->baseline, &comparison));
         why_unable =
             first_of(why_unable, why_ranks_differ(gate->baseline, report, &comparison.totals));
         say_what_is_unknown(gate->baseline, report);
@@ -178,13 +191,18 @@ void gate_apply(const struct gate *gate, struct report *report) {
     struct limit_outcome limits = limits_judge(gate->limits, report);
     size_t failures = move_failures_first(gate, report, &comparison.totals);
     line_findings_add(report, slowdown.findings);
-    line_findings_add(report, not_yet_failing(report, &comparison.totals));
+    finding_list grown = not_yet_failing(report, &comparison.totals);
+    FOR_EACH (finding, comparison.totals.products.findings)
+        LIST_ADD(grown, finding);
+    line_findings_add(report, grown);
     line_findings_add(report, limits.findings);
 
     why_unable =
         first_of(why_unable, report->calls || !gate->allows_empty ? limits.why_unable : NULL);
     const char *why_failed =
-        also(also(also(limits.breaches, comparison.totals.summary), slowdown.why_failed),
+        also(also(also(also(limits.breaches, comparison.totals.summary),
+                       comparison.totals.products.summary),
+                  slowdown.why_failed),
              failures ? arena_format("%s %s", text_amount(failures, "finding"), criterion_of(gate))
                       : NULL);
     const char *why_passed =

@@ -195,16 +195,10 @@ static const struct census_loop *outermost_loop(const struct census_call *call,
     return best;
 }
 
-static int name_order(const struct loop_name *one, const struct loop_name *other) {
-    int order = strcmp(one->file, other->file);
-    order = order ? order : strcmp(one->function, other->function);
-    return order ? order : strcmp(one->code, other->code);
-}
-
 static int lines_in_review_order(const void *left, const void *right) {
     const struct nest_line *a = *(struct nest_line *const *)left,
                            *b = *(struct nest_line *const *)right;
-    int order = name_order(&a->place, &b->place);
+    int order = loop_name_order(&a->place, &b->place);
     return order                      ? order
            : a->measure != b->measure ? ORDER(a->measure, b->measure)
                                       : ORDER(nest_line_key(a), nest_line_key(b));
@@ -212,16 +206,20 @@ static int lines_in_review_order(const void *left, const void *right) {
 
 static int nests_in_review_order(const void *left, const void *right) {
     const struct nest *a = *(struct nest *const *)left, *b = *(struct nest *const *)right;
-    int order = a->name && b->name ? name_order(a->name, b->name) : ORDER(!!a->name, !!b->name);
+    int order =
+        a->name && b->name ? loop_name_order(a->name, b->name) : ORDER(!!a->name, !!b->name);
     return order ? order : ORDER(a->rounds, b->rounds);
 }
 
 struct nests nests_of(const struct report *report) {
     struct nests nests = nests_by(report, census_of(report), outermost_loop, NULL);
+    nests.knows_products = run_has_all_products(report->run);
     FOR_EACH (nest, nests.of_loops) {
         variation_settle(nest);
+        nest->products = product_lines_of(nest, report->symbolizer);
         LIST_SORT(nest->lines, lines_in_review_order);
     }
+    nests.rest->products = product_lines_of(nests.rest, report->symbolizer);
     LIST_SORT(nests.rest->lines, lines_in_review_order);
     LIST_SORT(nests.of_loops, nests_in_review_order);
     return nests;

@@ -2,7 +2,8 @@
  * with. Such a loop, with all that lies in it, is a nest. */
 #pragma once
 
-#include "gate/census.h"
+#include "gate/loop_names.h"
+#include "gate/product_lines.h"
 #include "gate/schedules.h"
 
 /* Where a line's text stands, and who calls that; there may be several of each. These only serve to
@@ -43,6 +44,7 @@ struct nest {
     const struct loop_name *name; /* may be NULL */
     uint64_t rounds, warm_up;
     LIST(struct nest_line *) lines;
+    product_lines products; /* only in a baseline */
     /* A window holds only the steady steps that were in the rings, with the calls of all threads.
      * Its lines have no API and no kernel. */
     bool is_window;
@@ -61,6 +63,7 @@ typedef LIST(struct nest *) nest_list;
 struct nests {
     nest_list of_loops;
     struct nest *rest; /* It has no rounds, and all that is in none of those. NULL if unknown. */
+    bool knows_products;
 };
 
 /* Those after the warm-up. */

@@ -4,12 +4,7 @@
 
 #include "base/json_values.h"
 #include "base/text.h"
-
-json_t *loop_name_json(const struct loop_name *name) {
-    return name ? json_pack("{so so so}", "file", json_text(name->file), "function",
-                            json_text(name->function), "code", json_text(name->code))
-                : json_null();
-}
+#include "gate/product_lines_json.h"
 
 static int in_review_order(const void *left, const void *right) {
     const struct line_place *a = *(struct line_place *const *)left,
@@ -62,22 +57,16 @@ static json_t *lines_json(const struct nest *nest) {
 void nests_put_json(json_t *document, struct nests nests) {
     json_t *loops = json_array();
     FOR_EACH (nest, nests.of_loops)
-        json_array_append_new(loops,
-                              json_pack("{so so so so}", "loop", loop_name_json(nest->name),
-                                        "rounds", json_count(nest->rounds), "warmup",
-                                        json_count(nest->warm_up), "lines", lines_json(nest)));
+        json_array_append_new(
+            loops, json_pack("{so so so so so*}", "loop", loop_name_json(nest->name), "rounds",
+                             json_count(nest->rounds), "warmup", json_count(nest->warm_up), "lines",
+                             lines_json(nest), "products",
+                             nest->products.count ? product_lines_json(nest->products) : NULL));
     json_object_set_new(document, "loops", loops);
     json_object_set_new(document, "outside_loops", lines_json(nests.rest));
-}
-
-const char *loop_name_parse(struct loop_name *name, json_t *object) {
-    json_error_t error;
-    if (json_unpack_ex(object, &error, 0, "{ss ss ss}", "file", &name->file, "function",
-                       &name->function, "code", &name->code) != 0)
-        return arena_string(error.text);
-    *name = (struct loop_name){arena_string(name->function), arena_string(name->file),
-                               arena_string(name->code)};
-    return NULL;
+    if (nests.knows_products)
+        json_object_set_new(document, "products_outside_loops",
+                            product_lines_json(nests.rest->products));
 }
 
 const char *measure_parse(size_t *measure, const char *name) {
@@ -147,6 +136,8 @@ static const char *parse_nest(struct nest *nest, json_t *object) {
     struct loop_name *name = json_is_null(loop) ? NULL : NEW(struct loop_name);
     *nest = (struct nest){name, (uint64_t)rounds, .warm_up = (uint64_t)warm_up};
     const char *problem = name ? loop_name_parse(name, loop) : NULL;
+    problem = problem ? problem
+                      : product_lines_parse(&nest->products, json_object_get(object, "products"));
     return problem ? problem : parse_lines(nest, lines);
 }
 
@@ -162,5 +153,10 @@ const char *nests_parse(struct nests *nests, json_t *document) {
     }
     const char *problem =
         parse_lines(nests->rest = NEW(struct nest), json_object_get(document, "outside_loops"));
-    return problem ? arena_format("\"outside_loops\": %s", problem) : NULL;
+    if (problem)
+        return arena_format("\"outside_loops\": %s", problem);
+    json_t *products = json_object_get(document, "products_outside_loops");
+    nests->knows_products = products;
+    problem = product_lines_parse(&nests->rest->products, products);
+    return problem ? arena_format("\"products_outside_loops\": %s", problem) : NULL;
 }

@@ -283,6 +283,16 @@ static void judge_measure(struct judge *judge, size_t measure, const struct nest
     }
 }
 
+static void judge_products(struct judge *judge, const struct nest_matches *matches) {
+    struct product_limits limits = {.tolerance = judge->tolerance};
+    FOR_EACH (matmul, judge->report->ledger.matmuls.list)
+        limits.all_flops += matmul_flops(matmul);
+    FOR_EACH (match, matches->of_loops)
+        if (match.now && !is_set_up(judge, match))
+            product_growth_add(&judge->growth.products, judge->report, match, limits);
+    product_growth_add(&judge->growth.products, judge->report, matches->rest, limits);
+}
+
 struct total_growth total_growth_of(const struct report *report, struct nests old,
                                     double tolerance_percent) {
     static const size_t gravest_first[MEASURES] = {COUNT_COMPILE, COUNT_SYNC,   COUNT_ALLOC,
@@ -290,9 +300,13 @@ struct total_growth total_growth_of(const struct report *report, struct nests ol
                                                    MEASURE_BYTES};
     struct judge judge = {report, tolerance_percent / 100,
                           .growth = {.length_ratio = 1, .least_ratio = 1}};
-    if (!old.of_loops.count || report_is_of_files(report))
+    if (!(old.of_loops.count || old.knows_products) || report_is_of_files(report))
         return judge.growth;
     struct nest_matches matches = nests_match(old, report);
+    if (!old.of_loops.count) {
+        judge_products(&judge, &matches);
+        return judge.growth;
+    }
     if ((judge.growth.why_unable = why_not_comparable(&matches, report)))
         return judge.growth;
     nest_balances *of_loops = NEW_ARRAY(nest_balances, matches.of_loops.count), rest = {0};
@@ -306,6 +320,8 @@ struct total_growth total_growth_of(const struct report *report, struct nests ol
         weigh_rest(&judge, rest, &matches);
     for (size_t i = 0; i < MEASURES; i++)
         judge_measure(&judge, gravest_first[i], &matches, of_loops, &rest[gravest_first[i]]);
+    if (old.knows_products)
+        judge_products(&judge, &matches);
     if (judge.growth.summary && differ_in_sight(&matches, rest))
         judge.growth.why_unable =
             "the loops are known for only one of the two runs, so their counts cannot be compared; "

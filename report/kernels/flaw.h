@@ -13,6 +13,7 @@ enum flaw_kind {
     FLAW_DOUBLE,
     FLAW_GRID_ID,
     FLAW_NARROW_STORE,
+    FLAW_CONTENTION,
 };
 
 /* Why a flaw is only worth a note. */
@@ -42,6 +43,7 @@ struct flaw {
     uint64_t bytes;      /* of an access, an array or the stack */
     uint64_t stride;     /* in bytes; 0 if a parameter sets it */
     uint32_t sectors, needed_sectors;
+    uint32_t addresses;        /* that all the threads of an atomic share */
     uint32_t assumed_block[2]; /* zeroes if the launch is known, or has one dimension */
     double divisions_per_access;
     uint32_t registers, architecture;

@@ -136,6 +136,41 @@ static void judge_narrow_store(flaw_list *flaws, const struct warp_walk *walk) {
     }
 }
 
+static uint32_t distinct_addresses(const struct event *access) {
+    uint32_t count = 0;
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        unsigned earlier = 0;
+        while (earlier < lane &&
+               !(access->lanes >> earlier & 1 &&
+                 value_in(&access->value, earlier) == value_in(&access->value, lane)))
+            earlier++;
+        count += access->lanes >> lane & 1 && earlier == lane;
+    }
+    return count;
+}
+
+/* Every thread of the grid goes to the same few words. An address that comes from the data is
+ * unknown, and one that follows the block or a thread's number in the grid is spread out. */
+static void judge_atomics(flaw_list *flaws, const struct warp_walk *walk, double total_cost) {
+    enum { FEW_ADDRESSES = 4, COST_OF_A_LANE = 256, SHARE_DIVISOR = 4 };
+    FOR_EACH (event, walk->events) {
+        struct opcode opcode = event.instruction->opcode;
+        if (!event_is_in(&event, SPACE_GLOBAL) || opcode.operation != OP_ATOMIC ||
+            !walk->function->is_kernel || !event.value.is_known ||
+            event.value.traits & (FROM_BLOCK | FROM_MEMORY) || !event_is_widespread(&event) ||
+            distinct_addresses(&event) > FEW_ADDRESSES)
+            continue;
+        struct flaw flaw = flaw_at(FLAW_CONTENTION, &event);
+        flaw.cause = event.value.array;
+        flaw.addresses = distinct_addresses(&event);
+        if (event.times * COST_OF_A_LANE * LANES < total_cost / SHARE_DIVISOR)
+            flaw.doubt = DOUBT_SMALL;
+        /* The assembler joins a warp's atomics on one integer. */
+        if (opcode.type.is_float || flaw.addresses > 1)
+            LIST_ADD(*flaws, flaw);
+    }
+}
+
 /* Of the usual shapes in two dimensions, 16x16 is the most forgiving. */
 static struct warp_launch likely_launch(const struct ptx_function *function) {
     enum { USUAL_THREADS = 256, USUAL_WIDTH = 16 };
@@ -166,5 +201,6 @@ flaw_list judge_function(const struct ptx_function *function, const struct warp_
     judge_doubles(&flaws, &walk, total_cost);
     judge_grid_ids(&flaws, &walk);
     judge_narrow_store(&flaws, &walk);
+    judge_atomics(&flaws, &walk, total_cost);
     return flaws;
 }

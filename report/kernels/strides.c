@@ -50,11 +50,10 @@ static bool has_guessed_stride(const struct event *access) {
            (address->traits & HAS_GUESSED_STEP || !value_parts_first_lanes(address));
 }
 
-/* Such as flags, and the counters that all blocks share. */
+/* Flags are kept apart. Atomics on one sector would wait for each other. */
 static bool is_apart_on_purpose(const struct event *access) {
     struct opcode opcode = access->instruction->opcode;
-    return opcode.is_ordered ||
-           (opcode.operation == OP_ATOMIC && !(access->value.traits & FROM_BLOCK));
+    return opcode.is_ordered || opcode.operation == OP_ATOMIC;
 }
 
 static strided_list strided_accesses(const struct warp_walk *walk) {
@@ -137,6 +136,7 @@ static struct flaw flaw_of(const struct strided *access) {
                          .cost = event->times * SECTOR_COST *
                                  (footprint.sectors - footprint.needed_sectors),
                          .is_store = event_is_store(event),
+                         .is_in_loop = event->loop->header,
                          .bytes = event->bytes,
                          .stride = has_guessed_stride(event) ? 0 : footprint.stride,
                          .sectors = footprint.sectors,

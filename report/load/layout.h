@@ -23,6 +23,8 @@ union record_fields {
     struct region_record region;
     struct graph_record graph;
     struct device_record device;
+    struct product_record product;
+    struct device_code_record device_code;
 };
 
 /* What follows a record's fixed part, with the padding. */

@@ -50,7 +50,9 @@ static void *parse_counts(struct parser *parser, const struct counts_record *rec
 static void *parse_device(struct parser *parser, const struct device_record *record) {
     LIST_ADD(parser->process->cards,
              (struct card){record->device, parser_text(parser, record->name), record->uuid_hash,
-                           record->threads_per_multiprocessor, record->bus_bytes_per_us});
+                           record->threads_per_multiprocessor, record->bus_bytes_per_us,
+                           record->capability, record->multiprocessors, record->memory_bus_bits,
+                           record->clock_khz, record->memory_clock_khz});
     return parser;
 }
 
@@ -83,6 +85,8 @@ static void *parse_record(struct parser *parser, const struct record *record) {
     case RECORD_REGION:       return parse_region(parser, &fields.region, array);
     case RECORD_GRAPH:        return parse_graph(parser, &fields.graph, array);
     case RECORD_DEVICE:       return parse_device(parser, &fields.device);
+    case RECORD_PRODUCT:      return parse_product(parser, &fields.product);
+    case RECORD_DEVICE_CODE:  return parse_device_code(parser, &fields.device_code, array);
     default:                  return NULL;
     }
     /* clang-format on */

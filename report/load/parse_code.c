@@ -107,10 +107,30 @@ void *parse_graph(struct parser *parser, const struct graph_record *record,
     const struct graph_node *nodes = array.items;
     for (const struct graph_node *node = nodes; node < nodes + record->count; node++) {
         const struct site *site = parser_follow(parser, node->site, RECORD_SITE);
-        if (!parser_require(parser, site))
+        const void *subject =
+            parser_follow(parser, node->subject, site ? RECORD_KERNEL : RECORD_PRODUCT);
+        if (!parser_require(parser, site || subject))
             return NULL;
-        const struct kernel *added = parser_follow(parser, node->kernel, RECORD_KERNEL);
-        LIST_ADD(graph->nodes, (struct graph_member){site, added ? added : site->kernel});
+        if (site)
+            LIST_ADD(graph->nodes, (struct graph_member){site, subject ? subject : site->kernel});
+        else
+            LIST_ADD(graph->products, subject);
     }
     return graph;
+}
+
+/* The ranks of a job share theirs. */
+void *parse_device_code(struct parser *parser, const struct device_code_record *record,
+                        struct record_array array) {
+    if (!parser_require(parser, record->size <= array.bytes))
+        return NULL;
+    uint64_t key = hash_bytes(RECORD_DEVICE_CODE, array.items, record->size);
+    struct kept_code *code = index_get(&parser->run->known, key);
+    if (!code) {
+        code = index_put(&parser->run->known, key, NEW(struct kept_code));
+        *code = (struct kept_code){
+            memcpy(arena_allocate(record->size + 1UL), array.items, record->size), record->size};
+    }
+    LIST_ADD(parser->process->device_code, code);
+    return code;
 }

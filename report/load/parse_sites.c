@@ -75,6 +75,7 @@ void *parse_site(struct parser *parser, const struct site_record *record) {
     raise_to(&site->amount_max, record->amount_max);
     site->multiprocessors =
         record->multiprocessors ? record->multiprocessors : site->multiprocessors;
+    site->occupancy = record->occupancy.block_threads ? record->occupancy : site->occupancy;
 
     struct thread_share share = {record->table, parser_ns(parser, (double)record->total_ticks),
                                  parser_ns(parser, (double)record->first_ticks)};
@@ -135,4 +136,43 @@ void *parse_detail(struct parser *parser, const struct detail_record *record) {
                      (struct period){parser_moment_ns(parser, i * slot_ticks),
                                      parser_ns(parser, slot_ticks), record->timeline[i]});
     return parser;
+}
+
+static bool holds(site_list sites, const struct site *wanted) {
+    FOR_EACH (site, sites)
+        if (site == wanted)
+            return true;
+    return false;
+}
+
+/* One multiply-add of complex numbers is four of real ones. */
+static double flops_of(const struct product_record *record) {
+    unsigned type = record->kind.input_type;
+    bool is_complex =
+        (type >= DATA_COMPLEX_32F && type <= DATA_COMPLEX_8I) || type == DATA_COMPLEX_16BF;
+    return (is_complex ? 8 : 2) *
+           (0x1p64 * (double)record->multiply_adds[1] + (double)record->multiply_adds[0]);
+}
+
+void *parse_product(struct parser *parser, const struct product_record *record) {
+    struct site *lead = parser_follow(parser, record->kind.sites[0], RECORD_SITE);
+    if (!parser_require(parser, lead && record->kind.api < parser->apis.count &&
+                                    record->calls < PARSER_MAX_CALLS))
+        return NULL;
+    struct product *product = NEW(struct product);
+    *product =
+        (struct product){.api = parser->apis.items[record->kind.api],
+                         .kind = record->kind,
+                         .varied_sizes = record->varied_sizes,
+                         .order = parser->products++,
+                         .direct_calls = less(record->calls, record->captured),
+                         .flops = record->calls ? flops_of(record) / (double)record->calls : 0};
+    memcpy(product->sizes, record->sizes, sizeof product->sizes);
+    for (size_t i = 0; i < PRODUCT_SITES; i++) {
+        const struct site *site = parser_follow(parser, record->kind.sites[i], RECORD_SITE);
+        if (site && !holds(product->sites, site))
+            LIST_ADD(product->sites, site);
+    }
+    LIST_ADD(lead->products, product);
+    return product;
 }

@@ -31,6 +31,7 @@ struct parser {
     LIST(struct chunk) chunks;
     LIST(const struct region_record *) regions; /* in the order of the process's */
     void **parsed;                              /* what each record has become, by its offset */
+    uint32_t products;
     bool is_damaged;
 };
 
@@ -74,6 +75,9 @@ void *parse_python_stack(struct parser *parser, const struct python_stack_record
 void *parse_kernel(struct parser *parser, const struct kernel_record *record);
 void *parse_graph(struct parser *parser, const struct graph_record *record,
                   struct record_array array);
+void *parse_device_code(struct parser *parser, const struct device_code_record *record,
+                        struct record_array array);
+void *parse_product(struct parser *parser, const struct product_record *record);
 void *parse_site(struct parser *parser, const struct site_record *record);
 void *parse_detail(struct parser *parser, const struct detail_record *record);
 void *parse_chunk(struct parser *parser, const struct chunk_record *record,

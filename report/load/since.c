@@ -48,6 +48,20 @@ static void cut_site(struct site_record *now, const struct site_record *old, str
     now->first_ticks = now->calls ? now->total_ticks / now->calls : 0;
 }
 
+/* A graph that was captured earlier still needs the work of one call, so unused ones count as
+ * captured. */
+static void cut_product(struct product_record *now, const struct product_record *old) {
+    if (now->calls <= old->calls) {
+        now->captured = now->calls;
+        return;
+    }
+    SUBTRACT(calls);
+    SUBTRACT(captured);
+    now->multiply_adds[1] -=
+        old->multiply_adds[1] + (now->multiply_adds[0] < old->multiply_adds[0]);
+    now->multiply_adds[0] -= old->multiply_adds[0];
+}
+
 /* Takes one call out of the fullest bucket, and returns that bucket. */
 static unsigned take_typical(uint32_t *buckets, unsigned count) {
     unsigned fullest = 0;
@@ -174,6 +188,8 @@ static bool cut_record(struct profile_bytes *now, const struct profile_bytes *ea
             cut_detail(detail, (const void *)old, site, old_site && old_site->calls, cut);
     } else if (record_is_chunk(record->tag)) {
         cut_chunk((void *)record, cut);
+    } else if (record->tag == RECORD_PRODUCT && old) {
+        cut_product((void *)record, (const void *)old);
     } else if (record->tag == RECORD_REGION && old) {
         cut_region((void *)record, (const void *)old, cut);
     }

@@ -4,7 +4,9 @@
 #include "phrases/kernel.h"
 
 const char *phrase_count(const struct finding *finding) {
-    return text_amount(finding->calls, finding_is_sampled(finding) ? "pause" : "call");
+    return text_amount(finding->calls, finding_is_sampled(finding) ? "pause"
+                                       : finding->work_ns          ? "launch"
+                                                                   : "call");
 }
 
 const char *phrase_cost(const struct finding *finding) {
@@ -18,7 +20,9 @@ const char *phrase_cost(const struct finding *finding) {
                            finding->gain.is_replayed || finding->gain.is_of_steps ? "steady state"
                                                                                   : "run")
             : arena_format("%s on the host", text_duration(finding->total_ns));
-    cost = finding_is_sampled(finding)
+    cost = finding->work_ns ? arena_format("%s on the GPU · %s", text_duration(finding->work_ns),
+                                           phrase_count(finding))
+           : finding_is_sampled(finding)
                ? arena_format("%s · %s", cost, phrase_count(finding))
                : arena_format("%s · median %s", cost, text_duration(finding->median_ns));
     if (finding->gain.summed_ns && finding->start_up_ns > finding->gain.summed_ns / 10 &&
@@ -35,7 +39,7 @@ const char *phrase_cost(const struct finding *finding) {
 }
 
 static const char *repetition_text(const struct finding *finding, frame_namer *name) {
-    if (finding->kernel)
+    if (finding->kernel || finding->work_ns)
         return NULL;
     struct repetition repetition = finding->repetition;
     const char *loop = repetition.loop

@@ -186,8 +186,26 @@ static const char *phases_text(const struct report *report) {
                              : NULL;
 }
 
+/* A few slight products are not worth a line. */
+static const char *products_text(const struct report *report, bool in_full) {
+    enum { SLIGHT_FLOPS_PER_NS = 100 };
+    struct utilisation use = report->utilisation;
+    if (!use.flops || (use.flops_per_ns < SLIGHT_FLOPS_PER_NS && !in_full))
+        return NULL;
+    return arena_format(
+        "Products in cuBLAS do %s%s: %s/s%s. Fused attention, cuDNN and all other kernels are not "
+        "counted.",
+        text_flops(use.flops), has_steps(report->gpu) ? " a step" : "",
+        text_flops(1e9 * use.flops_per_ns),
+        use.peak_share
+            ? arena_format(", %s of the device's peak for their types", text_share(use.peak_share))
+            : "");
+}
+
 string_list phrase_overview_remarks(const struct report *report, frame_namer *name, bool in_full) {
     string_list remarks = report->gpu ? phrase_gpu_remarks(report->gpu, in_full) : (string_list){0};
+    if (report->gpu && products_text(report, in_full))
+        LIST_ADD(remarks, products_text(report, in_full));
     if (report->gpu && phases_text(report))
         LIST_ADD(remarks, phases_text(report));
     if (report->steps.of_loop.count)

@@ -52,6 +52,13 @@ uint64_t run_calls_but_getters(const struct run *run) {
     return calls;
 }
 
+bool run_has_all_products(const struct run *run) {
+    FOR_EACH (process, run->processes)
+        if (!(process->features & FEATURE_PRODUCTS))
+            return false;
+    return !(run->flags & PROFILE_LOST_PRODUCTS);
+}
+
 uint64_t run_rank_count(const struct run *run) {
     struct index ranks = {0};
     FOR_EACH (process, run->processes)

@@ -48,9 +48,30 @@ struct graph_member {
     const struct kernel *kernel;
 };
 
+/* The matrix products of one kind and shape; see struct product_record. */
+struct product {
+    site_list sites; /* distinct; the first has it among its products */
+    const struct api *api;
+    struct product_kind kind;
+    uint64_t sizes[PRODUCT_SIZES];
+    uint32_t varied_sizes;
+    uint32_t order;        /* in which the shapes first came, in their process */
+    uint64_t direct_calls; /* those that were not captured */
+    double flops;          /* of a mean call */
+};
+
+typedef LIST(const struct product *) product_list;
+
+/* See struct device_code_record. */
+struct kept_code {
+    const char *bytes; /* A NUL follows them. */
+    size_t size;
+};
+
 /* What an executable graph holds. */
 struct graph_contents {
     LIST(struct graph_member) nodes;
+    product_list products;
     bool is_inexact; /* as in struct graph_record */
 };
 
@@ -142,7 +163,9 @@ struct card {
     int device;
     const char *name;  /* empty if unknown */
     uint64_t identity; /* equal in all processes; 0 if unknown */
-    uint32_t threads_per_multiprocessor, bus_bytes_per_us; /* as in struct device_record */
+    /* These are as in struct device_record. */
+    uint32_t threads_per_multiprocessor, bus_bytes_per_us;
+    uint32_t capability, multiprocessors, memory_bus_bits, clock_khz, memory_clock_khz;
 };
 
 struct process {
@@ -161,6 +184,7 @@ struct process {
     LIST(struct site *) sites;
     LIST(struct region *) regions;
     LIST(struct card) cards;
+    LIST(const struct kept_code *) device_code;
 
     /* By their starts. No call that belongs in the ring is missing between the first and the last.
      */
@@ -249,6 +273,8 @@ struct site {
     uint64_t amount_sum, amount_min, amount_max;
     struct launch_shape shape;
     uint32_t multiprocessors;
+    struct occupancy occupancy;
+    product_list products;
     distribution latencies, gaps;
     LIST(struct thread_share) shares;
     LIST(struct period) timeline;
@@ -316,6 +342,9 @@ void run_complete(struct run *run);
 struct run *run_of_process(struct process *process);
 
 uint64_t run_calls_but_getters(const struct run *run);
+
+/* False if some were lost, or a profile is from before they were recorded. */
+bool run_has_all_products(const struct run *run);
 
 uint64_t run_rank_count(const struct run *run);
 

@@ -87,6 +87,19 @@ static uint64_t part_of(uint64_t count, double share) {
     return (uint64_t)((double)count * share + 0.5);
 }
 
+static product_list part_of_products(const struct site *site, const struct site *whole) {
+    product_list parts = {0};
+    double share = site_work_calls(whole)
+                       ? (double)site_work_calls(site) / (double)site_work_calls(whole)
+                       : (double)site->calls / (double)whole->calls;
+    FOR_EACH (product, whole->products) {
+        struct product *part = memcpy(NEW(struct product), product, sizeof *product);
+        part->direct_calls = part_of(product->direct_calls, share);
+        LIST_ADD(parts, part);
+    }
+    return parts;
+}
+
 /* What the ring does not say of a call is taken to be as common as in the whole run. */
 static void finish(const struct recount *recount) {
     struct site *site = recount->site;
@@ -101,6 +114,7 @@ static void finish(const struct recount *recount) {
             ->is_usually_missed) /* Its few stalls must not pass for a call that is always slow. */
         site->same_arguments = 0;
     site->first_error = site->errors ? site->first_error : 0;
+    site->products = part_of_products(site, whole);
     if (!has_amounts_in_ring(whole))
         site->amount_sum = part_of(site->amount_sum, share);
     else if (site->api->class == CLASS_LAUNCH && site->amount_max != whole->amount_max)

@@ -14,7 +14,8 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
 }
 
 static finding_list find(const struct analysed_run *run) {
-    static const struct kernel_rule how = {&gridid_as_index, 1U << FLAW_GRID_ID, describe};
+    static const struct kernel_rule how = {&gridid_as_index, 1U << FLAW_GRID_ID,
+                                           .describe = describe};
     return kernel_rule_apply(&how, run);
 }
 

@@ -39,7 +39,8 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
 
 static finding_list find(const struct analysed_run *run) {
     static const struct kernel_rule how = {
-        &local_memory, 1U << FLAW_LOCAL_ARRAY | 1U << FLAW_SPILLS | 1U << FLAW_STACK, describe};
+        &local_memory, 1U << FLAW_LOCAL_ARRAY | 1U << FLAW_SPILLS | 1U << FLAW_STACK,
+        .describe = describe};
     return kernel_rule_apply(&how, run);
 }
 

@@ -10,7 +10,8 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
 }
 
 static finding_list find(const struct analysed_run *run) {
-    static const struct kernel_rule how = {&narrow_store, 1U << FLAW_NARROW_STORE, describe};
+    static const struct kernel_rule how = {&narrow_store, 1U << FLAW_NARROW_STORE,
+                                           .describe = describe};
     return kernel_rule_apply(&how, run);
 }
 

@@ -16,9 +16,26 @@ const struct rule limit_exceeded = {
     .blame = BLAME_USER,
 };
 
+const struct rule slower_matmul = {
+    .name = "slower-matmul",
+    .summary =
+        "A matrix product has a slower type than in the baseline, or has lost its alignment.",
+    .why = "A lost autocast or a vocabulary with one more word makes a product several times "
+           "slower, and changes no count of calls.",
+    .fires =
+        "At some line, products with a hundredth or more of all FLOPs are in a slower type "
+        "than the baseline's there, or have a fixed size, stride or address that is no "
+        "multiple of 16 bytes. Sizes that vary within the run do not count. It needs no timing.",
+    .fix = "Restore the type or pad the size, or write the baseline anew if the change is meant.",
+    .caveat = "A size that comes from the data, but is the same throughout a run, is taken to be "
+              "fixed.",
+    .blame = BLAME_USER,
+};
+
 const struct rule step_growth = {
     .name = "step-growth",
-    .summary = "A step makes more calls, or copies more bytes, than in the baseline.",
+    .summary =
+        "A step makes more calls, copies more bytes or does more FLOPs than in the baseline.",
     .why = "One more sync or a third more launches in each step can cost more than any single slow "
            "call, and no other rule need object to them.",
     .fires =

@@ -31,6 +31,10 @@ static bool is_exempt(const struct analysed_run *run, const struct site *site) {
            (!run->ignores_time && trace_enclosing_library(site_trace(run, site)));
 }
 
+static bool is_blocking_copy(const struct analysed_run *run, const struct site *site) {
+    return site->api->class == CLASS_COPY || is_frameworks_blocking_copy(run, site);
+}
+
 static bool is_bulk(const struct site *site) {
     return is_pageable(site) && site->amount_max >= BULK_BYTES;
 }
@@ -51,7 +55,7 @@ static site_list slow_in_steps(const struct analysed_run *run) {
     site_list bulk = {0}, sites = {0};
     struct index statements = {0};
     FOR_EACH (site, run->sites) {
-        if (!is_bulk(site) || !is_frameworks_blocking_copy(run, site))
+        if (!is_bulk(site) || !is_blocking_copy(run, site))
             continue;
         LIST_ADD(bulk, site);
         const struct timeline *timeline = timelines_get(run->timelines, site->process);
@@ -91,6 +95,9 @@ static const char *advice(const struct finding *finding) {
         return "keep the host's data in a cuda.pinned_array(), made once. Leave it alone until the "
                "copy has ended.";
     default:
+        if (finding->api->class == CLASS_COPY)
+            return "use a buffer from cudaMallocHost(), allocated once, or pin this one once with "
+                   "cudaHostRegister().";
         return "use a buffer from cudaMallocHost(), allocated once. The copy is then truly "
                "asynchronous: leave the buffer alone until it has ended.";
     }
@@ -157,7 +164,8 @@ const struct rule pageable_async_copy = {
     .why =
         "The GPU can only reach pinned memory. For any other, the driver copies through a buffer "
         "of its own while the caller waits, and nothing overlaps.",
-    .fires = "cudaMemcpyAsync repeats on pageable memory. A framework's blocking copy is flagged "
+    .fires = "cudaMemcpyAsync repeats on pageable memory. A blocking copy, such as cudaMemcpy, is "
+             "flagged "
              "where it moves 1 MiB or more in several steps that run kernels, at under 15 GB/s, "
              "and pinning gains 2% in the replay; from 5% it is an error. The saving is an upper "
              "bound, for the full speed of the device's bus.",

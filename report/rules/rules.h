@@ -22,6 +22,7 @@
     X(pageable_async_copy)                                                                         \
     X(repeated_slow_call)                                                                          \
     X(gridid_as_index)                                                                             \
+    X(contended_atomics)                                                                           \
     X(uncoalesced_access)                                                                          \
     X(local_memory)                                                                                \
     X(variable_division)                                                                           \
@@ -33,8 +34,15 @@
     X(blocking_io)                                                                                 \
     X(gpu_starved)                                                                                 \
     X(launch_bound)                                                                                \
+    X(no_tensor_cores)                                                                             \
+    X(misaligned_matmul)                                                                           \
+    X(layout_conversion)                                                                           \
+    X(unfused_attention)                                                                           \
+    X(low_occupancy)                                                                               \
+    X(oversized_grid)                                                                              \
     X(underfilled_grid)                                                                            \
     X(limit_exceeded)                                                                              \
+    X(slower_matmul)                                                                               \
     X(step_growth)                                                                                 \
     X(step_slowdown)
 

@@ -39,8 +39,22 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
     finding->advice = advice_for(flaw);
 }
 
+/* How often a loop goes round is a guess, but other accesses come once in each thread. Even if each
+ * of their sectors came from memory at a thirtieth of an H100's rate, they may be too few to show.
+ */
+static bool fits_time(const struct inspected_function *inspected, const struct flaw *flaw) {
+    static const double SLOWEST_SECTOR_NS = 0.3, LEAST_SHARE = 0.1;
+    double sectors = 0;
+    FOR_EACH (placed, inspected->function->flaws)
+        if (placed.flaw.kind == FLAW_STRIDE && !placed.flaw.is_in_loop)
+            sectors += placed.flaw.sectors;
+    return flaw->is_in_loop || !inspected->function->is_kernel ||
+           sectors / LANES * SLOWEST_SECTOR_NS >= LEAST_SHARE * inspected_ns_per_thread(inspected);
+}
+
 static finding_list find(const struct analysed_run *run) {
-    static const struct kernel_rule how = {&uncoalesced_access, 1U << FLAW_STRIDE, describe};
+    static const struct kernel_rule how = {&uncoalesced_access, 1U << FLAW_STRIDE, describe,
+                                           fits_time};
     return kernel_rule_apply(&how, run);
 }
 
@@ -55,7 +69,9 @@ const struct rule uncoalesced_access = {
         "A warp touches at least three times the sectors that its data needs, or twice as many in "
         "a cache line for each thread, and the waste is a quarter of the kernel's estimated work. "
         "It is a note if the waste is less, if a stride from a parameter may be small, if a thread "
-        "uses all of 16 bytes in a row, along a diagonal, and for cuRAND's states.",
+        "uses all of 16 bytes in a row, along a diagonal, and for cuRAND's states. Atomics are "
+        "left out, and in a run so are accesses outside loops that cannot hold a tenth of the "
+        "kernel's time.",
     .fix = "Keep each field in an array of its own, let threadIdx.x run along the last index, or "
            "pass tiles through shared memory.",
     .caveat = "An address that depends on loaded data is not judged. A size from a parameter is "

@@ -18,7 +18,8 @@ static void describe(struct finding *finding, const struct flaw *flaw, const cha
 }
 
 static finding_list find(const struct analysed_run *run) {
-    static const struct kernel_rule how = {&variable_division, 1U << FLAW_DIVISION, describe};
+    static const struct kernel_rule how = {&variable_division, 1U << FLAW_DIVISION,
+                                           .describe = describe};
     return kernel_rule_apply(&how, run);
 }
 

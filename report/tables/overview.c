@@ -77,9 +77,22 @@ static struct cell doing_cell(const struct view *view, const void *row, unsigned
     return cell_of_text(text);
 }
 
+static const char *rate_text(const struct ledger *ledger, const struct total *busy) {
+    struct rate rate = ledger->timelines ? rate_of_busy(&ledger->matmuls, ledger->timelines, busy)
+                                         : (struct rate){0};
+    const char *what = rate.type ? arena_format("%s matmul", rate.type) : "copy";
+    return rate.flops_per_ns ? arena_format("%s, %s/s", what, text_flops(1e9 * rate.flops_per_ns))
+           : rate.bytes_per_ns >= 10
+               ? arena_format("%s, %s GB/s", what, text_count((uint64_t)rate.bytes_per_ns))
+           : rate.bytes_per_ns ? arena_format("%s, %.2g GB/s", what, rate.bytes_per_ns)
+                               : NULL;
+}
+
 static struct cell class_cell(const struct view *view, const void *row, unsigned which) {
     (void)which;
     struct symbolizer *symbolizer = view->ledger->symbolizer;
+    if (rate_text(view->ledger, row))
+        return cell_of_text(rate_text(view->ledger, row));
     total_list parts =
         totals_of(symbolizer, ((const struct total *)row)->charges, KEYS(by_class), COST_USUAL_NS);
     const char *name = parts.count ? work_class(symbolizer, parts.items[0]->lead) : "other";

@@ -34,6 +34,9 @@ enum { SHORTEST_TURN_NS = 300 * 1000, LONGEST_TURNS_NS = 10 * 1000 * 1000 };
  */
 enum { HEAVY_KERNEL_NS = 50 * 1000, THROTTLING_PERCENT = 8 };
 
+/* An H100 starts a block in 0.6 ns at best, however little that does. */
+enum { BLOCK_START_PS = 600 };
+
 /* The driver copies pageable memory in pieces. An H200 moved each at four fifths of its bus's rate.
  */
 enum { STAGING_BYTES = 1 << 20, BUS_PAYLOAD_PERCENT = 80 };

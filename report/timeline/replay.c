@@ -7,6 +7,7 @@
 
 struct replay {
     const struct timeline *timeline;
+    const struct edits *fix;
     const struct call *calls;
     const struct placed_call *placed;
     struct stream_model model;
@@ -25,6 +26,19 @@ void edits_add(struct edits *edits, const struct site *site, unsigned edit) {
     edits->digest += hash_mix(key, *known | edit) - (*known ? hash_mix(key, *known) : 0);
     *known |= edit;
     edits->any |= edit;
+}
+
+double edits_work_left(const struct edits *edits, const struct site *site) {
+    const double *left = index_get(&edits->work_left, hash_mix(0, (uintptr_t)site));
+    return left ? *left : 1;
+}
+
+void edits_shorten(struct edits *edits, const struct site *site, double part_left) {
+    double *left = NEW(double);
+    *left = fmin(part_left, edits_work_left(edits, site));
+    edits->digest += hash_bytes((uintptr_t)site, left, sizeof *left);
+    index_put(&edits->work_left, hash_mix(0, (uintptr_t)site), left);
+    edits_add(edits, site, EDIT_SHORTER);
 }
 
 unsigned edits_at(const struct edits *edits, const struct site *site) {
@@ -113,6 +127,8 @@ static uint64_t work_ns(const struct replay *replay, const struct call *call,
                         const struct placed_call *placed, unsigned edit) {
     uint64_t ns = placed->gpu.end_ns - placed->gpu.start_ns;
     ns += replay->is_generous ? ns * placed->error_permille / 1000 : 0;
+    if (edit & EDIT_SHORTER)
+        ns = (uint64_t)((double)ns * edits_work_left(replay->fix, call->site));
     if (edit & EDIT_FUSED)
         return later(ns, EMPTY_KERNEL_NS) - EMPTY_KERNEL_NS;
     if (!(edit & EDIT_PINNED))
@@ -178,6 +194,7 @@ static struct replayed replay_anew(const struct timeline *timeline, const struct
     struct arena_mark mark = arena_mark();
     struct replay *replay = NEW(struct replay);
     replay->timeline = timeline;
+    replay->fix = edits;
     replay->calls = timeline->schedule.process->calls.items;
     replay->placed = timeline->schedule.placed;
     replay->edits = edits_by_call(timeline, edits);

@@ -18,6 +18,7 @@ enum edit {
     EDIT_UPLOADED = 1 << 9,         /* The graph has been launched before. */
     EDIT_KEPT_ON_DEVICE = 1 << 10,  /* What the host did with a value becomes a launch. */
     EDIT_NO_SAMPLED_TIME = 1 << 11, /* for a site of the host's: its part of each gap */
+    EDIT_SHORTER = 1 << 12,         /* Only a part of the work's time is left. */
 
     EDIT_REMOVED = EDIT_NO_HOST_TIME | EDIT_NO_WAIT | EDIT_NO_WORK,
 };
@@ -29,13 +30,18 @@ static inline bool edit_makes_launch(unsigned edit, const struct site *site) {
 /* All zeroes changes nothing. */
 struct edits {
     uint64_t digest; /* equal for the same edits, in whichever order they were added */
-    struct index by_site;
+    struct index by_site, work_left;
     bool removes_shim; /* its own time before and after each call */
     bool is_generous;  /* Work is longer by its error, and the launches that a fix adds are free. */
     unsigned any;      /* all that some site has */
 };
 
 void edits_add(struct edits *edits, const struct site *site, unsigned edit);
+
+/* Of two fixes of one site's work, the one that leaves less counts. */
+void edits_shorten(struct edits *edits, const struct site *site, double part_left);
+double edits_work_left(const struct edits *edits, const struct site *site);
+
 unsigned edits_at(const struct edits *edits, const struct site *site);
 
 /* How long the window would take. */

@@ -13,9 +13,13 @@ static uint64_t busiest_ns(const struct timeline *timeline) {
  * still gives the GPU something to do. */
 static uint64_t least_window_ns(const struct timeline *timeline, const struct edits *edits) {
     uint64_t ns = edits->any & (EDIT_NO_BARRIER | EDIT_PINNED) ? 0 : busiest_ns(timeline);
-    FOR_EACH (site, timeline->schedule.process->sites)
-        if (edits_at(edits, site) & (EDIT_NO_WORK | EDIT_FUSED))
-            ns = less(ns, timeline_site_use(timeline, site).gpu_ns);
+    FOR_EACH (site, timeline->schedule.process->sites) {
+        double left =
+            edits_at(edits, site) & (EDIT_NO_WORK | EDIT_FUSED) ? 0 : edits_work_left(edits, site);
+        if (left < 1)
+            ns =
+                less(ns, (uint64_t)((1 - left) * (double)timeline_site_use(timeline, site).gpu_ns));
+    }
     raise_to(&ns, usual_steps(&timeline->steps) * EMPTY_KERNEL_NS);
     return ns;
 }

@@ -93,6 +93,8 @@ struct api_variant api_variant_of_symbol(const char *name) {
     for (; *name; name++) {
         if (name[0] == '_' && name[1] == 'v' && name[2])
             variant.version = (uint8_t)(name[2] - '0');
+        if (name[0] == '_' && name[1] == '6')
+            variant.version = VERSION_WIDE;
         variant.is_per_thread |= name[0] == '_' && name[1] == 'p' && name[2] == 't';
     }
     return variant;

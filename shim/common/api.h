@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "common/api/spellings.h"
+#include "common/data_types.h"
 #include "common/hot.h"
 
 enum api_layer { LAYER_RUNTIME, LAYER_DRIVER, LAYER_LIBRARY };
@@ -26,6 +27,7 @@ enum api_class {
     CLASS_WORK, /* puts other work on a stream */
     CLASS_SYNC,
     CLASS_POLL,
+    CLASS_PRODUCT, /* of matrices; the calls beneath it are recorded */
 };
 
 enum { QUERY_VALUE = 1, QUERY_ATTRIBUTE, QUERY_DEVICE };
@@ -154,10 +156,12 @@ enum api_shape {
 
 struct api {
     const char *name;
-    const char *inputs; /* see table.def; may be NULL */
+    const char *inputs;   /* see table.def; may be NULL */
+    const char *operands; /* see products.def; may be NULL */
     uint8_t layer, class, words;
     uint8_t struct_bytes;  /* of the structs of more than two words that it takes by value */
     uint8_t pointee_bytes; /* of the struct among its inputs */
+    uint8_t element;       /* enum data_type, of a product */
     uint8_t object, direction, shape, parameters, memory, effect, graph;
     uint8_t waits;   /* For a copy or a fill, ask api_wait_of(). A poll waits if it succeeds. */
     bool resets;     /* The call may unload all of a device's kernels. */
@@ -184,6 +188,9 @@ struct api {
 
 /* A runtime's function whose name may stand for either form, until its module says which. */
 enum { VERSION_UNKNOWN = 255 };
+
+/* A function of cuBLAS whose integers have 64 bits. */
+enum { VERSION_WIDE = 64 };
 
 /* How the names of one API differ in what they do. */
 struct api_variant {

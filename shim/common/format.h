@@ -48,6 +48,8 @@ enum profile_flag {
     PROFILE_LOST_REGION_ENTRIES = 1 << 6,
     /* So many are open that the older ones get their calls in batches, and lack the latest. */
     PROFILE_REGIONS_LAG = 1 << 7,
+    PROFILE_LOST_PRODUCTS = 1 << 8,    /* The shapes of some could not be read or stored. */
+    PROFILE_LOST_DEVICE_CODE = 1 << 9, /* There was more of it than a profile keeps. */
 };
 
 /* What the writer records, so that a reader can tell "none happened" from "not recorded". */
@@ -58,9 +60,10 @@ enum profile_feature {
     FEATURE_COUNTS = 1 << 3,   /* the counts by kind, for steps and regions */
     FEATURE_REGIONS = 1 << 4,
     FEATURE_SHORT_COMMAND = 1 << 5,
+    FEATURE_PRODUCTS = 1 << 6,
 
     KNOWN_FEATURES = FEATURE_SITES | FEATURE_QUEUES | FEATURE_TIMELINE | FEATURE_COUNTS |
-                     FEATURE_REGIONS | FEATURE_SHORT_COMMAND,
+                     FEATURE_REGIONS | FEATURE_SHORT_COMMAND | FEATURE_PRODUCTS,
 };
 
 /* Why GPU time could not be sampled. */
@@ -155,6 +158,8 @@ enum record_tag {
     RECORD_ACTIVITIES,
     RECORD_HOST_SAMPLES,
     RECORD_CENSUSES,
+    RECORD_PRODUCT,
+    RECORD_DEVICE_CODE,
     RECORD_TAG_COUNT
 };
 
@@ -267,6 +272,13 @@ struct launch_shape {
     uint32_t grid[3], block[3];
 };
 
+/* What a launch takes of a multiprocessor. All zeroes is unknown. */
+struct occupancy {
+    uint32_t block_threads, shared_bytes; /* of one block */
+    uint16_t registers;                   /* of one thread */
+    uint16_t resident_blocks;
+};
+
 /* What tells one site from another. */
 struct site_key {
     uint16_t api;
@@ -313,6 +325,7 @@ struct site_record {
     uint32_t longest_period;
     uint32_t is_awaited_outside; /* The caller waits for the copy by means of its own. */
     uint32_t syncs;              /* calls that count as one */
+    struct occupancy occupancy;  /* of the first launch */
 };
 
 enum {
@@ -488,10 +501,11 @@ struct region_record {
     char name[];
 };
 
-/* One piece of work in a graph. */
+/* One piece of work in a graph. With FEATURE_PRODUCTS, one without a site is instead a product that
+ * the nodes before it compute. */
 struct graph_node {
-    record_ref site;   /* the call that was captured, or that added the node */
-    record_ref kernel; /* only for a node that was added */
+    record_ref site;    /* the call that was captured, or that added the node */
+    record_ref subject; /* the kernel of a node that was added, or that product */
 };
 
 /* What an executable graph holds. All that hold the same share one record. */
@@ -511,6 +525,56 @@ struct device_record {
     uint64_t uuid_hash;
     uint32_t threads_per_multiprocessor;
     uint32_t bus_bytes_per_us; /* the most that its link to the host can carry, in one direction */
+    uint32_t capability;       /* 90 for 9.0 */
+    uint32_t multiprocessors, memory_bus_bits;
+    uint32_t clock_khz, memory_clock_khz; /* These come with its first product. */
+};
+
+enum product_size { PRODUCT_M, PRODUCT_N, PRODUCT_K, PRODUCT_BATCH, PRODUCT_SIZES };
+
+/* What is no multiple of 16 bytes. A size counts only if it lies along memory in some matrix. */
+enum product_oddity {
+    ODD_M = 1 << PRODUCT_M,
+    ODD_N = 1 << PRODUCT_N,
+    ODD_K = 1 << PRODUCT_K,
+    ODD_STRIDE = 1 << 3, /* a leading dimension, where the size beside it is sound */
+    ODD_ADDRESS = 1 << 4,
+};
+
+enum product_flag {
+    PRODUCT_TENSOR_ALGORITHM = 1 << 0, /* The call names one of CUBLAS_GEMM_*_TENSOR_OP. */
+    PRODUCT_TF32_FORBIDDEN = 1 << 1,   /* by NVIDIA_TF32_OVERRIDE */
+    PRODUCT_MODE_UNKNOWN = 1 << 2,
+};
+
+enum { PRODUCT_SITES = 4 };
+
+/* All that tells products apart, but for their sizes. */
+struct product_kind {
+    /* The last launches that the call made; or if it made none, its own site. */
+    record_ref sites[PRODUCT_SITES];
+    uint8_t input_type, output_type; /* enum data_type */
+    uint8_t compute_type, math_mode; /* as cuBLAS numbers them; 0 where the call has none */
+    uint8_t oddities, flags;
+    uint16_t api;
+};
+
+/* The products of one kind and shape, from one thread table. Once a site has had many shapes, its
+ * further ones of a kind share a record, which gives the largest. */
+struct product_record {
+    struct record head;
+    struct product_kind kind;
+    uint64_t sizes[PRODUCT_SIZES];
+    uint64_t calls, captured;
+    uint64_t multiply_adds[2]; /* the low and the high word */
+    uint32_t varied_sizes;     /* a bit for each that was not always the same */
+};
+
+/* PTX, a cubin or a fat binary that was made or read while the process ran. */
+struct device_code_record {
+    struct record head;
+    uint32_t size;
+    char bytes[];
 };
 
 static inline uint16_t record_fixed_size(enum record_tag tag) {
@@ -532,6 +596,8 @@ static inline uint16_t record_fixed_size(enum record_tag tag) {
         [RECORD_ACTIVITIES] = offsetof(struct chunk_record, entries),
         [RECORD_HOST_SAMPLES] = offsetof(struct chunk_record, entries),
         [RECORD_CENSUSES] = offsetof(struct chunk_record, entries),
+        [RECORD_PRODUCT] = sizeof(struct product_record),
+        [RECORD_DEVICE_CODE] = offsetof(struct device_code_record, bytes),
     };
     return sizes[tag];
 }

@@ -6,6 +6,7 @@
 #include "intercept/lookup.h"
 #include "intercept/query_cache.h"
 #include "process/profile.h"
+#include "record/device_code.h"
 #include "record/exact_time.h"
 #include "record/gpu_time.h"
 #include "record/graphs.h"
@@ -131,6 +132,8 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
             gpu_time_submit(pair, site, &seen);
         if (api->graph)
             graphs_after(thread, &seen, site);
+        if (!is_in_handler)
+            device_code_keep(&seen, hooks_function(hook));
         bool kernel_is_unknown = api->class == CLASS_LAUNCH && seen.status;
         if (has_short_path && refs.detail && !kernel_is_unknown)
             shortcuts_add(&thread->shortcuts, &thread->stacks, call, stack.record, shortcut,
@@ -142,10 +145,14 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
     return status;
 }
 
-static uint64_t record_and_forward(const struct call_frame *call, const struct hook *hook) {
+struct thread *long_path_thread(void) {
     if (!profile_has_calls)
         profile_has_calls = true;
-    struct thread *thread = current_thread ? current_thread : profile_start_thread();
+    return current_thread ? current_thread : profile_start_thread();
+}
+
+static uint64_t record_and_forward(const struct call_frame *call, const struct hook *hook) {
+    struct thread *thread = long_path_thread();
     if (!thread || lock_depth || !thread_enter(thread))
         return forward_unrecorded(call, hook);
     struct stack stack = find_stack(thread, call);
@@ -189,4 +196,17 @@ record_ref long_path_stack(const struct call_frame *call) {
                                            python_fingerprint(&thread->python));
     thread_leave(thread);
     return whole;
+}
+
+record_ref long_path_record(const struct observation *seen) {
+    record_ref stack = long_path_stack(seen->call);
+    struct thread *thread = current_thread;
+    if (!stack || !thread_enter(thread))
+        return 0;
+    struct site_key key = site_key_before_call(thread, seen->api, seen->call, seen->api->class);
+    key.stack = stack;
+    thread->counts->apis[key.api].calls++;
+    record_ref site = sites_record(thread, key, *seen).site;
+    thread_leave(thread);
+    return site;
 }

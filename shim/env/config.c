@@ -36,6 +36,7 @@ void config_read(void) {
     config.cache = strcmp(cache, "1") == 0;
     is_cache_misspelt = *cache && !is_either(cache, "0", "1");
     config.is_sanitized = *variable("NV_SANITIZER_INJECTION_PORT_BASE");
+    config.forbids_tf32 = strcmp(variable("NVIDIA_TF32_OVERRIDE"), "0") == 0;
     const char *gpu_time = variable("CUDASPY_GPU_TIME");
     config.gpu_time = strcmp(gpu_time, "0") != 0;
     config.is_exact = strcmp(gpu_time, "exact") == 0;

@@ -10,6 +10,7 @@ struct config {
     bool gpu_time; /* Without it, the shim makes no CUDA call of its own. */
     bool is_exact, host_samples;
     bool is_sanitized; /* compute-sanitizer reports each CUDA call that fails, even the shim's. */
+    bool forbids_tf32;
     bool report, shows_arguments;
     char fail_on[32], max_slowdown[32], baseline[PATH_MAX],
         suppressions[PATH_MAX];            /* empty if unset */

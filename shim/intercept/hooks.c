@@ -28,6 +28,8 @@ static enum hook_path path_of(const struct api *api) {
         return call_words(api) <= ARCH_REGISTER_WORDS ? PATH_GETTER : PATH_LONG;
     case CLASS_ATTRIBUTE:
         return PATH_QUERY;
+    case CLASS_PRODUCT:
+        return PATH_SCOPE;
     case CLASS_LAUNCH:
         return PATH_LAUNCH;
     case CLASS_OTHER:
@@ -90,7 +92,7 @@ void *hooks_wrap_unbound(const struct api *api, struct api_variant variant, void
     void *thunk = thunk_for(api, variant, *slot);
     size_t number = stub_number(thunk);
     if (number < THUNK_COUNT) {
-        hooks[number].path = PATH_LONG;
+        hooks[number].path = hooks[number].path == PATH_SCOPE ? PATH_SCOPE : PATH_LONG;
         unbound_slots[number] = slot;
     }
     return thunk;
@@ -98,6 +100,11 @@ void *hooks_wrap_unbound(const struct api *api, struct api_variant variant, void
 
 void **hooks_unbound_slot(const struct hook *hook) {
     return unbound_slots[hook - hooks];
+}
+
+const void *hooks_function(const struct hook *hook) {
+    void **slot = hooks_unbound_slot(hook);
+    return slot ? hooks_unwrap(*slot) : hook->target;
 }
 
 void hooks_release(uintptr_t start, uintptr_t end) {

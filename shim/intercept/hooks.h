@@ -8,6 +8,7 @@
 enum hook_path {
     PATH_LONG,
     PATH_GETTER = HOOK_PATH_GETTER,
+    PATH_SCOPE = HOOK_PATH_SCOPE,
     /* The short path, as compiled for one class or for any. */
     PATH_QUERY,
     PATH_LAUNCH,
@@ -50,6 +51,9 @@ void *hooks_wrap_unbound(const struct api *api, struct api_variant variant, void
 
 /* That slot, for such a thunk's hook; NULL for any other. */
 void **hooks_unbound_slot(const struct hook *hook);
+
+/* The real function, once a call has returned from it. Until then the target may be the loader. */
+const void *hooks_function(const struct hook *hook);
 
 /* Frees the thunks whose targets lay in code that is gone. Needs the lock. */
 void hooks_release(uintptr_t start, uintptr_t end);

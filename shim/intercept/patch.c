@@ -49,6 +49,8 @@ static bool is_loaded_image(const struct module *module, const char *image, size
 static void consider(struct module *module, const char *name, const Elf64_Sym *symbol) {
     const struct api *api = api_by_symbol(name);
     uint8_t *code = (uint8_t *)(module->bias + symbol->st_value);
+    if (symbol->st_size)
+        getters_consider(&module->getters, name, code);
     /* The driver is never linked statically: such a name is a wrapper of the host's. */
     if (!api || api->layer == LAYER_DRIVER || !symbol->st_size ||
         (!module->is_executable && dynamic_symbol(&module->dynamic, name, NULL)))

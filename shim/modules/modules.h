@@ -6,6 +6,7 @@
 #include "common/format.h"
 #include "common/hot.h"
 #include "modules/dynamic.h"
+#include "modules/getters.h"
 
 struct module {
     uintptr_t bias, start, end;
@@ -29,6 +30,7 @@ struct module {
 
     void *detours;
     size_t detour_bytes;
+    struct getters getters;
     char path[];
 };
 

@@ -14,6 +14,7 @@
 #include "modules/modules.h"
 #include "process/exits.h"
 #include "process/signal_exports.h"
+#include "record/device_code.h"
 #include "record/devices.h"
 #include "record/entries.h"
 #include "record/exact_time.h"
@@ -37,6 +38,7 @@ static void after_fork_in_child(void) {
     objects_abandon_all();
     timeline_abandon();
     devices_abandon();
+    device_code_abandon();
     gpu_time_abandon();
     exact_time_abandon();
     watcher_abandon();

@@ -14,12 +14,17 @@
 enum { MAX_DEVICES = 64 };
 
 static _Atomic uint64_t noted; /* a bit for each */
+static _Atomic record_ref without_clocks[MAX_DEVICES];
 
 enum {
+    MULTIPROCESSOR_COUNT = 16,
     PCI_BUS = 33,
     PCI_DEVICE = 34,
+    MEMORY_BUS_BITS = 37,
     THREADS_PER_MULTIPROCESSOR = 39,
     PCI_DOMAIN = 50,
+    CAPABILITY_MAJOR = 75,
+    CAPABILITY_MINOR = 76,
     USES_HOST_PAGE_TABLES = 100,
 };
 
@@ -58,17 +63,34 @@ void devices_note_current(void) {
     struct device_record record = {.device = device,
                                    .threads_per_multiprocessor =
                                        attribute(THREADS_PER_MULTIPROCESSOR, device),
-                                   .bus_bytes_per_us = bus_bytes_per_us(device)};
+                                   .bus_bytes_per_us = bus_bytes_per_us(device),
+                                   .capability = 10 * attribute(CAPABILITY_MAJOR, device) +
+                                                 attribute(CAPABILITY_MINOR, device),
+                                   .multiprocessors = attribute(MULTIPROCESSOR_COUNT, device),
+                                   .memory_bus_bits = attribute(MEMORY_BUS_BITS, device)};
     if (get_uuid && get_uuid(uuid, device) == 0)
         record.uuid_hash = hash_bytes(0, uuid, sizeof uuid);
     bool has_name = get_name && get_name(name, sizeof name - 1, device) == 0;
     lock_acquire();
     record.name = has_name ? store_string(name) : 0;
-    store_append(RECORD_DEVICE, &record, sizeof record);
+    without_clocks[device] = store_append(RECORD_DEVICE, &record, sizeof record);
     lock_release();
     errno = saved_errno;
 }
 
+void devices_note_clocks(void) {
+    int device = driver_current_device();
+    record_ref ref =
+        (unsigned)device < MAX_DEVICES ? atomic_exchange(&without_clocks[device], 0) : 0;
+    if (!ref)
+        return;
+    struct device_record *record = store_at(ref);
+    record->clock_khz = attribute(ATTRIBUTE_CLOCK_RATE, device);
+    record->memory_clock_khz = attribute(ATTRIBUTE_MEMORY_CLOCK_RATE, device);
+}
+
 void devices_abandon(void) {
     noted = 0;
+    for (size_t i = 0; i < MAX_DEVICES; i++)
+        without_clocks[i] = 0;
 }

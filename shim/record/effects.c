@@ -62,6 +62,7 @@ static struct call_entry follow_queues(struct site_record *site, struct thread *
         entry.stream = (uint16_t)(use.stream - streams);
         entry.flags = (uint8_t)(use.stream->kind << CALL_STREAM_SHIFT |
                                 (use.stream->capture ? CALL_CAPTURED : 0));
+        thread->latest_capture = use.stream->capture;
         reaches_queues = LIKELY(!use.stream->capture) || follow_captured(site, seen, &use);
     }
     if (reaches_queues)

@@ -212,6 +212,15 @@ void graphs_add_captured(uint16_t capture, const struct site_record *site) {
     lock_release();
 }
 
+void graphs_add_captured_product(uint16_t capture, record_ref product) {
+    lock_acquire();
+    struct graph *graph = find(&captures, capture);
+    store_header->required_features |= FEATURE_PRODUCTS;
+    if (graph)
+        graph_draft_add(&graph->draft, &(struct graph_node){.subject = product}, 1);
+    lock_release();
+}
+
 void graphs_add_captured_event(uint16_t capture, uint64_t event, bool is_wait) {
     lock_acquire();
     add_event_node(find(&captures, capture), 0, event, is_wait);

@@ -6,7 +6,8 @@
 
 /* For a call that has put work into the capture with this number; see struct stream. */
 COLD_CODE void graphs_add_captured(uint16_t capture, const struct site_record *site);
-COLD_CODE void graphs_add_captured_event(uint16_t capture, uint64_t event, bool is_wait);
+COLD_CODE void graphs_add_captured_product(uint16_t capture, record_ref product);
+void graphs_add_captured_event(uint16_t capture, uint64_t event, bool is_wait);
 
 /* For an API with a `graph` field. The first comes before the call, since another thread may get a
  * destroyed handle at once. `site` is NULL if the call could not be recorded. */

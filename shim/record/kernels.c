@@ -51,19 +51,20 @@ static const char *ask_name(void *handle) {
     return name;
 }
 
-static record_ref record_kernel(const struct thread *thread, void *handle, bool launched) {
+void *kernels_driver_handle(const struct thread *thread, void *handle) {
+    if (thread->nested_launch.api && thread->nested_launch.api->layer == LAYER_DRIVER)
+        return thread->nested_launch.kernel;
     lock_acquire();
-    struct kernel_record record = {.stub = module_code_address((uintptr_t)handle)};
     bool is_host_function = module_at((uintptr_t)handle);
     lock_release();
+    return is_host_function ? NULL : handle;
+}
 
-    struct nested_launch nested = thread->nested_launch;
-    void *driver_handle = nested.api && nested.api->layer == LAYER_DRIVER ? nested.kernel
-                          : is_host_function                              ? NULL
-                                                                          : handle;
-    const char *name = launched && driver_handle ? ask_name(driver_handle) : NULL;
-
+static record_ref record_kernel(const struct thread *thread, void *handle, bool launched) {
+    void *driver_handle = launched ? kernels_driver_handle(thread, handle) : NULL;
+    const char *name = driver_handle ? ask_name(driver_handle) : NULL;
     lock_acquire();
+    struct kernel_record record = {.stub = module_code_address((uintptr_t)handle)};
     if (name)
         record = (struct kernel_record){.name = store_string(name)};
     record_ref ref = store_unique(RECORD_KERNEL, &record, sizeof record);

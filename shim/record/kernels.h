@@ -63,6 +63,9 @@ ALWAYS_INLINE uint64_t kernels_event(const struct api *api, const struct call_fr
 /* Before a launch that is to be identified: the driver's launch beneath it must not pass unseen. */
 void kernels_expect_launch(struct thread *thread);
 
+/* What the driver knows the kernel of that launch by; NULL if that is unknown. */
+void *kernels_driver_handle(const struct thread *thread, void *handle);
+
 /* The kernel record for a launch that has just returned. */
 record_ref kernels_identify(struct thread *thread, void *handle, bool launched);
 

@@ -47,12 +47,20 @@ static bool is_constant(const char *image) {
     return is_read_only;
 }
 
-uint64_t module_image_hash(const char *image) {
-    if (has_magic(image, "\xb1\x43\x62\x46")) {
-        struct fatbin_wrapper wrapper;
+static const char *unwrapped(const char *image) {
+    struct fatbin_wrapper wrapper = {.image = image};
+    if (has_magic(image, "\xb1\x43\x62\x46"))
         memcpy(&wrapper, image, sizeof wrapper);
-        image = wrapper.image;
-    }
+    return wrapper.image;
+}
+
+struct module_image module_image_at(const char *image) {
+    image = unwrapped(image);
+    return (struct module_image){image, image ? image_bytes(image) : 0};
+}
+
+uint64_t module_image_hash(const char *image) {
+    image = unwrapped(image);
     if (!image || is_constant(image))
         return hash_mix(code_generation, (uintptr_t)image);
     uint64_t bytes = image_bytes(image);

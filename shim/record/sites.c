@@ -8,6 +8,7 @@
 #include "record/devices.h"
 #include "record/kernels.h"
 #include "record/objects.h"
+#include "record/occupancy.h"
 #include "record/tally.h"
 
 enum { FIRST_TIMELINE_SHIFT = 16 };
@@ -39,8 +40,10 @@ static record_ref add_site(const struct thread *thread, struct site_key key,
         .amount_min = UINT64_MAX,
         .last_work = thread->launches,
     };
-    if (seen->api->class == CLASS_LAUNCH && !seen->status)
+    if (seen->api->class == CLASS_LAUNCH && !seen->status) {
         site.multiprocessors = kernels_multiprocessors(seen);
+        site.occupancy = occupancy_of(thread, seen);
+    }
     if (api_queues_work(seen->api) && !seen->status)
         devices_note_current();
     lock_acquire();

@@ -92,7 +92,7 @@ ALWAYS_INLINE void tally_context(struct site_record *site, struct thread *thread
     if (queues_may_be_busy())
         site->behind_work++;
     if (class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH)
-        thread->launches++;
+        thread->launch_sites[thread->launches++ % PRODUCT_SITES] = store_ref(site);
 }
 
 ALWAYS_INLINE void tally_totals(struct site_record *site, struct thread *thread,

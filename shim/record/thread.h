@@ -23,6 +23,7 @@ struct thread {
     int16_t calls_until_sample;
     uint32_t serial; /* differs for each thread that holds these tables */
     uint32_t launches;
+    record_ref launch_sites[PRODUCT_SITES]; /* a ring, by `launches` */
     const struct site_record *previous_site;
     uint64_t previous_ticks;
     struct shortcuts shortcuts;
@@ -32,7 +33,8 @@ struct thread {
     uint32_t first_samples; /* taken of calls whose site was not known beforehand */
     struct context_stack contexts;
     struct python_cache python;
-    struct map sites, kernels;
+    struct map sites, kernels, products;
+    uint16_t latest_capture; /* that one of its calls went into; a product clears it */
     uint32_t kernel_generation;
     struct nested_launch nested_launch;
     struct chunk_record *submissions;

@@ -117,6 +117,17 @@ record_ref store_append(enum record_tag tag, const void *content, size_t size) {
     return record ? publish(record, size) : 0;
 }
 
+record_ref store_append_parts(enum record_tag tag, const void *fields, const void *array,
+                              size_t array_size) {
+    size_t fixed_size = record_fixed_size(tag);
+    struct record *record = allocate(tag, fixed_size + array_size);
+    if (!record)
+        return 0;
+    memcpy(record + 1, (const struct record *)fields + 1, fixed_size - sizeof *record);
+    memcpy((char *)record + fixed_size, array, array_size);
+    return publish(record, fixed_size + array_size);
+}
+
 bool store_has_spare_room(size_t size) {
     enum { SHARE_DIVISOR = 4 };
     size_t most =

@@ -37,6 +37,10 @@ bool store_is_lost(void);
  * for zeroes. */
 record_ref store_append(enum record_tag tag, const void *content, size_t size);
 
+/* The same, where the array lies apart from the fields. */
+record_ref store_append_parts(enum record_tag tag, const void *fields, const void *array,
+                              size_t array_size);
+
 /* These are for what the profile can do without, and so leave most of the room to the rest. The
  * second appends zeroes. */
 bool store_has_spare_room(size_t size);

@@ -74,7 +74,7 @@ __global__ void vectors_of_a_view(view points, float *sums) {
 }
 
 __global__ void atomic_field(particle *all, const float *charges) {
-    atomicAdd(&all[global_index()].charge, charges[global_index()]); // warning: uncoalesced-access
+    atomicAdd(&all[global_index()].charge, charges[global_index()]);
 }
 
 __global__ void padded_counters(int *counters, const int *votes) {

@@ -25,7 +25,7 @@ set_target_properties(standin_runtime_static PROPERTIES OUTPUT_NAME cudart_stand
 # Like the real archive, it has frame pointers and no debug information.
 target_compile_options(standin_runtime_static PRIVATE -g0 -O0)
 
-add_library(standin_libraries SHARED libraries.c stubs.c)
+add_library(standin_libraries SHARED libraries.c products.c stubs.c)
 target_link_libraries(standin_libraries PUBLIC standin_runtime)
 set_target_properties(standin_libraries PROPERTIES OUTPUT_NAME cublas_standin)
 

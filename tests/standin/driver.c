@@ -9,7 +9,16 @@
 /* The shim looks for this symbol, and has every report say "simulated". */
 const int cudaspy_simulated = 1;
 
+enum {
+    MEMORY_BUS_BITS = 37,
+    THREADS_PER_MULTIPROCESSOR = 39,
+    CAPABILITY_MAJOR = 75,
+    CAPABILITY_MINOR
+};
+
 static double slowness = 1;
+static bool is_described;
+static int kernel_registers = 32, kernel_shared_bytes;
 static void (*_Atomic sync_callback)(void);
 
 uint64_t simulation_now_ns(void) {
@@ -58,6 +67,21 @@ int cuInit(unsigned flags) {
     return flags ? INVALID_VALUE : 0;
 }
 
+/* An H100's figures, where the model needs them. The others only differ from each other. */
+static int described(int attribute, int otherwise) {
+    static const int figures[][2] = {{CLOCK_RATE, 1980000},   {MEMORY_CLOCK_RATE, 2619000},
+                                     {MEMORY_BUS_BITS, 5120}, {THREADS_PER_MULTIPROCESSOR, 2048},
+                                     {CAPABILITY_MAJOR, 9},   {CAPABILITY_MINOR, 0}};
+    for (size_t i = 0; is_described && i < sizeof figures / sizeof *figures; i++)
+        if (figures[i][0] == attribute)
+            return figures[i][1];
+    return otherwise;
+}
+
+void standin_describe_device(void) {
+    is_described = true;
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     if (device < 0 || device >= STANDIN_DEVICES)
         return INVALID_DEVICE;
@@ -65,10 +89,34 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
         simulation_charge(attribute == CLOCK_RATE ? 432 * US : 400 * US);
     if (attribute == KERNEL_EXEC_TIMEOUT)
         simulation_charge(6 * US);
-    *value = attribute == MULTIPROCESSOR_COUNT      ? STANDIN_MULTIPROCESSORS
-             : attribute == SHARED_MEMORY_PER_BLOCK ? 48 << 10
-                                                    : 1000 * device + attribute;
+    *value = attribute == MULTIPROCESSOR_COUNT ? STANDIN_MULTIPROCESSORS
+             : attribute == SHARED_MEMORY_PER_BLOCK
+                 ? 48 << 10
+                 : described(attribute, 1000 * device + attribute);
     return 0;
+}
+
+void standin_set_kernel_needs(int registers, int shared_bytes) {
+    kernel_registers = registers, kernel_shared_bytes = shared_bytes;
+}
+
+int cuFuncGetAttribute(int *value, int attribute, void *function) {
+    enum { SHARED_BYTES = 1, REGISTERS = 4 };
+    *value = attribute == REGISTERS      ? kernel_registers
+             : attribute == SHARED_BYTES ? kernel_shared_bytes
+                                         : 0;
+    return function ? 0 : INVALID_HANDLE;
+}
+
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *function, int threads,
+                                                size_t shared_bytes) {
+    int lanes = (threads + 31) / 32 * 32;
+    int limits[] = {32, 2048 / lanes, 65536 / (lanes * kernel_registers),
+                    (228 << 10) / (1024 + kernel_shared_bytes + (int)shared_bytes)};
+    *blocks = limits[0];
+    for (size_t i = 1; i < sizeof limits / sizeof *limits; i++)
+        *blocks = limits[i] < *blocks ? limits[i] : *blocks;
+    return function ? 0 : INVALID_HANDLE;
 }
 
 int cuCtxSynchronize(void) {
@@ -107,6 +155,15 @@ int cuModuleUnload(void *module) {
 
 int cuModuleGetFunction(void **function, void *module, const char *name) {
     return module && (*function = strdup(name)) ? 0 : INVALID_VALUE;
+}
+
+/* A handle within a module would pass for a host function. */
+void *standin_kernel(const char *name) {
+    static _Thread_local char *known[64];
+    char **slot = known;
+    while (*slot && strcmp(*slot, name) != 0)
+        slot++;
+    return *slot ? *slot : (*slot = strdup(name));
 }
 
 int cuFuncGetName(const char **name, void *function) {

@@ -50,6 +50,15 @@ uint64_t standin_event_records(void);
 void standin_during_next_sync(void (*callback)(void));
 void standin_set_driver_kernel(void *kernel); /* what cudaLaunchKernel passes to the driver */
 
+/* The driver's handle for a kernel of that name. */
+void *standin_kernel(const char *name);
+
+/* From now on, its clocks and its compute capability are those of an H100. */
+void standin_describe_device(void);
+
+/* What the driver says that every kernel needs. */
+void standin_set_kernel_needs(int registers, int shared_bytes);
+
 /* The driver. A kernel's handle is its name. */
 int cuInit(unsigned flags);
 int cuDriverGetVersion(int *version);
@@ -68,6 +77,9 @@ int cuModuleLoadData(void **module, const void *image);
 int cuModuleUnload(void *module);
 int cuModuleGetFunction(void **function, void *module, const char *name);
 int cuFuncGetName(const char **name, void *function);
+int cuFuncGetAttribute(int *value, int attribute, void *function);
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *function, int threads,
+                                                size_t shared_bytes);
 int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, void **parameters, void **extra);

@@ -38,7 +38,10 @@ static void rows_name_only_arguments_that_exist(void) {
                                 api->stream < STREAM_IN_STRUCT ? api->stream : 0};
         for (size_t i = 0; i < sizeof used; i++)
             CU_ASSERT(used[i] <= api->words);
-        CU_ASSERT(call_words(api) <= ARCH_REGISTER_WORDS + MAX_STACK_WORDS);
+        CU_ASSERT(call_words(api) <= (api->class == CLASS_PRODUCT
+                                          ? MAX_SCOPE_WORDS
+                                          : ARCH_REGISTER_WORDS + MAX_STACK_WORDS));
+        CU_ASSERT(!api->operands || strlen(api->operands) == api->words);
         CU_ASSERT(api->device <= ARCH_REGISTER_WORDS && api->attribute <= ARCH_REGISTER_WORDS);
         CU_ASSERT(api->class != CLASS_ATTRIBUTE ||
                   (api->device == QUERY_DEVICE && api->words == QUERY_DEVICE));

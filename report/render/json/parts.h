@@ -20,6 +20,10 @@ json_t *json_stalls(total_list stalls, struct symbolizer *symbolizer);
 json_t *json_work(const struct ledger *ledger, bool of_kernels);
 json_t *json_graphs(const struct ledger *ledger);
 
+/* matmuls.c */
+json_t *json_matmuls(const struct ledger *ledger);
+json_t *json_utilisation(struct utilisation utilisation);
+
 /* steps.c */
 json_t *json_run_steps(const struct run_steps *steps);
 json_t *json_regions(const struct ledger *ledger);

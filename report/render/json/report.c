@@ -38,7 +38,7 @@ static json_t *json_finding(const struct finding *finding) {
     FOR_EACH (process, finding->processes)
         json_array_append_new(pids, json_integer(process->pid));
     return json_pack("{ss ss ss so sb so so so so so so sb sb so so ss so so so so so so so so so so"
-                     " so so so so ss? sb so}",
+                     " so so so so ss? sb so so}",
         "rule", finding->rule->name,
         "severity", severity_names[finding->severity],
         "gate_severity", severity_names[finding->gate_severity],
@@ -71,6 +71,7 @@ static json_t *json_finding(const struct finding *finding) {
         "stack", stack,
         "baseline", states[finding->baseline_state],
         "fails_gate", finding->fails_gate,
+        "gpu_ns", finding->work_ns ? json_count(finding->work_ns) : json_null(),
         "kernel", json_kernel_use(finding->kernel));
 }
 
@@ -153,6 +154,8 @@ json_t *json_report(const struct report *report) {
     json_object_set_new(document, "ranks", json_ranks(&report->ranks));
     json_object_set_new(document, "host", json_host(&report->host, report->symbolizer));
     json_object_set_new(document, "stalls", json_stalls(report->stalls, report->symbolizer));
+    json_object_set_new(document, "matmuls", json_matmuls(&report->ledger));
+    json_object_set_new(document, "utilisation", json_utilisation(report->utilisation));
     return document;
 }
 

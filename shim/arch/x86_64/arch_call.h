@@ -10,7 +10,7 @@
 #include "common/format.h"
 #include "common/hot.h"
 
-enum { ARCH_REGISTER_WORDS = 6, MAX_STACK_WORDS = 8 };
+enum { ARCH_REGISTER_WORDS = 6, MAX_STACK_WORDS = 8, MAX_SCOPE_WORDS = 24 };
 
 /* A hooked call, as entry.S leaves it on the stack. */
 struct call_frame {
@@ -81,6 +81,21 @@ ALWAYS_INLINE uint64_t call_forward(const struct call_frame *call, void *target,
     return ((word(*)(word, word, word, word, word, word, word, word, word, word, word, word, word,
                      word))target)(r[0], r[1], r[2], r[3], r[4], r[5], s[0], s[1], s[2], s[3], s[4],
                                    s[5], s[6], s[7]);
+}
+
+/* The same for up to MAX_SCOPE_WORDS. */
+static inline uint64_t call_forward_many(const struct call_frame *call, void *target,
+                                         unsigned words) {
+    /* A struct this large is passed on the stack, just as that many more arguments would be. */
+    struct stack_words {
+        uint64_t words[MAX_SCOPE_WORDS - ARCH_REGISTER_WORDS];
+    } rest = {{0}};
+    typedef uint64_t word;
+    const word *r = call->registers;
+    for (unsigned i = 0; i + ARCH_REGISTER_WORDS < words; i++)
+        rest.words[i] = ((const volatile word *)call->stack)[i];
+    return ((word(*)(word, word, word, word, word, word, struct stack_words))target)(
+        r[0], r[1], r[2], r[3], r[4], r[5], rest);
 }
 
 /* Arguments 2 to 5, where they hold two dim3. Each takes two registers. */

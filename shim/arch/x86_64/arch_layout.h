@@ -10,6 +10,7 @@
 #define HOOK_COUNT 24
 #define HOOK_PATH 28
 #define HOOK_PATH_GETTER 1
+#define HOOK_PATH_SCOPE 2
 
 #define THREAD_OUTER 0
 #define THREAD_COUNTS 8

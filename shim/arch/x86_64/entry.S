@@ -97,8 +97,18 @@ local_label getter_return
         push_call_frame
         mov     %r11, %rsi
         mov     %r10, %rdx
+        cmpb    $HOOK_PATH_SCOPE, HOOK_PATH(%r11)
+        je      .Lscope
         call    dispatch
 local_label hook_return
+        .cfi_remember_state
+        pop_call_frame
+        ret
+
+/* This returns to an address of its own, so the calls beneath it do not count as nested. */
+.Lscope:
+        .cfi_restore_state
+        call    scope_dispatch
         pop_call_frame
         ret
         .cfi_endproc

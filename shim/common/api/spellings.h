@@ -13,5 +13,7 @@
 #define V2_PTSZ(X, n)  V2(X, n) X(n, n##_v2_ptsz)
 #define ALL_PTSZ(X, n) V2_PTSZ(X, n) X(n, n##_ptsz)
 #define V3_PTSZ(X, n)  ALL_PTSZ(X, n) X(n, n##_v3) X(n, n##_v3_ptsz)
+#define WIDE(X, n)     X(n, n) X(n, n##_64)
+#define V2_WIDE(X, n)  X(n, n##_v2) X(n, n##_v2_64)
 #define CHEVRON(X, n)  PTSZ(X, n) X(n, __##n) X(n, __##n##_ptsz)
 /* clang-format on */
