@@ -13,9 +13,11 @@ from pathlib import Path
 THUNK = re.compile(rb"\xf3\x0f\x1e\xfa\x4c\x8d\x1d(....)(\xe9....)", re.DOTALL)
 JUMP_TO_TARGET = b"\x41\xff\x23\x90\x90"  # jmp *(%r11)
 
+PATH_OF_HOOK, SCOPES = 28, 2  # as in arch_layout.h
+
 
 class Bypass:
-    def __init__(self):
+    def __init__(self, only=None):
         maps = Path("/proc/self/maps").read_text()
         bounds = re.search(r"(\w+)-(\w+) r-xp .*" + re.escape(os.environ["LD_PRELOAD"]), maps)
         start, end = (int(bound, 16) for bound in bounds.groups())
@@ -23,7 +25,8 @@ class Bypass:
         bypassed, changed = bytearray(code), []
         for thunk in THUNK.finditer(code):
             hook = start + thunk.end(1) + struct.unpack("i", thunk[1])[0]
-            if ctypes.c_void_p.from_address(hook).value:
+            path = ctypes.c_uint8.from_address(hook + PATH_OF_HOOK).value
+            if ctypes.c_void_p.from_address(hook).value and only in (None, path):
                 bypassed[thunk.start(2) : thunk.end(2)] = JUMP_TO_TARGET
                 changed.append(thunk)
         span = slice(changed[0].start(), changed[-1].end())

@@ -22,6 +22,7 @@ from line_checks import check_lines
 from live_checks import check_live, check_ranks
 from native_checks import check_forest, check_patterns, check_speed
 from picture_checks import check_picture
+from product_checks import check_product_cost, check_products
 from rig import PROGRAMS, failures, guarded
 from sample_checks import check_sample_cost, check_samples
 from step_checks import check_package, check_steps
@@ -39,6 +40,8 @@ GROUPS = {
     "lines": check_lines,
     "gpu-time": check_gpu_time,
     "busy": check_busy,
+    "products": check_products,
+    "product-cost": check_product_cost,
     "live": check_live,
     "ranks": check_ranks,
     "advice": check_advice,
