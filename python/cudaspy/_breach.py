@@ -7,6 +7,8 @@ from typing import Any
 
 from ._reporter import Snapshot, analyse
 
+_MOST_HOLDERS = 8
+
 
 def describe_breach(region: str, most: dict[str, int], counts: dict[str, int]) -> str:
     """`region` has had one entry, in which `counts` were over their limits."""
@@ -18,6 +20,21 @@ def describe_breach(region: str, most: dict[str, int], counts: dict[str, int]) -
             report = analyse("check", flag, snapshot.path, snapshots=[snapshot])
             lines += _places(report["findings"], count)
     return "\n".join(lines)
+
+
+def describe_peak(peak_bytes: int, most: int) -> str:
+    with closing(Snapshot()) as snapshot:
+        memory = analyse("report", snapshot.path, snapshots=[snapshot])["memory"]
+    moments = [device["at_limit"] for device in memory["devices"] if device["at_limit"]]
+    moment = max(moments, key=lambda moment: moment["bytes"], default={"bytes": 0, "holders": []})
+    lines = [f"{peak_bytes:,} bytes of memory at the peak, but the limit is {most:,}:"]
+    if moments and moment["bytes"] != peak_bytes:
+        lines.append(f"  (these are the holders at a moment with {moment['bytes']:,} bytes)")
+    for holder in moment["holders"][:_MOST_HOLDERS]:
+        place = _place(holder["user_site"] or holder["site"])
+        lines.append(f"  {place}: {holder['bytes']:,} bytes")
+    rest = sum(holder["bytes"] for holder in moment["holders"][_MOST_HOLDERS:])
+    return "\n".join(lines + [f"  other lines: {rest:,} bytes"] * (rest > 0))
 
 
 def _calls(count: int) -> str:

@@ -16,6 +16,8 @@ _SIGNATURES = {
     "cudaspy_blind_spot": (c_char_p, [c_uint]),
     "cudaspy_has_cuda": (c_bool, []),
     "cudaspy_dropped_calls": (c_uint64, []),
+    "cudaspy_watch_memory": (c_uint64, [c_uint64]),
+    "cudaspy_memory_blind_spot": (c_char_p, []),
     "cudaspy_write_snapshot": (c_int, [c_int]),
     "cudaspy_region_begin": (c_void_p, []),
     "cudaspy_region_counts": (None, [c_void_p, POINTER(c_uint64)]),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 
+from ._peak import PEAK
 from ._shim import KINDS, shim
 
 
@@ -14,9 +15,12 @@ class Sight:
     def __init__(self) -> None:
         self._dropped_calls = shim.cudaspy_dropped_calls()
 
-    def blind_spot(self, kinds: Iterable[str]) -> str | None:
+    def blind_spot(self, kinds: Collection[str]) -> str | None:
         """Why calls of these kinds may have gone unseen since then, and what to do about it."""
-        reason = shim.cudaspy_blind_spot(sum(1 << KINDS.index(kind) for kind in kinds))
+        calls = {"alloc" if kind == PEAK else kind for kind in kinds}
+        reason = shim.cudaspy_blind_spot(sum(1 << KINDS.index(kind) for kind in calls))
+        if not reason and PEAK in kinds:
+            reason = shim.cudaspy_memory_blind_spot()
         if reason:
             return os.fsdecode(reason)
         if shim.cudaspy_dropped_calls() > self._dropped_calls:

@@ -14,8 +14,8 @@ MARKER = "cudaspy_limit"
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        f"{MARKER}(launch=N, sync=N, copy=N, alloc=N, query=N, compile=N): "
-        "fail if the test makes more CUDA calls of a kind",
+        f"{MARKER}(launch=N, sync=N, copy=N, alloc=N, query=N, compile=N, peak_bytes=N): "
+        "fail if the test makes more CUDA calls of a kind, or the GPU holds more memory",
     )
 
 

@@ -12,6 +12,7 @@ struct analysed_run report_analysed_run(const struct report *report) {
                                  .timelines = &report->timelines,
                                  .work = report->ledger.work,
                                  .matmuls = &report->ledger.matmuls,
+                                 .memory = &report->memory,
                                  .inspection = report->inspection,
                                  .suppressions = report->options.suppressions,
                                  .keeps_lines_apart = report->options.has_baseline};
@@ -51,6 +52,7 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     report->why_no_gpu_time = report->timelines.list.count ? NULL : gpu_summary_why_absent(run);
     report->stalls = stalls_of(&report->steps, &report->timelines, report->symbolizer);
     report->ranks = ranks_of(run, &report->steps, &report->timelines);
+    report->memory = memory_use_of(run, report->symbolizer, &report->steps);
     report->inspection =
         options.inspects_kernels ? inspect_run(run, &report->ledger) : options.inspection;
 
@@ -65,6 +67,12 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
                  (struct blind_spot){"matrix products",
                                      "the shapes of some could not be read, as where cuBLASLt is "
                                      "linked statically without its getters",
+                                     false});
+    if (run->flags & PROFILE_LOST_BLOCKS)
+        LIST_ADD(report->coverage.blind_spots,
+                 (struct blind_spot){"memory",
+                                     "some blocks could not be followed, so the peak may "
+                                     "have been higher",
                                      false});
     const char *why_inexact = gpu_summary_why_inexact(run, &report->timelines);
     if (why_inexact)
@@ -82,6 +90,9 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
             suppressions_match_site(&analysed, &step_growth, site, &use);
             suppressions_match_site(&analysed, &step_slowdown, site, &use);
         }
+        FOR_EACH (line, report->memory.at_peak)
+            if (line->trace)
+                suppressions_match(options.suppressions, &step_growth, line->trace, &use);
     }
     string_list notices = suppressions_notices(options.suppressions, &use);
     FOR_EACH (notice, notices)

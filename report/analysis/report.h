@@ -10,6 +10,7 @@
 #include "analysis/stalls.h"
 #include "analysis/throughput.h"
 #include "engine/inspection.h"
+#include "engine/memory_use.h"
 #include "engine/suppressions.h"
 #include "rules/rules.h"
 
@@ -38,6 +39,7 @@ struct report {
     struct host_summary host;
     total_list stalls;
     struct ledger ledger;
+    struct memory_use memory;
     struct coverage coverage;
     failure_list failures;
     struct ranks ranks;

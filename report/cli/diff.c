@@ -25,7 +25,7 @@ struct api_change {
 struct diff {
     struct report *reports[2];
     baseline_entries fixed;
-    finding_list grown;
+    finding_list grown, gone;
     LIST(struct api_change *) apis;
     const char *caveat;
 };
@@ -156,16 +156,39 @@ static void put_stalls(struct output *out, const struct diff *diff) {
                            "stalls: ", arena_format("%s; was %s", texts[1], texts[0]));
 }
 
-/* No baseline holds those that rest on samples. */
-static void put_gone_findings(struct output *out, const struct diff *diff) {
+static void put_memory(struct output *out, const struct diff *diff) {
+    const char *texts[2];
+    for (size_t side = 0; side < 2; side++) {
+        const struct memory_use *memory = &diff->reports[side]->memory;
+        if (!memory->spaces.count)
+            return;
+        texts[side] = text_bytes(space_peak_bytes(memory->spaces.items[0]));
+        if (memory->step_bytes >= 1)
+            texts[side] = arena_format("%s and %s more each step", texts[side],
+                                       text_bytes((uint64_t)memory->step_bytes));
+    }
+    terminal_paragraph(out, STYLE_BOLD,
+                       "memory: ", arena_format("a peak of %s, was %s", texts[1], texts[0]));
+}
+
+/* Whether a run that lacks this finding could have had it. */
+static bool would_show(const struct report *report, const struct finding *finding) {
+    return finding_is_sampled(finding) ? report->host.is_sampled
+           : finding->work_ns          ? report->gpu != NULL
+                                       : finding->rule == &kernel_fault ||
+                                    (finding->extent && run_tracks_memory(report->run));
+}
+
+/* These have no entry in a baseline that could be missed. */
+static void add_gone_findings(struct diff *diff) {
     FOR_EACH (old, diff->reports[0]->findings) {
-        bool is_gone = finding_is_sampled(old) && diff->reports[1]->host.is_sampled;
+        bool is_gone = would_show(diff->reports[1], old);
         FOR_EACH (now, diff->reports[1]->findings)
             is_gone &= strcmp(old->fingerprint, now->fingerprint) != 0;
+        FOR_EACH (entry, diff->fixed)
+            is_gone &= strcmp(old->fingerprint, entry->fingerprint) != 0;
         if (is_gone)
-            terminal_paragraph(
-                out, STYLE_GREEN, "fixed: ",
-                arena_format("%s at %s", old->rule->name, phrase_frame(finding_location(old))));
+            LIST_ADD(diff->gone, old);
     }
 }
 
@@ -180,10 +203,14 @@ static void write_text(struct output *out, const struct diff *diff) {
     put_step_changes(out, diff);
     put_grown_lines(out, diff);
     put_stalls(out, diff);
+    put_memory(out, diff);
     string_list fixed = phrase_fixed(diff->fixed);
     FOR_EACH (line, fixed)
         terminal_paragraph(out, STYLE_GREEN, "fixed: ", line);
-    put_gone_findings(out, diff);
+    FOR_EACH (old, diff->gone)
+        terminal_paragraph(
+            out, STYLE_GREEN, "fixed: ",
+            arena_format("%s at %s", old->rule->name, phrase_frame(finding_location(old))));
     FOR_EACH (finding, diff->reports[1]->findings) {
         enum baseline_state state = state_in_diff(diff, finding);
         const char *label = state == BASELINE_NEW     ? "new: "
@@ -214,7 +241,10 @@ static void write_text(struct output *out, const struct diff *diff) {
 }
 
 static void write_json(struct output *out, const struct diff *diff) {
-    json_t *fixed = baseline_entries_json(diff->fixed);
+    baseline_entries entries = diff->fixed;
+    FOR_EACH (old, diff->gone)
+        LIST_ADD(entries, baseline_entry_for(diff->reports[0]->symbolizer, old));
+    json_t *fixed = baseline_entries_json(entries);
     json_write(out->file, json_pack("{si so so so so}", "schema", 1, "fixed", fixed, "warning",
                                     json_text(diff->caveat), "old", json_report(diff->reports[0]),
                                     "new", json_report(diff->reports[1])));
@@ -237,6 +267,11 @@ int verb_diff(const struct options *options) {
                          comparison.stale->path);
     diff.fixed = comparison.fixed;
     diff.grown = comparison.totals.findings.list;
+    FOR_EACH (finding, comparison.totals.products.findings)
+        LIST_ADD(diff.grown, finding);
+    FOR_EACH (finding, comparison.memory.findings)
+        LIST_ADD(diff.grown, finding);
+    add_gone_findings(&diff);
     compare_apis(&diff);
 
     struct output *out = output_begin(options->output, STDOUT_FILENO);

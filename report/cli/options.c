@@ -40,6 +40,8 @@ static const struct flag {
      "do not time the GPU's work, and make no CUDA call of cudaspy's own"},
     {"no-host-samples", 0, TAKES_RECORDING, NULL, offsetof(struct options, omits_host_samples),
      "do not sample what the host does between CUDA calls"},
+    {"no-memory", 0, TAKES_RECORDING, NULL, offsetof(struct options, omits_memory),
+     "do not follow who holds the GPU's memory"},
     {"exact", 0, TAKES_RECORDING, NULL, offsetof(struct options, is_exact),
      "take the time of all work from CUPTI, inside graphs too; this costs more"},
     {"fail-on", 0, TAKES_COMPARISON, "SEVERITY", offsetof(struct options, fail_on),

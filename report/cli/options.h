@@ -33,8 +33,8 @@ struct options {
     const char *interval, *count;
     const char *fail_on, *baseline, *suppressions, *tolerance, *max_slowdown, *step;
     string_list mine, not_mine, limits;
-    bool shows_all, shows_arguments, uses_cache, omits_gpu_time, omits_host_samples, is_exact,
-        allows_empty, is_quiet, stores_times;
+    bool shows_all, shows_arguments, uses_cache, omits_gpu_time, omits_host_samples, omits_memory,
+        is_exact, allows_empty, is_quiet, stores_times;
     string_list operands; /* followed by NULL */
 };
 

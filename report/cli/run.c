@@ -181,6 +181,8 @@ static void set_variables(const struct job *job) {
         setenv("CUDASPY_CACHE", "1", true);
     if (job->options->omits_host_samples)
         setenv("CUDASPY_HOST_SAMPLES", "0", true);
+    if (job->options->omits_memory)
+        setenv("CUDASPY_MEMORY", "0", true);
     if (job->options->omits_gpu_time)
         setenv("CUDASPY_GPU_TIME", "0", true);
     if (job->options->is_exact)

@@ -13,6 +13,7 @@ struct analysed_run {
     const struct timelines *timelines;
     charge_list work; /* as in a ledger */
     const struct matmuls *matmuls;
+    const struct memory_use *memory;
     const struct suppressions *suppressions;
     const struct inspection *inspection; /* NULL if no kernel was looked into */
     /* The rule is to find its candidates: all that it would report if every test of time went

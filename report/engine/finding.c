@@ -2,6 +2,15 @@
 
 const char *const severity_names[3] = {"note", "warning", "error"};
 
+struct finding *finding_at(const struct rule *rule, const struct trace *trace,
+                           const struct process *process, const char *extent) {
+    struct finding *finding = NEW(struct finding);
+    *finding = (struct finding){
+        .rule = rule, .trace = trace, .process = process, .line_count = 1, .extent = extent};
+    LIST_ADD(finding->processes, process);
+    return finding;
+}
+
 static void claim(struct index *claimed, site_list sites) {
     FOR_EACH (site, sites) {
         index_add(claimed, hash_mix(0, (uintptr_t)site));

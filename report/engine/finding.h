@@ -23,7 +23,7 @@ enum nature {
     NATURE_FOREIGN_WASTE, /* as the next, but in a dependency */
     NATURE_WASTE,         /* Nobody wants it, however cheap it was in this run. */
     NATURE_FLAW,          /* in a kernel, whose fix has no known gain */
-    NATURE_BREACH,        /* of a limit or a baseline */
+    NATURE_BREACH,        /* of a limit or a baseline; or a crash */
 };
 
 struct fix {
@@ -73,12 +73,14 @@ struct finding {
     LIST(struct caller) callers;      /* costliest first; empty if there is only one */
     process_list processes;
     const struct kernel_use *kernel; /* for a flaw inside one; see engine/inspection.h */
+    const struct held_line *held;    /* for memory that grows; see engine/memory_use.h */
     size_t line_count;               /* distinct source lines */
 
     uint64_t calls, median_ns;
     uint64_t total_ns;    /* with the calls that follow these up, such as the frees */
     uint64_t start_up_ns; /* of that, what first calls took beyond the usual */
     uint64_t work_ns;     /* for a finding about work that is slow: its GPU time in the whole run */
+    const char *extent;   /* for one that is not about time: what stands in place of its cost */
     double work_share;    /* and its share of the usual step */
 
     /* These are set by finding_price(), like the severity. */
@@ -101,6 +103,10 @@ static inline const struct frame *finding_location(const struct finding *finding
 static inline bool finding_is_sampled(const struct finding *finding) {
     return finding->primary && finding->primary->host;
 }
+
+/* A finding at a place, which is about no calls. */
+struct finding *finding_at(const struct rule *rule, const struct trace *trace,
+                           const struct process *process, const char *extent);
 
 /* The sites that are in none of these findings, and follow up none that is. */
 site_list sites_unclaimed(site_list sites, finding_list findings);

@@ -12,6 +12,8 @@ static uint64_t gpu_ns(const struct finding *finding) {
 
 static int gravest_first(const void *left, const void *right) {
     const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
+    if ((a->nature == NATURE_BREACH) != (b->nature == NATURE_BREACH))
+        return a->nature == NATURE_BREACH ? -1 : 1;
     if (a->severity != b->severity)
         return ORDER(b->severity, a->severity);
     if (a->gain.summed_ns != b->gain.summed_ns)
@@ -33,7 +35,11 @@ static uint64_t worth_ns(const struct finding *finding) {
                                                                   : finding->gain.summed_ns;
 }
 
+/* A crash comes before any time that could be saved. */
 static int largest_saving_first(const void *left, const void *right) {
+    if ((*(struct finding *const *)left)->nature == NATURE_BREACH ||
+        (*(struct finding *const *)right)->nature == NATURE_BREACH)
+        return gravest_first(left, right);
     uint64_t a = worth_ns(*(struct finding *const *)left),
              b = worth_ns(*(struct finding *const *)right);
     return a != b ? ORDER(b, a) : gravest_first(left, right);

@@ -49,7 +49,7 @@ void findings_level(finding_list findings) {
     enum { FAR_MORE = 5 };
     double least_share[COUNT_OF(severity_names)] = {1, 1, 1};
     FOR_EACH (finding, findings)
-        if (finding->gain.share < least_share[finding->severity])
+        if (!finding->extent && finding->gain.share < least_share[finding->severity])
             least_share[finding->severity] = finding->gain.share;
     FOR_EACH (finding, findings)
         for (enum severity graver = finding->severity + 1; graver <= SEVERITY_ERROR; graver++)

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "engine/site_stats.h"
+#include "frames/source.h"
 #include "symbols/names.h"
 
 enum framework finding_framework(const struct finding *finding) {
@@ -117,4 +118,12 @@ const char *wording_for_owner(const struct finding *finding, const char *advice)
                      "the loop is a dependency's, so patch it there or tell its authors: %s",
                      advice)
                : advice;
+}
+
+const char *wording_line(const struct frame *frame) {
+    const char *place = frame->file && frame->line
+                            ? arena_format("%s:%u", source_short_path(frame->file), frame->line)
+                        : frame->function ? name_abridged(frame->function)
+                                          : path_basename(frame->module);
+    return text_printable(frame->part ? arena_format("%s [%s]", place, frame->part) : place);
 }

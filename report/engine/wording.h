@@ -17,6 +17,9 @@ const char *wording_ran(const struct finding *finding);     /* cudaMalloc ran 4,
 const char *wording_devices(const struct finding *finding); /* for device 0 */
 const char *wording_sizes(const struct finding *finding);   /* 1 KiB to 4 MiB; NULL if unknown */
 
+/* train.py:12, or without a line the function or the module. */
+const char *wording_line(const struct frame *frame);
+
 /* The frame that the user's line has called, or NULL. */
 const struct frame *trace_callee(const struct trace *trace);
 

@@ -26,8 +26,8 @@ static bool lies_earlier(const struct frame *frame, const struct frame *other) {
 
 /* A candidate's primary site is its costliest, which varies from run to run. Its first in the
  * source does not. */
-static struct baseline_entry *entry_for(struct symbolizer *symbolizer,
-                                        const struct finding *candidate) {
+struct baseline_entry *baseline_entry_for(struct symbolizer *symbolizer,
+                                          const struct finding *candidate) {
     const struct frame *frame = finding_location(candidate);
     const struct process *process = candidate->process;
     const char *api = candidate->api ? candidate->api->name : "";
@@ -83,7 +83,7 @@ baseline_entries baseline_entries_of(const struct report *report) {
     baseline_entries entries = {0};
     finding_list candidates = report_candidates(report);
     FOR_EACH (candidate, candidates) {
-        struct baseline_entry *entry = entry_for(report->symbolizer, candidate);
+        struct baseline_entry *entry = baseline_entry_for(report->symbolizer, candidate);
         FOR_EACH (key, entry->keys)
             entry->is_finding |= index_get(&flagged, key) != NULL;
         FOR_EACH (site, candidate->sites) {
@@ -109,6 +109,7 @@ struct baseline *baseline_of(const struct report *report) {
     }
     baseline->ranks = run_rank_count(report->run);
     baseline->nests = nests_of(report);
+    baseline->memory = report_is_of_files(report) ? NULL : memory_lines_of(report);
     return baseline;
 }
 

@@ -1,6 +1,7 @@
 /* A baseline: the candidates and the totals of an accepted run. */
 #pragma once
 
+#include "gate/memory_lines.h"
 #include "gate/times.h"
 #include "gate/total_growth.h"
 
@@ -42,11 +43,15 @@ struct baseline {
     bool has_steps;
     struct step_wish steps; /* for analysing a run with the same ones */
     struct nests nests;
-    const struct times *times; /* may be NULL */
-    const char *caveat;        /* what it cannot judge, if it was upgraded; or NULL */
+    const struct times *times;         /* may be NULL */
+    const struct memory_lines *memory; /* likewise */
+    const char *caveat;                /* what it cannot judge, if it was upgraded; or NULL */
 };
 
 struct baseline *baseline_of(const struct report *report);
+
+struct baseline_entry *baseline_entry_for(struct symbolizer *symbolizer,
+                                          const struct finding *candidate);
 
 /* Its entries alone. */
 baseline_entries baseline_entries_of(const struct report *report);

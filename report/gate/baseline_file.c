@@ -42,6 +42,8 @@ json_t *baseline_json(const struct baseline *baseline) {
     if (baseline->ranks)
         json_object_set_new(document, "ranks", json_count(baseline->ranks));
     nests_put_json(document, baseline->nests);
+    if (baseline->memory)
+        json_object_set_new(document, "memory", memory_lines_json(baseline->memory));
     if (baseline->times)
         json_object_set_new(document, "times", times_json(baseline->times));
     json_object_set_new(document, "rules", known);
@@ -111,6 +113,13 @@ static const char *parse_times(struct baseline *baseline, json_t *object) {
     return problem ? arena_format("\"times\": %s", problem) : NULL;
 }
 
+static const char *parse_memory(struct baseline *baseline, json_t *object) {
+    struct memory_lines *memory = object ? NEW(struct memory_lines) : NULL;
+    const char *problem = memory ? memory_lines_parse(memory, object) : NULL;
+    baseline->memory = memory;
+    return problem ? arena_format("\"memory\": %s", problem) : NULL;
+}
+
 static const char *parse_document(struct baseline *baseline, json_t *document) {
     json_t *tolerance = json_object_get(document, "tolerance_percent");
     if (!json_is_number(json_object_get(document, "cudaspy_baseline")))
@@ -132,6 +141,7 @@ static const char *parse_document(struct baseline *baseline, json_t *document) {
     baseline->ranks = (uint64_t)json_integer_value(json_object_get(document, "ranks"));
     problem = parse_rules(baseline, json_object_get(document, "rules"));
     problem = problem ? problem : parse_times(baseline, json_object_get(document, "times"));
+    problem = problem ? problem : parse_memory(baseline, json_object_get(document, "memory"));
     return problem ? problem : nests_parse(&baseline->nests, document);
 }
 

@@ -144,6 +144,7 @@ struct comparison compare_with_baseline(struct report *report, const struct base
     struct pairing pairing =
         pair_up(old->entries, current, comparison.stale ? SAME_RULE_AND_API : MOVED_CODE);
     set_states(report, old, current, pairing, &comparison.totals);
+    comparison.memory = memory_change_of(report, old);
     /* An entry without calls is from `cudaspy inspect`, and only that can say it is gone. */
     FOR_EACH (before, old->entries)
         if (before->is_finding && !before->calls == report_is_of_files(report) &&

@@ -1,10 +1,11 @@
 /* Compares a run with a baseline, by call counts alone. */
 #pragma once
 
-#include "gate/baseline.h"
+#include "gate/memory_change.h"
 
 struct comparison {
     struct total_growth totals;
+    struct memory_change memory;
     baseline_entries fixed;     /* the baseline's findings that are gone */
     const struct binary *stale; /* of either side; see baseline_stale_binary() */
 };

@@ -115,7 +115,8 @@ static const char *why_not_comparable(const struct report *report, const struct 
                ? arena_format("%s has changed or gone since the run, so its findings cannot be "
                               "matched with the baseline",
                               comparison->stale->path)
-               : comparison->totals.why_unable;
+           : comparison->totals.why_unable ? comparison->totals.why_unable
+                                           : comparison->memory.why_unable;
 }
 
 /* What only one rank does is a larger part of a smaller job, so only a new line can fail then. */
@@ -140,6 +141,9 @@ static void say_what_is_unknown(const struct baseline *baseline, struct report *
         LIST_ADD(
             report->coverage.hints,
             "the baseline does not know this program's matrix products, so they are not judged");
+    if (!baseline->caveat && !baseline->memory && report->memory.spaces.count)
+        LIST_ADD(report->coverage.hints,
+                 "the baseline does not know this program's memory, so that is not judged");
     FOR_EACH (finding, report->findings)
         if (finding->baseline_state <= BASELINE_KNOWN && !baseline_rule(baseline, finding->rule) &&
             index_add(&named, hash_text(0, finding->rule->name)))
@@ -194,17 +198,24 @@ void gate_apply(const struct gate *gate, struct report *report) {
     finding_list grown = not_yet_failing(report, &comparison.totals);
     FOR_EACH (finding, comparison.totals.products.findings)
         LIST_ADD(grown, finding);
+    FOR_EACH (finding, comparison.memory.findings)
+        LIST_ADD(grown, finding);
     line_findings_add(report, grown);
     line_findings_add(report, limits.findings);
 
     why_unable =
         first_of(why_unable, report->calls || !gate->allows_empty ? limits.why_unable : NULL);
-    const char *why_failed =
-        also(also(also(also(limits.breaches, comparison.totals.summary),
-                       comparison.totals.products.summary),
-                  slowdown.why_failed),
-             failures ? arena_format("%s %s", text_amount(failures, "finding"), criterion_of(gate))
-                      : NULL);
+    const char *causes[] = {
+        limits.breaches,
+        comparison.totals.summary,
+        comparison.totals.products.summary,
+        comparison.memory.summary,
+        slowdown.why_failed,
+        failures ? arena_format("%s %s", text_amount(failures, "finding"), criterion_of(gate))
+                 : NULL};
+    const char *why_failed = NULL;
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        why_failed = also(why_failed, causes[i]);
     const char *why_passed =
         also(gate->limits.count ? arena_format("%s held", text_amount(gate->limits.count, "limit"))
                                 : NULL,

@@ -50,8 +50,9 @@ struct finding *total_finding(const struct report *report, const struct rule *ru
 void line_findings_add(struct report *report, finding_list findings) {
     fingerprints_assign(report->symbolizer, findings);
     FOR_EACH (finding, findings) {
-        const struct frame *before =
-            finding->trace->user ? NULL : line_before(report, finding->primary);
+        const struct frame *before = finding->trace->user || !finding->primary
+                                         ? NULL
+                                         : line_before(report, finding->primary);
         if (before && before->file)
             finding->evidence = text_join(
                 finding->evidence, "; ",

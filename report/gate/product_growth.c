@@ -58,7 +58,8 @@ static struct amount amount_of(product_lines lines, class_test *test, unsigned r
 }
 
 /* NULL if it is suppressed, or the line has such a finding already. */
-static struct finding *finding_at(struct judge *judge, const struct rule *rule, site_list sites) {
+static struct finding *product_finding(struct judge *judge, const struct rule *rule,
+                                       site_list sites) {
     struct analysed_run run = report_analysed_run(judge->report);
     const struct frame *line = trace_location(trace_of(run.symbolizer, sites.items[0]->stack));
     if (suppressions_match_site(&run, rule, sites.items[0], NULL) ||
@@ -101,7 +102,7 @@ static bool judge_types(struct judge *judge, const struct product_pair *pair) {
             continue;
         const char *from = arithmetic_names[faster.largest->type],
                    *to = arithmetic_names[now.largest->type];
-        struct finding *finding = finding_at(judge, &slower_matmul, now.sites);
+        struct finding *finding = product_finding(judge, &slower_matmul, now.sites);
         if (!finding)
             return true;
         finding->headline =
@@ -128,7 +129,7 @@ static void judge_alignment(struct judge *judge, const struct product_pair *pair
             now.flops += class->fixed_odd_flops;
     struct finding *finding =
         has_spread(judge, pair, amount_of(pair->old, may_be_odd, MATH_FP32), now)
-            ? finding_at(judge, &slower_matmul, now.sites)
+            ? product_finding(judge, &slower_matmul, now.sites)
             : NULL;
     if (!finding)
         return;
@@ -179,7 +180,7 @@ static struct change_of_flops change_of(const struct product_pair *pair, struct 
 
 static void name_flops(struct judge *judge, struct change_of_flops change) {
     struct amount now = amount_of(change.pair->now, is_any, 0);
-    struct finding *finding = finding_at(judge, &step_growth, now.sites);
+    struct finding *finding = product_finding(judge, &step_growth, now.sites);
     if (!finding)
         return;
     finding->baseline_state = change.before ? BASELINE_GROWN : BASELINE_NEW;

@@ -86,7 +86,7 @@ static struct value access_parameter(const struct step *step, const struct opera
     return result;
 }
 
-static enum space space_of(const struct step *step, const struct value *address) {
+static enum state_space space_of(const struct step *step, const struct value *address) {
     return step->opcode.operation == OP_COPY ? SPACE_GLOBAL
            : step->opcode.space              ? step->opcode.space
            : address->traits & IN_SHARED     ? SPACE_SHARED
@@ -97,7 +97,7 @@ static enum space space_of(const struct step *step, const struct value *address)
 /* A double that ends as an integer is seen only here, since the math library rounds to integers
  * too.
  */
-static void note_stored(const struct step *step, enum space space) {
+static void note_stored(const struct step *step, enum state_space space) {
     const struct value *stored = &step->inputs[1];
     if (stored->promoted_at && step->opcode.type.bits < 64 && space != SPACE_LOCAL)
         add_event(step, (struct event){EVENT_NARROWING, .value = *stored});
@@ -113,7 +113,7 @@ static struct value access(const struct step *step) {
     if (step->opcode.space == SPACE_PARAM)
         return access_parameter(step, operand);
     struct value address = step->inputs[is_copy];
-    enum space space = space_of(step, &address);
+    enum state_space space = space_of(step, &address);
     if (step->opcode.operation == OP_STORE)
         note_stored(step, space);
     struct value result = loaded(step, &address, FROM_MEMORY);

@@ -43,7 +43,14 @@ enum operation {
     OP_EXIT,
 };
 
-enum space { SPACE_GENERIC, SPACE_GLOBAL, SPACE_SHARED, SPACE_LOCAL, SPACE_CONSTANT, SPACE_PARAM };
+enum state_space {
+    SPACE_GENERIC,
+    SPACE_GLOBAL,
+    SPACE_SHARED,
+    SPACE_LOCAL,
+    SPACE_CONSTANT,
+    SPACE_PARAM
+};
 
 /* A comparison holds for a set of these. */
 enum relation { IS_BELOW = 1, IS_EQUAL = 2, IS_ABOVE = 4 };

@@ -14,11 +14,11 @@ struct event {
     const struct ptx_instruction *instruction;
     const struct flow_loop *loop;
     lane_set lanes;
-    struct value value; /* the address, the divisor or the double */
-    uint64_t offset;    /* to be added to the address */
-    enum space space;   /* never generic */
-    uint32_t bytes;     /* for each lane */
-    double times;       /* how often it happens, by the likely rounds of its loops */
+    struct value value;     /* the address, the divisor or the double */
+    uint64_t offset;        /* to be added to the address */
+    enum state_space space; /* never generic */
+    uint32_t bytes;         /* for each lane */
+    double times;           /* how often it happens, by the likely rounds of its loops */
 };
 
 struct warp_launch {
@@ -41,7 +41,7 @@ static inline bool event_is_store(const struct event *event) {
     return operation == OP_STORE || operation == OP_ATOMIC;
 }
 
-static inline bool event_is_in(const struct event *event, enum space space) {
+static inline bool event_is_in(const struct event *event, enum state_space space) {
     return event->kind == EVENT_ACCESS && event->space == space;
 }
 

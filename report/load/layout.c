@@ -14,7 +14,8 @@ static const uint16_t first_fixed_sizes[RECORD_TAG_COUNT] = {
     [RECORD_GPU_SAMPLES] = 32,  [RECORD_REGION] = 2056,    [RECORD_GRAPH] = 16,
     [RECORD_DEVICE] = 24,       [RECORD_SUBMISSIONS] = 32, [RECORD_ACTIVITIES] = 32,
     [RECORD_HOST_SAMPLES] = 32, [RECORD_CENSUSES] = 32,    [RECORD_PRODUCT] = 104,
-    [RECORD_DEVICE_CODE] = 12,
+    [RECORD_DEVICE_CODE] = 12,  [RECORD_SPACE] = 6336,     [RECORD_HOLDER] = 816,
+    [RECORD_LEVELS] = 32,
 };
 
 static void clear_beyond(struct profile_header *header, size_t size) {

@@ -25,6 +25,8 @@ union record_fields {
     struct device_record device;
     struct product_record product;
     struct device_code_record device_code;
+    struct space_record space;
+    struct holder_record holder;
 };
 
 /* What follows a record's fixed part, with the padding. */

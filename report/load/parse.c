@@ -81,12 +81,15 @@ static void *parse_record(struct parser *parser, const struct record *record) {
     case RECORD_ACTIVITIES:
     case RECORD_HOST_SAMPLES:
     case RECORD_CENSUSES:
+    case RECORD_LEVELS:
     case RECORD_GPU_SAMPLES:  return parse_chunk(parser, &fields.chunk, array);
     case RECORD_REGION:       return parse_region(parser, &fields.region, array);
     case RECORD_GRAPH:        return parse_graph(parser, &fields.graph, array);
     case RECORD_DEVICE:       return parse_device(parser, &fields.device);
     case RECORD_PRODUCT:      return parse_product(parser, &fields.product);
     case RECORD_DEVICE_CODE:  return parse_device_code(parser, &fields.device_code, array);
+    case RECORD_SPACE:        return parse_space(parser, &fields.space);
+    case RECORD_HOLDER:       return parse_holder(parser, &fields.holder);
     default:                  return NULL;
     }
     /* clang-format on */
@@ -129,7 +132,9 @@ static void add_process(struct parser *parser) {
     process->exact_state = header->exact_state;
     process->exact_status = header->exact_status;
     process->host_flags = header->host_flags;
+    process->driver_text = parser_text(parser, header->driver_text);
     parse_rings(parser);
+    parse_memory_finish(parser);
     parse_host_samples(parser);
     parse_regions_finish(parser);
     LIST_ADD(parser->run->processes, process);

@@ -10,7 +10,8 @@ void *parse_chunk(struct parser *parser, const struct chunk_record *record,
         [RECORD_SUBMISSIONS] = sizeof(struct submission_entry),
         [RECORD_ACTIVITIES] = sizeof(struct activity_entry),
         [RECORD_HOST_SAMPLES] = sizeof(struct host_sample_entry),
-        [RECORD_CENSUSES] = sizeof(struct census_entry)};
+        [RECORD_CENSUSES] = sizeof(struct census_entry),
+        [RECORD_LEVELS] = sizeof(struct level_entry)};
     size_t least = entry_sizes[record->head.tag];
     if (!parser_require(parser,
                         !record->count || (record->entry_size >= least &&

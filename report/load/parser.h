@@ -78,6 +78,8 @@ void *parse_graph(struct parser *parser, const struct graph_record *record,
 void *parse_device_code(struct parser *parser, const struct device_code_record *record,
                         struct record_array array);
 void *parse_product(struct parser *parser, const struct product_record *record);
+void *parse_space(struct parser *parser, const struct space_record *record);
+void *parse_holder(struct parser *parser, const struct holder_record *record);
 void *parse_site(struct parser *parser, const struct site_record *record);
 void *parse_detail(struct parser *parser, const struct detail_record *record);
 void *parse_chunk(struct parser *parser, const struct chunk_record *record,
@@ -89,4 +91,5 @@ void *parse_region(struct parser *parser, const struct region_record *record,
 void parse_rings(struct parser *parser);
 void parse_activities(struct parser *parser);   /* after the calls */
 void parse_host_samples(struct parser *parser); /* likewise */
+void parse_memory_finish(struct parser *parser);
 void parse_regions_finish(struct parser *parser);

@@ -156,6 +156,19 @@ static void cut_region(struct region_record *now, const struct region_record *ol
     }
 }
 
+/* Memory stays that of the whole run. Only its times move, and the chart cannot follow. */
+static void cut_space(struct space_record *now, struct cut cut) {
+    memset(now->levels, 0, sizeof now->levels);
+    for (size_t kind = 0; kind < MOMENT_KINDS; kind++)
+        now->moments[kind].start = less(now->moments[kind].start, cut.ticks);
+}
+
+static void cut_holder(struct holder_record *now, struct cut cut) {
+    now->last_start = less(now->last_start, cut.ticks);
+    for (size_t i = 0; i < HOLDER_SLOTS; i++)
+        now->slots[i].start = less(now->slots[i].start, cut.ticks);
+}
+
 /* NULL unless a whole record with this tag lies there, as this version writes it. */
 static void *record_at(const struct profile_bytes *profile, record_ref ref, enum record_tag tag) {
     if (!ref || ref >= profile->header.used || ref % RECORD_ALIGNMENT)
@@ -190,6 +203,10 @@ static bool cut_record(struct profile_bytes *now, const struct profile_bytes *ea
         cut_chunk((void *)record, cut);
     } else if (record->tag == RECORD_PRODUCT && old) {
         cut_product((void *)record, (const void *)old);
+    } else if (record->tag == RECORD_SPACE) {
+        cut_space((void *)record, cut);
+    } else if (record->tag == RECORD_HOLDER) {
+        cut_holder((void *)record, cut);
     } else if (record->tag == RECORD_REGION && old) {
         cut_region((void *)record, (const void *)old, cut);
     }

@@ -4,6 +4,8 @@
 #include "phrases/kernel.h"
 
 const char *phrase_count(const struct finding *finding) {
+    if (finding->extent)
+        return finding->extent;
     return text_amount(finding->calls, finding_is_sampled(finding) ? "pause"
                                        : finding->work_ns          ? "launch"
                                                                    : "call");
@@ -13,6 +15,12 @@ const char *phrase_cost(const struct finding *finding) {
     enum { NOTICEABLE_NS = 1000 * 1000 };
     if (finding->kernel)
         return phrase_kernel_use(finding);
+    if (finding->extent)
+        return finding->processes.count == 1
+                   ? finding->extent
+                   : arena_format("%s · in %s, most in %s", finding->extent,
+                                  text_amount(finding->processes.count, "process"),
+                                  process_label(finding->process));
     const char *cost =
         finding->gain.summed_ns
             ? arena_format("%s, %s of the %s", text_duration(finding->gain.summed_ns),
@@ -39,7 +47,7 @@ const char *phrase_cost(const struct finding *finding) {
 }
 
 static const char *repetition_text(const struct finding *finding, frame_namer *name) {
-    if (finding->kernel || finding->work_ns)
+    if (finding->kernel || finding->work_ns || finding->extent)
         return NULL;
     struct repetition repetition = finding->repetition;
     const char *loop = repetition.loop

@@ -183,3 +183,10 @@ size_t process_first_sample_from(const struct process *process, uint64_t time_ns
     }
     return low;
 }
+
+bool run_tracks_memory(const struct run *run) {
+    FOR_EACH (process, run->processes)
+        if (!(process->features & FEATURE_MEMORY) || process->flags & PROFILE_MEMORY_OFF)
+            return false;
+    return true;
+}

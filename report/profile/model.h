@@ -6,6 +6,7 @@
 #include "common/api.h"
 #include "common/format.h"
 #include "profile/latency.h"
+#include "profile/memory.h"
 
 /* An executable or library, shared by all processes that loaded the same build of it. */
 struct binary {
@@ -185,6 +186,8 @@ struct process {
     LIST(struct region *) regions;
     LIST(struct card) cards;
     LIST(const struct kept_code *) device_code;
+    LIST(struct space *) spaces;
+    const char *driver_text; /* as in the header */
 
     /* By their starts. No call that belongs in the ring is missing between the first and the last.
      */
@@ -197,6 +200,7 @@ struct process {
     LIST(struct activity) activities; /* by the starts of their calls, and then by their own */
     LIST(struct host_sample) host_samples;
     LIST(struct head_count) head_counts;
+    LIST(struct level) levels; /* the latest, by their starts */
     uint32_t host_flags;
     enum sampling_problem sampling_problem;
     enum exact_state exact_state;
@@ -345,6 +349,9 @@ uint64_t run_calls_but_getters(const struct run *run);
 
 /* False if some were lost, or a profile is from before they were recorded. */
 bool run_has_all_products(const struct run *run);
+
+/* False if that was switched off, or a profile is from before it was done. */
+bool run_tracks_memory(const struct run *run);
 
 uint64_t run_rank_count(const struct run *run);
 

@@ -87,6 +87,10 @@ static const struct call_node *innermost_node(struct call_tree *tree, const stru
     return index_put(&tree->known_stacks, key, (void *)node);
 }
 
+const struct call_node *call_tree_add_stack(struct call_tree *tree, const struct stack *stack) {
+    return stack ? innermost_node(tree, stack) : remark_node(tree, "[not seen]");
+}
+
 struct tally {
     leaf_total_list totals;
     struct index by_leaf;

@@ -42,5 +42,8 @@ typedef LIST(struct leaf_total *) leaf_total_list;
  * heaviest first. */
 leaf_total_list call_tree_add(struct call_tree *tree, site_list sites, charge_list host);
 
+/* Adds a stack that ends in no call. NULL stands for one that was not seen. */
+const struct call_node *call_tree_add_stack(struct call_tree *tree, const struct stack *stack);
+
 /* Keeps the heaviest `limit`, and sums the others by API below one frame that says so. */
 leaf_total_list call_tree_abridge(struct call_tree *tree, leaf_total_list totals, size_t limit);

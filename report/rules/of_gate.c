@@ -35,12 +35,13 @@ const struct rule slower_matmul = {
 const struct rule step_growth = {
     .name = "step-growth",
     .summary =
-        "A step makes more calls, copies more bytes or does more FLOPs than in the baseline.",
+        "A step makes more calls, copies more bytes, does more FLOPs or holds more memory than "
+        "in the baseline.",
     .why = "One more sync or a third more launches in each step can cost more than any single slow "
            "call, and no other rule need object to them.",
-    .fires =
-        "The total of a line in some loop is above what the baseline allows for a run of this "
-        "length. There is a finding for each line that is new or has grown. It needs no timing.",
+    .fires = "The total of a line in some loop is above what the baseline allows for a run of this "
+             "length, or the peak of memory is. There is a finding for each line that is new or "
+             "has grown. It needs no timing.",
     .fix = "Undo the change at that line, or write the baseline anew if it is meant.",
     .caveat = "A larger model or batch rightly needs more. A count that depends on the data may "
               "vary only as much as it did in the baseline's run.",

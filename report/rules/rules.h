@@ -41,6 +41,9 @@
     X(low_occupancy)                                                                               \
     X(oversized_grid)                                                                              \
     X(underfilled_grid)                                                                            \
+    X(kernel_fault)                                                                                \
+    X(out_of_memory)                                                                               \
+    X(memory_growth)                                                                               \
     X(limit_exceeded)                                                                              \
     X(slower_matmul)                                                                               \
     X(step_growth)                                                                                 \

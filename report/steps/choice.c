@@ -96,6 +96,14 @@ static bool is_in_inner_loop(group_list groups, size_t rare) {
     return false;
 }
 
+/* Under a leak, a framework asks CUDA for more every few steps. */
+static bool is_growth_of_a_pool(const struct group *group) {
+    FOR_EACH (marker, group->members)
+        if (marker->site->api->class != CLASS_CREATE || marker->site->api->object != DEVICE_MEMORY)
+            return false;
+    return group->trace->site->origin != ORIGIN_USER;
+}
+
 /* Logging or evaluating in every tenth step marks no steps of its own: a more frequent call is in
  * the same loop. But so seems one in a library's loop that cannot be seen, which has few
  * companions. */
@@ -109,6 +117,8 @@ static bool comes_now_and_then(const struct group *rare, const struct group *fre
     if (are_one_loop(rare->loop, frequent->loop) && frequent->trace->site->origin == ORIGIN_USER &&
         are_one_loop(rare->loop, loops_find(frequent->trace, first->site->process).loop) &&
         !marker_times_in_round(frequent->members.items[0], first))
+        return true;
+    if (are_one_loop(rare->loop, frequent->loop) && is_growth_of_a_pool(rare))
         return true;
     if (rare->members.count + !is_far_rarer > frequent->members.count)
         return false;

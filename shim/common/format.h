@@ -50,6 +50,10 @@ enum profile_flag {
     PROFILE_REGIONS_LAG = 1 << 7,
     PROFILE_LOST_PRODUCTS = 1 << 8,    /* The shapes of some could not be read or stored. */
     PROFILE_LOST_DEVICE_CODE = 1 << 9, /* There was more of it than a profile keeps. */
+    PROFILE_MEMORY_OFF = 1 << 10,
+    PROFILE_LOST_BLOCKS = 1 << 11,    /* Some of the GPU's memory could not be followed. */
+    PROFILE_LAUNCHES_BLOCK = 1 << 12, /* by CUDA_LAUNCH_BLOCKING */
+    PROFILE_EXITED_BADLY = 1 << 13,   /* with a status other than 0 */
 };
 
 /* What the writer records, so that a reader can tell "none happened" from "not recorded". */
@@ -61,9 +65,10 @@ enum profile_feature {
     FEATURE_REGIONS = 1 << 4,
     FEATURE_SHORT_COMMAND = 1 << 5,
     FEATURE_PRODUCTS = 1 << 6,
+    FEATURE_MEMORY = 1 << 7,
 
     KNOWN_FEATURES = FEATURE_SITES | FEATURE_QUEUES | FEATURE_TIMELINE | FEATURE_COUNTS |
-                     FEATURE_REGIONS | FEATURE_SHORT_COMMAND | FEATURE_PRODUCTS,
+                     FEATURE_REGIONS | FEATURE_SHORT_COMMAND | FEATURE_PRODUCTS | FEATURE_MEMORY,
 };
 
 /* Why GPU time could not be sampled. */
@@ -100,7 +105,7 @@ enum host_flag {
 /* What the gate of a bare preload has said of its own process. */
 enum own_verdict { VERDICT_NONE, VERDICT_PENDING, VERDICT_GIVEN /* plus the exit status */ };
 
-enum { CACHED_ATTRIBUTE_COUNT = 5 };
+enum { CACHED_ATTRIBUTE_COUNT = 5, DRIVER_TEXT_BYTES = 768 };
 
 struct profile_header {
     char magic[8];
@@ -138,6 +143,9 @@ struct profile_header {
     uint32_t exact_status; /* CUPTI's, if it refused */
 
     uint32_t host_flags;
+
+    /* The start of what the driver wrote to stderr, which is where a failed assertion goes. */
+    record_ref driver_text; /* a string of DRIVER_TEXT_BYTES, which is filled as the text comes */
 };
 
 enum record_tag {
@@ -160,6 +168,9 @@ enum record_tag {
     RECORD_CENSUSES,
     RECORD_PRODUCT,
     RECORD_DEVICE_CODE,
+    RECORD_SPACE,
+    RECORD_HOLDER,
+    RECORD_LEVELS,
     RECORD_TAG_COUNT
 };
 
@@ -577,6 +588,78 @@ struct device_code_record {
     char bytes[];
 };
 
+/* The moments at which it is known who held a device's memory. */
+enum moment_kind {
+    MOMENT_PEAK,
+    MOMENT_FAILURE, /* the latest allocation that found no room */
+    MOMENT_LIMIT,   /* the highest above a limit of the Python package's */
+    MOMENT_KINDS
+};
+
+struct moment {
+    uint64_t change; /* its space's `changes` then; 0 if there was no such moment */
+    uint64_t start, allocations;
+    uint64_t live_bytes, reserved_bytes;
+};
+
+/* A stretch of time in a space. It is all zeroes if nothing changed in it. */
+struct level_slot {
+    uint64_t most_bytes, last_bytes, reserved_bytes;
+};
+
+enum { LEVEL_SLOTS = 256, HOLDER_SLOTS = 16 };
+
+/* What the process holds of one device's memory. */
+struct space_record {
+    struct record head;
+    int32_t device;
+    uint32_t level_shift; /* A slot spans 2^shift ticks. */
+    uint64_t changes, allocations;
+    uint64_t launches; /* of the process, as last read */
+    uint64_t live_bytes;
+    uint64_t tensor_bytes;                        /* the part that a framework has handed out */
+    uint64_t reserved_bytes, most_reserved_bytes; /* what that took from CUDA */
+    struct moment moments[MOMENT_KINDS];
+    struct level_slot levels[LEVEL_SLOTS];
+};
+
+struct holding {
+    uint64_t bytes, blocks;
+};
+
+/* A run of a holder's allocations. `progress` is the process's count of launches, a clock that the
+ * machine's speed cannot move. */
+struct holder_slot {
+    uint64_t start, progress; /* of the first */
+    struct holding floor;     /* the least that it held just before one */
+    uint64_t most_bytes;
+};
+
+/* The live blocks of one space that were allocated at one stack. */
+struct holder_record {
+    struct record head;
+    record_ref space;
+    record_ref stack; /* 0 for tensors that were not seen being allocated */
+    struct holding live;
+    uint64_t change; /* the space's `changes` after its own latest */
+    uint64_t allocations, allocated_bytes, last_start, last_progress;
+    uint64_t most_bytes;
+    uint64_t halved_progress; /* when it fell to half of that; 0 if it has not */
+    uint32_t slot_shift;      /* A slot has 2^shift allocations. */
+    uint32_t is_tensors;
+    /* These are taken when it first changes after a moment. Until then `live` holds. */
+    struct holding at_moment[MOMENT_KINDS];
+    uint64_t failures;
+    uint64_t failed_bytes, failed_change, allocations_at_failure; /* of the latest */
+    struct holder_slot slots[HOLDER_SLOTS];
+};
+
+/* What a space held after a change. */
+struct level_entry {
+    uint64_t start;
+    uint64_t live_bytes : 48, device : 16;
+};
+
 static inline uint16_t record_fixed_size(enum record_tag tag) {
     static const uint16_t sizes[RECORD_TAG_COUNT] = {
         [RECORD_STRING] = offsetof(struct string_record, text),
@@ -598,13 +681,17 @@ static inline uint16_t record_fixed_size(enum record_tag tag) {
         [RECORD_CENSUSES] = offsetof(struct chunk_record, entries),
         [RECORD_PRODUCT] = sizeof(struct product_record),
         [RECORD_DEVICE_CODE] = offsetof(struct device_code_record, bytes),
+        [RECORD_SPACE] = sizeof(struct space_record),
+        [RECORD_HOLDER] = sizeof(struct holder_record),
+        [RECORD_LEVELS] = offsetof(struct chunk_record, entries),
     };
     return sizes[tag];
 }
 
 static inline bool record_is_chunk(enum record_tag tag) {
     return tag == RECORD_CALLS || tag == RECORD_GPU_SAMPLES || tag == RECORD_SUBMISSIONS ||
-           tag == RECORD_ACTIVITIES || tag == RECORD_HOST_SAMPLES || tag == RECORD_CENSUSES;
+           tag == RECORD_ACTIVITIES || tag == RECORD_HOST_SAMPLES || tag == RECORD_CENSUSES ||
+           tag == RECORD_LEVELS;
 }
 
 static inline unsigned bit_length(uint64_t value) {

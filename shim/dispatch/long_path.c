@@ -99,6 +99,9 @@ static uint64_t forward_timed(struct thread *thread, const struct call_frame *ca
         destroyed = objects_destroy(api, call);
         key.subject = destroyed.creator;
     }
+    struct context ended;
+    if (api->resets && contexts_ended_by(api, call, thread->contexts.current, &ended))
+        objects_end_context(ended);
     if (api->class == CLASS_LAUNCH)
         kernels_expect_launch(thread);
     if (api->graph)

@@ -13,7 +13,7 @@
 struct config config;
 
 static bool is_report_misspelt, is_cache_misspelt, is_gpu_time_misspelt, is_show_misspelt,
-    is_host_misspelt;
+    is_host_misspelt, is_memory_misspelt;
 
 static const char *variable(const char *name) {
     const char *value = secure_getenv(name);
@@ -45,6 +45,9 @@ void config_read(void) {
     const char *host = variable("CUDASPY_HOST_SAMPLES");
     config.host_samples = strcmp(host, "0") != 0;
     is_host_misspelt = *host && !is_either(host, "0", "1");
+    const char *memory = variable("CUDASPY_MEMORY");
+    config.tracks_memory = strcmp(memory, "0") != 0;
+    is_memory_misspelt = *memory && !is_either(memory, "0", "1");
     const char *show = variable("CUDASPY_SHOW_ARGUMENTS");
     config.shows_arguments = strcmp(show, "1") == 0;
     is_show_misspelt = *show && !is_either(show, "0", "1");
@@ -75,6 +78,8 @@ void config_complain(void) {
         say("cudaspy: CUDASPY_GPU_TIME must be 0, 1 or 'exact'; GPU time stays on");
     if (is_host_misspelt)
         say("cudaspy: CUDASPY_HOST_SAMPLES must be 0 or 1; the samples stay on");
+    if (is_memory_misspelt)
+        say("cudaspy: CUDASPY_MEMORY must be 0 or 1; memory stays tracked");
     if (is_show_misspelt)
         say("cudaspy: CUDASPY_SHOW_ARGUMENTS must be 0 or 1; the arguments stay out");
 }

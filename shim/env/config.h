@@ -8,7 +8,7 @@
 struct config {
     bool cache;
     bool gpu_time; /* Without it, the shim makes no CUDA call of its own. */
-    bool is_exact, host_samples;
+    bool is_exact, host_samples, tracks_memory;
     bool is_sanitized; /* compute-sanitizer reports each CUDA call that fails, even the shim's. */
     bool forbids_tf32;
     bool report, shows_arguments;

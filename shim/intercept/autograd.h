@@ -1,5 +1,4 @@
-/* Finds the function through which PyTorch's backward() and grad() start a pass. It is the only one
- * outside CUDA that the shim stands in front of. */
+/* Finds the function through which PyTorch's backward() and grad() start a pass. */
 #pragma once
 
 #include "modules/modules.h"

@@ -10,10 +10,12 @@
 #include "env/libc.h"
 #include "intercept/autograd.h"
 #include "intercept/blind_spots.h"
+#include "intercept/driver_text.h"
 #include "intercept/finalisation.h"
 #include "intercept/global_scope.h"
 #include "intercept/lookup.h"
 #include "intercept/system_call.h"
+#include "intercept/tensors.h"
 #include "modules/scope.h"
 
 struct import {
@@ -37,7 +39,8 @@ static void visit_table(struct module *module, struct relocations table, import_
         const Elf64_Sym *symbol = &dynamic->symbols[index];
         const char *name = dynamic->strings + symbol->st_name;
         if (!api_by_symbol(name) && !lookup_replacement(name) && !autograd_is_execute(name) &&
-            !finalisation_watches(module, name) && !system_call_watches(module, name))
+            !finalisation_watches(module, name) && !system_call_watches(module, name) &&
+            !tensors_watches(module, name) && !driver_text_replacement(module, name))
             continue;
         visit(&(struct import){.module = module,
                                .reference = {name, dynamic_version(dynamic, index)},
@@ -179,6 +182,12 @@ static void rebind(const struct import *import, void *root) {
     } else if (autograd_is_execute(name)) {
         if (autograd_attach(target_of(import, root)))
             write_slot(import, hook_backward);
+    } else if (tensors_watches(import->module, name)) {
+        void *hook = tensors_attach(import->module, name, target_of(import, root));
+        if (hook)
+            write_slot(import, hook);
+    } else if (driver_text_replacement(import->module, name)) {
+        write_slot(import, driver_text_replacement(import->module, name));
     } else if (system_call_watches(import->module, name)) {
         if (system_call_attach(target_of(import, root)))
             write_slot(import, (void *)system_call);

@@ -7,6 +7,7 @@
 #include "intercept/global_scope.h"
 #include "intercept/imports.h"
 #include "intercept/patch.h"
+#include "intercept/tensors.h"
 #include "modules/scope.h"
 #include "python/python.h"
 
@@ -28,6 +29,7 @@ static void forget(const struct module *module) {
     hooks_release((uintptr_t)module->detours, (uintptr_t)module->detours + module->detour_bytes);
     python_forget(module);
     autograd_forget(module);
+    tensors_forget(module);
 }
 
 static size_t first_uninstrumented(void) {

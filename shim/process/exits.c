@@ -69,6 +69,8 @@ static int finish(int status) {
     exact_time_finish();
     entries_catch_up();
     status &= 0xff;
+    if (status && store_is_own())
+        store_flag(PROFILE_EXITED_BADLY);
     int verdict = exit_report(status);
     final_status = status ? status : verdict;
     if (standstill_has_begun() && !__sanitizer_set_report_path)

@@ -20,6 +20,7 @@
 #include "record/exact_time.h"
 #include "record/gpu_time.h"
 #include "record/graphs.h"
+#include "record/holdings.h"
 #include "record/objects.h"
 #include "record/ranges.h"
 #include "record/thread.h"
@@ -36,6 +37,7 @@ static void after_fork_in_child(void) {
     store_abandon();
     bus_guard_abandon();
     objects_abandon_all();
+    holdings_abandon();
     timeline_abandon();
     devices_abandon();
     device_code_abandon();

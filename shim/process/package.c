@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "env/config.h"
 #include "env/libc.h"
 #include "intercept/blind_spots.h"
 #include "intercept/entry_points.h"
@@ -14,6 +15,7 @@
 #include "record/entries.h"
 #include "record/exact_time.h"
 #include "record/gpu_time.h"
+#include "record/holdings.h"
 #include "store/store.h"
 
 static bool may_have_missed_calls;
@@ -72,6 +74,21 @@ const char *cudaspy_blind_spot(unsigned kinds) {
 EXPORTED uint64_t cudaspy_dropped_calls(void);
 uint64_t cudaspy_dropped_calls(void) {
     return store_header ? __atomic_load_n(&store_header->dropped_calls, __ATOMIC_RELAXED) : 0;
+}
+
+/* See holdings_watch(). */
+EXPORTED uint64_t cudaspy_watch_memory(uint64_t limit_bytes);
+uint64_t cudaspy_watch_memory(uint64_t limit_bytes) {
+    return holdings_watch(limit_bytes);
+}
+
+/* Why memory may go uncounted, beyond the reasons for which allocations may; or NULL. */
+EXPORTED const char *cudaspy_memory_blind_spot(void);
+const char *cudaspy_memory_blind_spot(void) {
+    return !config.tracks_memory ? "CUDASPY_MEMORY=0 has switched the tracking of memory off"
+           : store_header && store_header->flags & PROFILE_LOST_BLOCKS
+               ? "some blocks of memory could not be followed"
+               : NULL;
 }
 
 static bool write_all(int file, const char *bytes, size_t count) {

@@ -58,8 +58,15 @@ static void describe(struct profile_header *header) {
 #include "common/api/table.def"
 #undef API
     );
+    header->driver_text =
+        store_append(RECORD_STRING, NULL, sizeof(struct record) + DRIVER_TEXT_BYTES);
     if (config.cache)
         header->flags |= PROFILE_CACHE_ON;
+    if (!config.tracks_memory)
+        header->flags |= PROFILE_MEMORY_OFF;
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING"); /* Scripts set it for themselves. */
+    if (blocking && strcmp(blocking, "1") == 0)
+        header->flags |= PROFILE_LAUNCHES_BLOCK;
     header->exact_state = config.is_exact ? EXACT_ASKED : EXACT_NOT_ASKED;
     header->sampling_problem = config.gpu_time ? SAMPLING_WORKS : SAMPLING_SWITCHED_OFF;
     header->host_flags = config.host_samples ? 0 : HOST_SWITCHED_OFF;

@@ -26,6 +26,10 @@ static uint64_t described_bytes(const struct api *api, const uint32_t *words) {
     return channel_bytes(format[0]) * format[1];
 }
 
+uint64_t arrays_described_bytes(const struct observation *seen) {
+    return described_bytes(seen->api, call_pointer(seen->call, 2));
+}
+
 void arrays_note(const struct observation *seen) {
     const uintptr_t *array = call_pointer(seen->call, 1);
     const void *source = call_pointer(seen->call, 2);

@@ -76,6 +76,15 @@ struct context contexts_of_call(const struct observation *seen, struct context c
     return entry ? entry->context : current;
 }
 
+bool contexts_ended_by(const struct api *api, const struct call_frame *call, struct context current,
+                       struct context *ended) {
+    uintptr_t first = call_register(call, 1);
+    const struct known_context *entry = api->object == CONTEXT && first ? find(first) : NULL;
+    *ended =
+        entry ? entry->context : (struct context){api->device ? (int32_t)first : current.device, 0};
+    return api->object == CONTEXT ? entry != NULL : api_id(api) != API_cuDevicePrimaryCtxRelease;
+}
+
 int32_t contexts_device_argument(struct api_variant variant, const struct call_frame *call) {
     return (int32_t)call_argument(call, variant.version == 3 ? 5 : variant.version == 4 ? 4 : 3);
 }

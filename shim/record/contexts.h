@@ -31,6 +31,10 @@ void contexts_follow(struct context_stack *stack, const struct api *api, struct 
 /* The context that a call names, or else `current`. */
 struct context contexts_of_call(const struct observation *seen, struct context current);
 
+/* Before a call that `resets`: the context that it will end. False if it may end none. */
+bool contexts_ended_by(const struct api *api, const struct call_frame *call, struct context current,
+                       struct context *ended);
+
 /* The device that a call of cuCtxCreate names. */
 int32_t contexts_device_argument(struct api_variant variant, const struct call_frame *call);
 

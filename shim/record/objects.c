@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/pool.h"
 #include "common/hash.h"
+#include "record/blocks.h"
 #include "record/host_memory.h"
 #include "record/inputs.h"
 #include "record/memory_kinds.h"
@@ -15,9 +16,11 @@ struct object {
     uint64_t identity; /* equal for objects of which one could have served for the other */
     uint64_t bytes;
     uint64_t call_key; /* for memory: the same for all that one instruction allocates */
+    struct context context;
     record_ref creator;
     uint32_t references; /* its handle, and each mapping of it */
     uint8_t kind, memory;
+    bool outlasts_context;
 };
 
 struct mapping {
@@ -98,9 +101,20 @@ static void count_if_recreated(const struct object *object) {
         ((struct site_record *)store_at(object->creator))->recreated++;
 }
 
+/* No tensor has an odd address. */
+static uint64_t block_of(const struct object *object) {
+    return (uintptr_t)object + 1;
+}
+
+static bool is_on_device(const struct object *object) {
+    return family_of(object->kind) == DEVICE_MEMORY && object->memory != MEMORY_PINNED;
+}
+
 static void release(struct object *object) {
     if (--object->references)
         return;
+    if (is_on_device(object))
+        blocks_remove(block_of(object));
     if (object->identity != INPUTS_UNKNOWN)
         map_put(&destroyed_counts, object->identity,
                 map_get(&destroyed_counts, object->identity) + 1);
@@ -109,7 +123,8 @@ static void release(struct object *object) {
     pool_give(&object_pool, object);
 }
 
-static void add(struct object made, uint64_t handle) {
+/* NULL if memory is short. */
+static struct object *add(struct object made, uint64_t handle) {
     struct object *stale = find(made.kind, handle); /* It went unseen, as with its context. */
     if (stale) {
         stale->identity = INPUTS_UNKNOWN;
@@ -119,8 +134,10 @@ static void add(struct object made, uint64_t handle) {
     struct object *object = pool_take(&object_pool);
     if (object)
         *object = made;
-    if (!map_put(&by_handle, handle_key(made.kind, handle), (uintptr_t)object))
-        pool_give(&object_pool, object);
+    if (map_put(&by_handle, handle_key(made.kind, handle), (uintptr_t)object))
+        return object;
+    pool_give(&object_pool, object);
+    return NULL;
 }
 
 static bool is_host_visible(enum api_memory memory) {
@@ -131,8 +148,14 @@ void objects_create(const struct observation *seen, struct context context, reco
                     uint64_t bytes) {
     const struct api *api = seen->api;
     unsigned family = family_of(api->object);
-    struct object made = {first_identity(seen, context, site), bytes, .creator = site,
-                          .references = 1, .kind = api->object};
+    struct object made = {first_identity(seen, context, site),
+                          bytes,
+                          .context = context,
+                          .creator = site,
+                          .references = 1,
+                          .kind = api->object,
+                          .outlasts_context =
+                              api->object == POOL_MEMORY || api->memory == MEMORY_BY_PROPERTIES};
     uint64_t handle = seen->status ? 0 : read_handle(api, seen->call);
     if (!seen->status && is_memory(api->object) && bytes)
         made.call_key =
@@ -149,12 +172,18 @@ void objects_create(const struct observation *seen, struct context context, reco
     }
     if (made.creator) {
         made.memory = seen->status ? MEMORY_DEVICE : memory_kinds_of_new(seen, handle);
-        add(made, handle);
+        struct object *object = add(made, handle);
+        if (!seen->status && is_on_device(&made) && object)
+            blocks_add(seen, site, block_of(object));
+        else if (!seen->status && is_on_device(&made))
+            store_flag(PROFILE_LOST_BLOCKS);
         if (!api->unbuilt)
             count_if_recreated(&made);
         if (is_host_visible(made.memory) && api->memory != MEMORY_BY_PROPERTIES)
             host_memory_add(handle, bytes, made.memory);
     }
+    if (seen->status == STATUS_OUT_OF_MEMORY && family == DEVICE_MEMORY)
+        blocks_add(seen, site, 0);
     lock_release();
 }
 
@@ -235,6 +264,17 @@ void objects_follow(const struct observation *seen) {
         unmap(call_argument(call, 1), call_argument(call, 2));
     else
         memory_kinds_note_pool(call);
+    lock_release();
+}
+
+void objects_end_context(struct context context) {
+    lock_acquire();
+    for (uint32_t i = 0; by_handle.slots && i <= by_handle.mask; i++) {
+        const struct object *object = (const struct object *)by_handle.slots[i].value;
+        if (object && is_on_device(object) && !object->outlasts_context &&
+            context_key(object->context) == context_key(context))
+            blocks_remove(block_of(object));
+    }
     lock_release();
 }
 

@@ -23,5 +23,8 @@ struct destroyed objects_destroy(const struct api *api, const struct call_frame 
 /* After a call that succeeded: follows mappings, and notes what kind of memory a pool has. */
 void objects_follow(const struct observation *seen);
 
+/* Its memory goes with it. */
+void objects_end_context(struct context context);
+
 /* In a forked child. */
 void objects_abandon_all(void);

@@ -33,11 +33,11 @@ struct thread {
     uint32_t first_samples; /* taken of calls whose site was not known beforehand */
     struct context_stack contexts;
     struct python_cache python;
-    struct map sites, kernels, products;
+    struct map sites, kernels, products, holders;
     uint16_t latest_capture; /* that one of its calls went into; a product clears it */
     uint32_t kernel_generation;
     struct nested_launch nested_launch;
-    struct chunk_record *submissions;
+    struct chunk_record *submissions, *levels;
     uint64_t sampled_at_ns;
     uint32_t launches_at_sample;
     bool feeds_gpu;

@@ -7,6 +7,7 @@ import ctypes
 import os
 import re
 import struct
+import subprocess
 from pathlib import Path
 
 # endbr64; lea hook(%rip), %r11; jmp hook_entry
@@ -35,4 +36,24 @@ class Bypass:
     def set(self, is_bypassed):
         with open("/proc/self/mem", "r+b", buffering=0) as memory:
             memory.seek(self.start)
+            memory.write(self.bypassed if is_bypassed else self.original)
+
+
+class TensorBypass:
+    """The same for the slot through which PyTorch's allocator reports each tensor."""
+
+    NAME = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
+
+    def __init__(self):
+        maps = Path("/proc/self/maps").read_text()
+        start, path = re.search(r"(\w+)-.* (/\S*/libc10_cuda\.so)", maps).groups()
+        relocations = subprocess.check_output(["readelf", "-rW", path], text=True)
+        self.slot = int(start, 16) + int(re.search(rf"(\w+) .* {self.NAME}", relocations)[1], 16)
+        self.original = ctypes.string_at(self.slot, 8)
+        self.bypassed = bytes(ctypes.cast(ctypes.CDLL(path)[self.NAME], ctypes.c_void_p))
+        assert self.original != self.bypassed, "the slot is not hooked"
+
+    def set(self, is_bypassed):
+        with open("/proc/self/mem", "r+b", buffering=0) as memory:
+            memory.seek(self.slot)
             memory.write(self.bypassed if is_bypassed else self.original)

@@ -9,6 +9,7 @@ import pytest
 from harness import CUDASPY, ROOT, SIMULATED, assert_refused, build, cudaspy, drawn, marked, preload
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 from servers import server_program
+from tensors import MIB, holding
 from trace_processor import TraceProcessor
 
 pytestmark = pytest.mark.needs("chromium", "playwright", "perfetto")
@@ -228,3 +229,15 @@ def test_it_does_not_go_to_a_terminal(run):
         os.close(end)
     assert done.returncode == 2 and "-o run.pftrace" in done.stderr
     assert Trace.FromString(subprocess.check_output(command)).packet
+
+
+def test_memory_is_a_counter_for_each_device(open_trace):
+    run = holding("two_devices", 5)
+    peaks = open_trace(run.folder)(
+        """SELECT name, unit, CAST(MAX(value) AS INT) AS most FROM counter
+           JOIN counter_track ON counter_track.id = track_id GROUP BY name ORDER BY name"""
+    )
+    assert [tuple(row.values()) for row in peaks] == [
+        ("Memory held on device 0", "bytes", int(run.stdout.split()[0])),
+        ("Memory held on device 1", "bytes", 40 * MIB),
+    ]

@@ -20,6 +20,7 @@ from inspect_checks import check_inspect
 from kernel_checks import check_kernels
 from line_checks import check_lines
 from live_checks import check_live, check_ranks
+from memory_checks import check_memory, check_memory_cost
 from native_checks import check_forest, check_patterns, check_speed
 from picture_checks import check_picture
 from product_checks import check_product_cost, check_products
@@ -42,6 +43,8 @@ GROUPS = {
     "busy": check_busy,
     "products": check_products,
     "product-cost": check_product_cost,
+    "memory": check_memory,
+    "memory-cost": check_memory_cost,
     "live": check_live,
     "ranks": check_ranks,
     "advice": check_advice,

@@ -1,4 +1,4 @@
-"""What the hooks on matrix products add to GPT-2 generation, within one process."""
+"""What the hooks on matrix products, or on tensors, add to GPT-2 generation, within one process."""
 
 import json
 import random
@@ -10,14 +10,14 @@ from pathlib import Path
 from workloads import gpt2_generator
 
 sys.path.append(str(Path(__file__).parents[1] / "bench"))
-from bypass import SCOPES, Bypass
+from bypass import SCOPES, Bypass, TensorBypass
 
 
-def main(seconds):
+def main(seconds, hooks):
     generate = gpt2_generator(tokens=1)
     for _ in range(50):
         generate()
-    bypass = Bypass(only=SCOPES)
+    bypass = TensorBypass() if hooks == ["tensors"] else Bypass(only=SCOPES)
 
     def turn(is_bypassed):
         bypass.set(is_bypassed)
@@ -35,4 +35,4 @@ def main(seconds):
     print(json.dumps({"ratio": statistics.median(ratios), "interval": interval}))
 
 
-main(float(sys.argv[1]))
+main(float(sys.argv[1]), sys.argv[2:])

@@ -31,12 +31,12 @@ def library_path(*folders):
     return ":".join([*map(str, folders), os.environ.get("LD_LIBRARY_PATH", "")])
 
 
-def execute(command, limit_s=240, **variables):
+def execute(command, limit_s=240, status=0, **variables):
     toolkit = library_path(BUNDLE / "cuda12") + ":/usr/local/cuda/lib64"
     is_python = command[0] == sys.executable
     environment = {**os.environ, **({} if is_python else {"LD_LIBRARY_PATH": toolkit}), **variables}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=limit_s)
-    if done.returncode:
+    if done.returncode != status:
         raise RuntimeError(f"{command} exited {done.returncode}: {done.stderr[-1500:]}")
     return done.stdout
 

@@ -1,5 +1,6 @@
 /* The stand-in libcuda.so.1. */
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -15,6 +16,8 @@ enum {
     CAPABILITY_MAJOR = 75,
     CAPABILITY_MINOR
 };
+
+_Atomic int simulation_fault;
 
 static double slowness = 1;
 static bool is_described;
@@ -119,7 +122,21 @@ int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *function, int
     return function ? 0 : INVALID_HANDLE;
 }
 
+void standin_fault(int status, const char *function, const char *file) {
+    simulation_fault = status;
+    /* The driver prints a kernel's format piece by piece. */
+    for (int thread = 0; function && thread < 32; thread++) {
+        fprintf(stderr, "%s:%u", file, 41);
+        fputs(": ", stderr);
+        fputs(function, stderr);
+        fprintf(stderr, ": block: [0,0,0], thread: [%d,0,0] Assertion `%s` failed.\n", thread,
+                "i < n");
+    }
+}
+
 int cuCtxSynchronize(void) {
+    if (simulation_fault)
+        return simulation_fault;
     void (*callback)(void) = atomic_exchange(&sync_callback, NULL);
     if (callback)
         callback();
@@ -181,6 +198,8 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
     }
     if (!grid_x || !grid_y || !grid_z || !block_x || !block_y || !block_z)
         return INVALID_VALUE;
+    if (simulation_fault)
+        return simulation_fault;
     simulation_charge(4 * US);
     if (slowness > 0)
         simulation_launch(stream, function);

@@ -22,6 +22,8 @@ enum {
 /* The attributes that the runtime asks for, besides those in standin.h. */
 enum { KERNEL_EXEC_TIMEOUT = 17, COMPUTE_MODE = 20, SINGLE_TO_DOUBLE_PRECISION_RATIO = 87 };
 
+extern _Atomic int simulation_fault;
+
 /* Spends the time of a call, scaled by the slowness. */
 void simulation_charge(uint64_t ns);
 

@@ -56,6 +56,9 @@ void *standin_kernel(const char *name);
 /* From now on, its clocks and its compute capability are those of an H100. */
 void standin_describe_device(void);
 
+/* From now on, launches and waits fail. With a function, an assertion in it has failed. */
+void standin_fault(int status, const char *function, const char *file);
+
 /* What the driver says that every kernel needs. */
 void standin_set_kernel_needs(int registers, int shared_bytes);
 
@@ -193,6 +196,11 @@ int nvmlDeviceGetMemoryInfo(void *device, void *memory);
 int cudaIpcOpenMemHandle(void **pointer, struct ipc_handle handle, unsigned flags);
 int cudaDeviceEnablePeerAccess(int peer, unsigned flags);
 int cudaPointerGetAttributes(void *attributes, const void *pointer);
+int cudaDeviceReset(void);
+int cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height);
+int cudaMallocArray(void **array, const int channel_bits[5], size_t width, size_t height,
+                    unsigned flags);
+int cudaFreeArray(void *array);
 int cudaGraphDestroy(void *graph);
 int cuModuleLoad(void **module, const char *path);
 int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *options,

@@ -183,7 +183,7 @@ int cuEventRecord(void *event, void *stream) {
 }
 
 int cuEventQuery(void *event) {
-    int status = refuse_during_capture();
+    int status = simulation_fault ? simulation_fault : refuse_during_capture();
     return status ? status : simulation_now_ns() < ((struct event *)event)->time_ns ? NOT_READY : 0;
 }
 
@@ -194,6 +194,8 @@ int cuEventSynchronize(void *event) {
 }
 
 int cuEventElapsedTime(float *ms, void *start, void *end) {
+    if (simulation_fault)
+        return simulation_fault;
     uint64_t start_ns = ((struct event *)start)->time_ns, end_ns = ((struct event *)end)->time_ns;
     *ms = (float)((double)(int64_t)(end_ns - start_ns) / MS);
     return simulation_now_ns() < later(start_ns, end_ns) ? NOT_READY : 0;
@@ -274,6 +276,8 @@ int cuStreamEndCapture(void *handle, void **graph) {
 }
 
 int cuStreamSynchronize(void *stream) {
+    if (simulation_fault)
+        return simulation_fault;
     if (stream_of(stream)->is_capturing)
         return refuse_during_capture();
     simulation_wait_for_stream(stream);

@@ -90,3 +90,21 @@ int cudaMallocFromPoolAsync(void **pointer, size_t bytes, void *pool, void *stre
 }
 
 // NOLINTEND(misc-unused-parameters)
+
+int cudaDeviceReset(void) {
+    return 0;
+}
+
+int cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
+    *pitch = (width + 511) / 512 * 512;
+    return simulation_create(pointer, US);
+}
+
+int cudaMallocArray(void **array, const int channel_bits[5], size_t width, size_t height,
+                    unsigned flags) {
+    return simulation_create(array, US);
+}
+
+int cudaFreeArray(void *array) {
+    return simulation_destroy(array, US);
+}

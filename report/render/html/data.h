@@ -4,6 +4,7 @@
 #include "analysis/step_times.h"
 #include "base/json_values.h"
 #include "base/text.h"
+#include "render/call_tree.h"
 #include "render/renderer.h"
 #include "tables/table.h"
 
@@ -28,6 +29,9 @@ json_t *html_tables(struct html_texts *texts, table_list tables);
 void html_add_pictures(json_t *page, const struct report *report);
 void html_add_findings(json_t *page, const struct report *report);
 void html_add_views(json_t *page, const struct report *report);
+
+/* The chart of a space over the run, and the stacks at its peak; null for no space. */
+json_t *html_memory(struct call_tree *tree, const struct space *space);
 
 /* The chart of step times; null for no steps. */
 json_t *html_step_chart(const struct step_times *times);

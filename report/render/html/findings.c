@@ -83,6 +83,8 @@ static json_t *json_calls_by_process(const struct finding *finding, const struct
         uint64_t *count = index_number(&calls, hash_mix(0, (uintptr_t)site->process));
         *count += site->calls;
     }
+    for (size_t i = 0; finding->extent && i < finding->processes.count; i++)
+        *index_number(&calls, hash_mix(0, (uintptr_t)finding->processes.items[i])) = 0;
     if (finding->kernel)
         *index_number(&calls, hash_mix(0, (uintptr_t)finding->process)) = finding->calls;
     json_t *counts = json_object();

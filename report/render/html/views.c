@@ -8,6 +8,7 @@
 #include "symbols/names.h"
 #include "tables/apis.h"
 #include "tables/groupings.h"
+#include "tables/memory.h"
 #include "tables/overview.h"
 #include "tables/ranks.h"
 
@@ -19,6 +20,7 @@ struct views {
     struct call_tree tree;
     const struct timelines *timelines;
     charge_list host;
+    space_list spaces;
     struct html_texts texts;
 };
 
@@ -63,7 +65,12 @@ static json_t *json_view(struct views *views, const struct run *run, table_list 
         append_count(stacks, total->calls);
         append_count(stacks, total->total_ns);
     }
-    return json_pack("{so so so so so}", "span_ns", json_count(axis.span_ns), "apis", apis, "calls",
+    const struct space *space = NULL;
+    FOR_EACH (other, views->spaces)
+        if (!space && (run->processes.count > 1 || other->process == run->processes.items[0]))
+            space = other;
+    return json_pack("{so so so so so so}", "memory", html_memory(&views->tree, space), "span_ns",
+                     json_count(axis.span_ns), "apis", apis, "calls",
                      json_count(run_calls_but_getters(run)), "tables",
                      html_tables(&views->texts, tables), "stacks", stacks);
 }
@@ -117,6 +124,7 @@ void html_add_views(json_t *page, const struct report *report) {
     struct views views = {.tree.symbolizer = report->symbolizer,
                           .timelines = &report->timelines,
                           .host = report->host.lines,
+                          .spaces = report->memory.spaces,
                           .texts.list = json_array()};
     table_list tables = {0};
     struct view view = {&report->ledger, phrase_frame, phrase_line, .limit = ACCOUNT_ROWS};
@@ -125,6 +133,7 @@ void html_add_views(json_t *page, const struct report *report) {
     tables_add_stalls(&tables, &view, report);
     view.limit = MOST_ROWS;
     tables_add_ranks(&tables, &view, &report->ranks);
+    tables_add_memory(&tables, &view, report);
     json_object_set_new(page, "view", json_view(&views, report->run, tables, &view, SIZE_MAX));
     json_object_set_new(page, "processes", json_processes(&views, report->run));
     json_object_set_new(page, "labels", json_labels(&views));

@@ -24,6 +24,9 @@ json_t *json_graphs(const struct ledger *ledger);
 json_t *json_matmuls(const struct ledger *ledger);
 json_t *json_utilisation(struct utilisation utilisation);
 
+/* memory.c */
+json_t *json_memory(const struct report *report);
+
 /* steps.c */
 json_t *json_run_steps(const struct run_steps *steps);
 json_t *json_regions(const struct ledger *ledger);

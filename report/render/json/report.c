@@ -155,6 +155,7 @@ json_t *json_report(const struct report *report) {
     json_object_set_new(document, "host", json_host(&report->host, report->symbolizer));
     json_object_set_new(document, "stalls", json_stalls(report->stalls, report->symbolizer));
     json_object_set_new(document, "matmuls", json_matmuls(&report->ledger));
+    json_object_set_new(document, "memory", json_memory(report));
     json_object_set_new(document, "utilisation", json_utilisation(report->utilisation));
     return document;
 }

@@ -9,6 +9,7 @@
 #include "symbols/names.h"
 #include "tables/apis.h"
 #include "tables/groupings.h"
+#include "tables/memory.h"
 #include "tables/overview.h"
 #include "tables/ranks.h"
 
@@ -106,6 +107,7 @@ void render_markdown(struct output *out, const struct report *report) {
         fprintf(out->file, "\n%zu more; `--all` shows them.\n", report->findings.count - shown);
     view.limit = out->shows_all ? SIZE_MAX : MAX_ROWS;
     put_failures(out->file, report->failures, view.limit);
+    tables_add_memory(&last, &view, report);
     tables_add_apis(&last, &view);
     tables_add_groupings(&last, &view);
     tables_add_graphs(&last, &view, out->shows_all);

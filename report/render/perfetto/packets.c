@@ -10,7 +10,8 @@ enum {
     PACKET_FLAGS = 13,
     PACKET_TRACK = 60,
 };
-enum { TRACK_ID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_PARENT = 5 };
+enum { TRACK_ID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_PARENT = 5, TRACK_COUNTER = 8 };
+enum { COUNTER_UNIT = 3 };
 enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
 enum {
     EVENT_CATEGORY = 3,
@@ -18,6 +19,7 @@ enum {
     EVENT_TYPE = 9,
     EVENT_NAME = 10,
     EVENT_TRACK = 11,
+    EVENT_COUNTER_VALUE = 30,
     EVENT_FLOW = 47,
     EVENT_FLOW_END = 48,
 };
@@ -25,9 +27,10 @@ enum { ARGUMENT_NAME = 1, ARGUMENT_NUMBER = 3, ARGUMENT_TEXT = 17 };
 enum { TEXT_NUMBER = 1, TEXT_VALUE = 2 };
 enum text_table { CATEGORIES = 1, EVENT_NAMES = 2, ARGUMENT_NAMES = 3, ARGUMENT_TEXTS = 29 };
 
-/* And the values of two of them. */
+/* And the values of some of them. */
+enum { UNIT_BYTES = 3 };
 enum sequence_flag { TEXTS_BEGIN = 1, NEEDS_TEXTS = 2 };
-enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT };
+enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 
 /* A packet holds one message. */
 struct packet {
@@ -84,14 +87,28 @@ uint64_t perfetto_process(struct sequence *sequence, int pid, const char *name) 
     return id;
 }
 
-uint64_t perfetto_track(struct sequence *sequence, uint64_t parent, const char *name) {
+static uint64_t add_track(struct sequence *sequence, uint64_t parent, const char *name,
+                          bool counts_bytes) {
     struct packet packet = begin_packet(sequence, &sequence->packet, PACKET_TRACK, NEEDS_TEXTS, 0);
     uint64_t id = unique_id(sequence, ++sequence->track_count);
     protobuf_number(packet.buffer, TRACK_ID, id);
     protobuf_number(packet.buffer, TRACK_PARENT, parent);
     protobuf_text(packet.buffer, TRACK_NAME, name);
+    if (counts_bytes) {
+        size_t counter = protobuf_begin(packet.buffer, TRACK_COUNTER);
+        protobuf_number(packet.buffer, COUNTER_UNIT, UNIT_BYTES);
+        protobuf_end(packet.buffer, counter);
+    }
     write_packet(sequence, packet);
     return id;
+}
+
+uint64_t perfetto_track(struct sequence *sequence, uint64_t parent, const char *name) {
+    return add_track(sequence, parent, name, false);
+}
+
+uint64_t perfetto_byte_counter(struct sequence *sequence, uint64_t parent, const char *name) {
+    return add_track(sequence, parent, name, true);
 }
 
 static void add_argument(struct sequence *sequence, struct event_argument argument) {
@@ -132,4 +149,10 @@ void perfetto_event(struct sequence *sequence, const struct track_event *event) 
     write_packet(sequence, packet);
     if (type == SLICE_BEGIN)
         write_packet(sequence, begin_event(sequence, event->track, SLICE_END, event->end_ns));
+}
+
+void perfetto_count(struct sequence *sequence, uint64_t counter, uint64_t time_ns, uint64_t value) {
+    struct packet packet = begin_event(sequence, counter, COUNTER, time_ns);
+    protobuf_number(packet.buffer, EVENT_COUNTER_VALUE, value);
+    write_packet(sequence, packet);
 }

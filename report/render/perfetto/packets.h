@@ -16,6 +16,9 @@ struct sequence {
 /* A sequence begins with its process. Each returns the id of the new track. */
 uint64_t perfetto_process(struct sequence *sequence, int pid, const char *name);
 uint64_t perfetto_track(struct sequence *sequence, uint64_t parent, const char *name);
+uint64_t perfetto_byte_counter(struct sequence *sequence, uint64_t parent, const char *name);
+
+void perfetto_count(struct sequence *sequence, uint64_t counter, uint64_t time_ns, uint64_t value);
 
 /* One with neither a text nor a number is left out. */
 struct event_argument {

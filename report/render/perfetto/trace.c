@@ -66,6 +66,29 @@ static void write_track(struct writer *writer, const struct track *track) {
         write_slice(writer, track, id, slice);
 }
 
+/* It begins with the calls. Changes that came earlier only give its first value. */
+static void write_memory(struct writer *writer, const struct space *space) {
+    const struct process *process = writer->process;
+    uint64_t first_ns = span_of_calls(process).start_ns, from_ns = first_ns + process->skipped_ns;
+    uint64_t counter = perfetto_byte_counter(
+        &writer->sequence, writer->track, arena_format("Memory held on device %d", space->device));
+    const struct level *earlier = NULL;
+    size_t i = 0;
+    for (; i < process->levels.count && process->levels.items[i].start_ns < from_ns; i++)
+        earlier =
+            process->levels.items[i].device == space->device ? &process->levels.items[i] : earlier;
+    if (earlier)
+        perfetto_count(&writer->sequence, counter, writer->start_ns + first_ns,
+                       earlier->live_bytes);
+    for (; i < process->levels.count; i++) {
+        struct level level = process->levels.items[i];
+        if (level.device == space->device)
+            perfetto_count(&writer->sequence, counter,
+                           writer->start_ns + level.start_ns - process->skipped_ns,
+                           level.live_bytes);
+    }
+}
+
 /* `notes`, and what the trace lacks of a process. */
 static string_list with_omissions(string_list notes, const struct process *process) {
     if (!(process->features & FEATURE_TIMELINE))
@@ -124,6 +147,8 @@ static void write_process(struct writer *writer, int pid, string_list notices) {
     track_list tracks = tracks_of(report, process, ALL_TIME);
     FOR_EACH (track, tracks)
         write_track(writer, track);
+    FOR_EACH (space, process->spaces)
+        write_memory(writer, space);
     arena_release(mark);
 }
 

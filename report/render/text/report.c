@@ -11,6 +11,7 @@
 #include "render/text/table.h"
 #include "tables/apis.h"
 #include "tables/groupings.h"
+#include "tables/memory.h"
 #include "tables/overview.h"
 #include "tables/ranks.h"
 
@@ -123,6 +124,7 @@ static void put_report(struct output *out, const struct report *report,
     FOR_EACH (line, failures)
         terminal_paragraph(out, STYLE_YELLOW, "failed: ", line);
     view.limit = limits->rows;
+    tables_add_memory(&tables, &view, report);
     tables_add_apis(&tables, &view);
     tables_add_groupings(&tables, &view);
     tables_add_graphs(&tables, &view, out->shows_all);

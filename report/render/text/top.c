@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "phrases/gpu.h"
+#include "phrases/memory.h"
 #include "phrases/summary.h"
 #include "render/text/table.h"
 #include "render/text/terminal.h"
@@ -54,6 +55,8 @@ void render_top(struct output *out, const struct live_view *view, size_t rows) {
     string_list remarks = view->gpu ? phrase_gpu_remarks(view->gpu, false) : (string_list){0};
     FOR_EACH (remark, remarks)
         terminal_paragraph(out, STYLE_PLAIN, "  ", remark);
+    FOR_EACH (space, view->process->spaces)
+        terminal_line(out, STYLE_PLAIN, arena_format("  %s", phrase_memory_now(space)));
     if (!view->calls && view->latest)
         terminal_line(out, STYLE_YELLOW,
                       arena_format("  Idle or waiting: no CUDA call has returned for %s, since %s.",

@@ -32,7 +32,7 @@ static inline uintptr_t call_stack_pointer(const struct call_frame *call) {
 
 extern const char hook_thunks[THUNK_COUNT][THUNK_BYTES];
 void *hook_dlsym(void *handle, const char *name);
-extern char hook_backward[];
+extern char hook_backward[], hook_tensor_usage[], hook_tensor_failure[];
 
 /* One of these is on the stack for as long as a recorded call lasts. */
 extern const char hook_return[], getter_return[];

@@ -20,7 +20,7 @@ function rowsOf(flat, width, make) {
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const percent = (fraction) => `${100 * fraction}%`;
 
-// These four read as their namesakes in base/text.c do.
+// These five read as their namesakes in base/text.c do.
 const countFormat = new Intl.NumberFormat("en-US");
 const count = (number) => countFormat.format(number);
 const amount = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -30,6 +30,14 @@ function duration(ns) {
   let unit = 0;
   for (; ns >= 999.5 && unit + 1 < units.length; unit++) ns /= 1000;
   return `${ns.toFixed(!unit || ns >= 99.95 ? 0 : ns >= 9.995 ? 1 : 2)} ${units[unit]}`;
+}
+
+function size(bytes) {
+  if (bytes < 1024) return amount(bytes, "byte");
+  const units = ["KiB", "MiB", "GiB", "TiB"];
+  let unit = 0;
+  for (bytes /= 1024; bytes >= 1024 && unit + 1 < units.length; unit++) bytes /= 1024;
+  return `${bytes < 100 ? Number(bytes.toPrecision(3)) : bytes.toFixed(0)} ${units[unit]}`;
 }
 
 function share(fraction) {

@@ -2,7 +2,7 @@
 # Included, it adds a build step; that step runs this same file as a script.
 set(html_scripts
     base.js overview.js findings.js picture_model.js picture_canvas.js picture_pointer.js picture.js
-    step_chart.js flame_tree.js flame.js charts.js tables.js page.js)
+    step_chart.js flame_tree.js flame.js charts.js memory.js tables.js page.js)
 list(TRANSFORM html_scripts PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)

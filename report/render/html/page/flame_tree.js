@@ -51,13 +51,13 @@ class Branch {
     this.row = parent ? parent.row + 1 : 0;
     this.depth = parent ? parent.depth + 1 : 0; // how many labels of each path it stands for
     this.stacks = [];
-    this.calls = this.ns = 0;
+    this.number = this.weight = 0;
   }
 
   add(stack) {
     this.stacks.push(stack);
-    this.calls += stack.calls;
-    this.ns += stack.ns;
+    this.number += stack.number;
+    this.weight += stack.weight;
   }
 
   // Heaviest first.
@@ -70,7 +70,7 @@ class Branch {
       if (!byLabel.has(label)) byLabel.set(label, new Branch(label, this));
       byLabel.get(label).add(stack);
     }
-    return (this.sorted = [...byLabel.values()].sort((a, b) => b.ns - a.ns));
+    return (this.sorted = [...byLabel.values()].sort((a, b) => b.weight - a.weight));
   }
 }
 
@@ -86,9 +86,9 @@ class Bundle extends Branch {
 function flameTree(view, groupsLibraries, isInverted) {
   const name = data.simulated ? "all stacks (simulated)" : "all stacks";
   const root = new Branch(remark(name), null);
-  rowsOf(view.stacks, 3, (leaf, calls, ns) => {
+  rowsOf(view.stacks, 3, (leaf, number, weight) => {
     const path = pathFrom(leaf, groupsLibraries);
-    root.add({ path: isInverted ? path : path.reverse(), calls, ns });
+    root.add({ path: isInverted ? path : path.reverse(), number, weight });
   });
   return root;
 }

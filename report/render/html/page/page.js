@@ -38,7 +38,8 @@ function showView(processNumber) {
   showOverview(processNumber);
   showPicture(processNumber);
   showFindings(processNumber);
-  showFlame(view);
+  timeFlame.show(view);
+  showMemory(view.memory);
   showCharts(view);
   showTables(view);
 }
@@ -99,7 +100,8 @@ setUpTheme();
 setUpFilter();
 setUpOverview();
 setUpPicture();
-setUpFlame();
+timeFlame.setUp(data.view);
+if (data.view.memory) peakFlame.setUp(data.view.memory);
 if (data.gate) showGate(data.gate);
 showCoverage();
 showView(null);
