@@ -57,10 +57,12 @@ static void add_copies(struct doings *doings, const struct timelines *timelines,
     const struct site *site = charge->site;
     if (!api_copies(site->api->class) || site->amount_max <= STAGED_COPY_BYTES || site->captured)
         return;
-    uint64_t all_ns = timeline_site_gpu_ns(timelines_get(timelines, site->process), site);
-    double ns = all_ns ? (double)charge->costs[COST_USUAL_NS] : 0;
-    doings->ns += ns;
-    doings->bytes += all_ns ? ns * (double)site->amount_sum / (double)all_ns : 0;
+    const struct timeline *timeline = timelines_get(timelines, site->process);
+    size_t steps = steps_in_window(&timeline->steps);
+    double usual_calls = (double)timeline_site_use(timeline, site).calls_in_window *
+                         (steps ? (double)usual_steps(&timeline->steps) / (double)steps : 1);
+    doings->ns += usual_calls ? (double)charge->costs[COST_USUAL_NS] : 0;
+    doings->bytes += usual_calls ? usual_calls * (double)site->amount_sum / (double)site->calls : 0;
 }
 
 struct rate rate_of_busy(const struct matmuls *matmuls, const struct timelines *timelines,
@@ -78,9 +80,11 @@ struct rate rate_of_busy(const struct matmuls *matmuls, const struct timelines *
     enum arithmetic most = 0;
     for (enum arithmetic type = 0; type < MATH_TYPES; type++)
         most = products.type_ns[type] > products.type_ns[most] ? type : most;
+    const char *type =
+        products.type_ns[most] >= 0.9 * products.ns ? arithmetic_names[most] : "mixed";
     return 2 * products.bound_by_memory_ns > products.ns
-               ? (struct rate){0, products.bytes / products.ns, arithmetic_names[most]}
-               : (struct rate){products.flops / products.ns, 0, arithmetic_names[most]};
+               ? (struct rate){0, products.bytes / products.ns, type}
+               : (struct rate){products.flops / products.ns, 0, type};
 }
 
 struct utilisation utilisation_of(const struct timelines *timelines) {

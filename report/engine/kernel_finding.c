@@ -131,6 +131,16 @@ static const char *why_a_note(const struct cause *cause) {
                : NULL;
 }
 
+/* A program may put lines in front of a file's before it hands them to NVRTC. */
+static const char *why_line_may_differ(const struct cause *cause) {
+    const struct frame *site = cause->finding->trace->site;
+    return cause->inspected->is_kept && site->file && !why_at_launch(cause) &&
+                   !ends_with(site->file, ".py")
+               ? "its lines are counted in the text that was compiled at run time, which may "
+                 "differ from the file"
+               : NULL;
+}
+
 static void complete(const struct kernel_rule *how, struct cause *cause) {
     enum { NAME_WIDTH = 48 };
     struct finding *finding = cause->finding;
@@ -149,7 +159,8 @@ static void complete(const struct kernel_rule *how, struct cause *cause) {
         finding, cause->flaw,
         text_shorten(text_printable(text_width(name) > NAME_WIDTH ? name_unqualified(name) : name),
                      NAME_WIDTH));
-    const char *remarks[] = {why_a_note(cause), other_lines(cause), why_at_launch(cause)};
+    const char *remarks[] = {why_a_note(cause), other_lines(cause), why_at_launch(cause),
+                             why_line_may_differ(cause)};
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         finding->evidence =
             remarks[i] ? text_join(finding->evidence, "; ", remarks[i]) : finding->evidence;

@@ -82,18 +82,39 @@ static const struct census_loop *innermost_taken(const struct census_call *call,
     return NULL;
 }
 
-/* By the median of the units that are left, or else as the loop's own work shows. */
+/* The calls of kernels that the baseline lacks, by their API and text. */
+static struct index new_kernels_in(const struct nest *old, const struct nest *now) {
+    struct index known = {0}, calls = {0};
+    FOR_EACH (line, old->lines)
+        index_add(&known, nest_line_key(line));
+    FOR_EACH (line, now->lines)
+        if (*line->kernel && line->measure == COUNT_LAUNCH &&
+            !index_get(&known, nest_line_key(line)))
+            *index_number(&calls, work_key(line->api, "", line->place.code)) +=
+                line->most_of_one_stack;
+    return calls;
+}
+
+/* By the median of the units that are left, or else as the loop's own work shows. In some rounds a
+ * library may choose another kernel for a unit, as for a last batch that is smaller. */
 static double rounds_now(const struct nest *old, const struct nest *now) {
+    struct index stand_ins = new_kernels_in(old, now);
     LIST(double) ratios = {0};
+    double most = 0;
     FOR_EACH (line, old->lines) {
         const struct nest_line *same =
             line->unit ? index_get(&now->by_key, nest_line_key(line)) : NULL;
-        if (same)
-            LIST_ADD(ratios, (double)same->most_of_one_stack / (double)line->unit);
+        if (!same)
+            continue;
+        uint64_t calls = same->most_of_one_stack,
+                 others = *index_number(&stand_ins, work_key(line->api, "", line->place.code));
+        LIST_ADD(ratios, (double)(calls + others) / (double)line->unit);
+        most = fmax(most, (double)calls / (double)line->unit);
     }
     LIST_SORT(ratios, doubles_ascending);
-    return ratios.count ? ratios.items[(ratios.count - 1) / 2] * (double)nest_steady_rounds(old)
-                        : (double)less(now->rounds, now->warm_up);
+    return ratios.count
+               ? fmin(most, ratios.items[(ratios.count - 1) / 2]) * (double)nest_steady_rounds(old)
+               : (double)less(now->rounds, now->warm_up);
 }
 
 static int most_lines_first(const void *left, const void *right) {

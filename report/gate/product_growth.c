@@ -8,6 +8,7 @@
 #include "gate/product_pairs.h"
 
 static const double SLIGHT_SHARE = 0.01;
+enum { DEVIATIONS = 3 };
 
 struct judge {
     struct product_growth *growth;
@@ -67,6 +68,10 @@ static struct finding *product_finding(struct judge *judge, const struct rule *r
         return NULL;
     struct finding *finding = line_finding(judge->report, rule, sites);
     finding->baseline_state = BASELINE_GROWN;
+    const struct trace *trace = trace_of(run.symbolizer, sites.items[0]->stack);
+    if (!finding->callers.count && product_caller(trace))
+        LIST_ADD(finding->callers,
+                 (struct caller){product_caller(trace), finding->calls, finding->total_ns});
     LIST_ADD(judge->growth->findings, finding);
     return finding;
 }
@@ -84,8 +89,12 @@ static bool has_spread(const struct judge *judge, const struct product_pair *pai
                   all_now = amount_of(pair->now, is_any, 0);
     if (!all_before.flops || !now.flops || now.flops < SLIGHT_SHARE * judge->limits.all_flops)
         return false;
+    double pooled = (before.calls + now.calls) / (all_before.calls + all_now.calls);
+    double chance = DEVIATIONS * sqrt(fmax(0, pooled * (1 - pooled)) *
+                                      (1 / all_before.calls + 1 / all_now.calls));
     return !before.calls ||
-           (now.calls / all_now.calls > before.calls / all_before.calls + judge->limits.tolerance &&
+           (now.calls / all_now.calls >
+                before.calls / all_before.calls + fmax(judge->limits.tolerance, chance) &&
             now.flops / all_now.flops > before.flops / all_before.flops + judge->limits.tolerance);
 }
 
@@ -127,8 +136,11 @@ static void judge_alignment(struct judge *judge, const struct product_pair *pair
     FOR_EACH (line, pair->now)
         FOR_EACH (class, line->classes)
             now.flops += class->fixed_odd_flops;
+    struct amount unfollowed = amount_of(pair->now, is_as_slow, MATH_FP32);
+    struct amount doubtful = {now.calls + unfollowed.calls, .flops = now.flops + unfollowed.flops};
     struct finding *finding =
-        has_spread(judge, pair, amount_of(pair->old, may_be_odd, MATH_FP32), now)
+        now.flops && now.flops >= SLIGHT_SHARE * judge->limits.all_flops &&
+                has_spread(judge, pair, amount_of(pair->old, may_be_odd, MATH_FP32), doubtful)
             ? product_finding(judge, &slower_matmul, now.sites)
             : NULL;
     if (!finding)
@@ -158,23 +170,30 @@ struct change_of_flops {
     double before, now, slack;
 };
 
+static void add_drift(struct product_line *all, const struct product_line *line) {
+    all->grows |= line->grows, all->shrinks |= line->shrinks, all->restarts |= line->restarts;
+}
+
 static struct change_of_flops change_of(const struct product_pair *pair, struct nest_match match) {
-    enum { DEVIATIONS = 3 };
     double old_rounds = (double)nest_steady_rounds(match.old), old_spread = 0, spread = 0;
     struct change_of_flops change = {pair, amount_of(pair->old, is_any, 0).flops / old_rounds,
                                      .now = amount_of(pair->now, is_any, 0).flops / match.rounds};
-    bool grows = false;
+    struct product_line both = {0};
     FOR_EACH (line, pair->old)
-        old_spread += line->spread, grows |= line->grows;
+        old_spread += line->spread, both.start_flops += line->start_flops, add_drift(&both, line);
     FOR_EACH (line, pair->now)
-        spread += line->spread, grows |= line->grows;
-    /* A short baseline may not have shown how its sizes vary. */
-    spread = fmax(old_spread, change.now ? spread * fmin(1, change.before / change.now) : 0);
+        spread += line->spread, add_drift(&both, line);
+    /* A short baseline may not have shown how its sizes vary, and a few long inputs raise the
+     * spread as much as the mean. */
+    spread = fmax(old_spread, spread);
     change.slack = DEVIATIONS * spread * sqrt(1 / old_rounds + 1 / match.rounds);
-    /* Attention over all earlier tokens grows with the square of their number. */
+    /* What came only at first may come round again in a longer run, as an evaluation does. */
     double longer = match.rounds / old_rounds;
-    if (grows && longer > 1)
-        change.slack = (change.before + change.slack) * longer * longer - change.before;
+    change.slack += longer > 1 ? both.start_flops * (1 / old_rounds + 1 / match.rounds) : 0;
+    /* Attention over all earlier tokens grows with the square of their number. */
+    double reach = both.grows && longer > 1 ? longer : both.shrinks && longer < 1 ? 1 / longer : 1;
+    change.slack =
+        both.restarts ? INFINITY : (change.before + change.slack) * reach * reach - change.before;
     return change;
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/amounts.h"
 #include "costs/alignment.h"
 #include "frames/source.h"
 #include "gate/nests.h"
@@ -24,6 +25,14 @@ struct product_class *product_line_class(struct product_line *line, enum arithme
     return class;
 }
 
+const struct frame *product_caller(const struct trace *trace) {
+    const struct frame *end = trace->frames.items + trace->frames.count;
+    for (const struct frame *frame = trace_location(trace) + 1; frame < end; frame++)
+        if (frame->origin == ORIGIN_USER && frame->line)
+            return frame;
+    return NULL;
+}
+
 struct builder {
     product_lines lines;
     struct index by_key;
@@ -37,12 +46,15 @@ static struct product_line *line_for(struct builder *builder, const struct produ
     const char *part = trace->backward_node                            ? trace->backward_node
                        : trace->python && trace->python != trace->user ? trace->python->module
                                                                        : "";
-    uint64_t key = hash_text(frame_hash(trace_location(trace)), part);
+    const struct frame *caller = product_caller(trace);
+    uint64_t key =
+        hash_text(frame_hash(trace_location(trace)) + (caller ? frame_hash(caller) : 0), part);
     struct product_line *line = index_get(&builder->by_key, key);
     if (!line) {
         LIST_ADD(builder->lines, line = index_put(&builder->by_key, key, NEW(struct product_line)));
-        *line = (struct product_line){*loop_name_of(trace_location(trace), site->process),
-                                      .part = part};
+        *line = (struct product_line){
+            *loop_name_of(trace_location(trace), site->process), .part = part,
+            .caller = caller ? loop_name_of(caller, site->process)->code : ""};
     }
     return line;
 }
@@ -50,11 +62,14 @@ static struct product_line *line_for(struct builder *builder, const struct produ
 static void add_call(struct builder *builder, const struct census_call *call) {
     double steady = 1 - (double)call->starts[COUNT_LAUNCH] / (double)call->totals[COUNT_LAUNCH];
     FOR_EACH (site, call->sites) {
-        product_uses uses = steady > 0 ? site_product_uses(site) : (product_uses){0};
+        product_uses uses = site_product_uses(site);
         FOR_EACH (use, uses) {
             struct product_line *line = line_for(builder, use.product);
-            LIST_ADD(line->shares,
-                     (struct product_share){use.product, call, steady * (double)use.calls});
+            if (steady > 0)
+                LIST_ADD(line->shares,
+                         (struct product_share){use.product, call, steady * (double)use.calls});
+            else
+                line->start_flops += (double)use.calls * use.product->flops;
         }
     }
 }
@@ -87,23 +102,28 @@ static bool is_fixed(const struct product *product, struct index *calls, double 
             (rounds > 1 && each > 0.9 && fabs(each - round(each)) * rounds <= 1.01));
 }
 
-/* As when each token is generated from all before it. */
-static bool sizes_rise(const struct product_line *line, struct index *calls, double rounds) {
-    enum { FEWEST_RISES = 3 };
+/* Sizes rise when each token is generated from all before it, and fall in sorted data. */
+static void find_drift(struct product_line *line, struct index *calls, double rounds) {
+    enum { FEWEST_MOVES = 3, MAJORITY = 4, LEAP_FACTOR = 8 };
     for (size_t size = 0; size < PRODUCT_SIZES; size++) {
         struct index seen = {0};
-        uint64_t latest = 0, rises = 0, falls = 0;
+        uint64_t latest = 0, rises = 0, falls = 0, least_rise = UINT64_MAX, most_rise = 0;
         FOR_EACH (share, line->shares) {
             uint64_t value = share.product->sizes[size];
             if (is_fixed(share.product, calls, rounds) || !index_add(&seen, hash_mix(0, value)))
                 continue;
             rises += latest && value > latest, falls += value < latest;
+            if (latest && value > latest && !share.product->varied_sizes) {
+                least_rise = value - latest < least_rise ? value - latest : least_rise;
+                raise_to(&most_rise, value - latest);
+            }
             latest = value;
         }
-        if (rises >= FEWEST_RISES && rises >= 4 * falls)
-            return true;
+        bool grows = rises >= FEWEST_MOVES && rises >= MAJORITY * falls;
+        line->grows |= grows;
+        line->restarts |= grows && (falls || most_rise / LEAP_FACTOR > least_rise);
+        line->shrinks |= falls >= FEWEST_MOVES && falls >= MAJORITY * rises;
     }
-    return false;
 }
 
 /* The calls of one round are taken to vary together, since they share their data. */
@@ -159,7 +179,8 @@ static bool has_fixed_oddity(const struct product *product, struct index *odd_ca
 
 static void sort_into_classes(struct product_line *line, struct index *calls, double rounds) {
     struct index odd_calls = {0}, sites = {0};
-    double all_calls = 0;
+    double all_calls = 0,
+           followed_calls = 0; /* The second are of types whose alignment is followed. */
     FOR_EACH (share, line->shares) {
         odd_sizes sizes = is_odd(share.product) ? product_odd_sizes(share.product) : (odd_sizes){0};
         struct index counted = {0};
@@ -168,7 +189,10 @@ static void sort_into_classes(struct product_line *line, struct index *calls, do
                 *index_number(&odd_calls, hash_mix(0, size.value)) +=
                     (uint64_t)llround(1000 * share.calls);
         all_calls += share.calls;
+        followed_calls +=
+            arithmetic_rank(arithmetic_asked(share.product)) > MATH_FP32 ? share.calls : 0;
     }
+    all_calls = 2 * followed_calls >= all_calls ? followed_calls : all_calls;
     FOR_EACH (share, line->shares) {
         const struct product *product = share.product;
         struct product_class *class =
@@ -191,6 +215,7 @@ static int in_review_order(const void *left, const void *right) {
                               *b = *(struct product_line *const *)right;
     int order = loop_name_order(&a->place, &b->place);
     order = order ? order : strcmp(a->part, b->part);
+    order = order ? order : strcmp(a->caller, b->caller);
     return order ? order : ORDER(product_line_flops(a), product_line_flops(b));
 }
 
@@ -211,7 +236,7 @@ product_lines product_lines_of(const struct nest *nest, struct symbolizer *symbo
         struct index calls = calls_by_shape(line);
         LIST_SORT(line->shares, first_seen_first);
         sort_into_classes(line, &calls, rounds);
-        line->grows = sizes_rise(line, &calls, rounds);
+        find_drift(line, &calls, rounds);
         line->spread =
             rounds ? spread_of_sizes(line, &calls, rounds) + spread_of_calls(line, &spreads, rounds)
                    : 0;

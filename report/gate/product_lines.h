@@ -17,10 +17,13 @@ struct product_class {
 
 struct product_line {
     struct loop_name place;
-    const char *part; /* the backward node, or the library's function beneath the line; or "" */
+    const char *part;   /* the backward node, or the library's function beneath the line; or "" */
+    const char *caller; /* the text of the user's line that has called this one; or "" */
     LIST(struct product_class *) classes;
-    double spread; /* the standard deviation of its FLOPs in a round */
-    bool grows;    /* Its sizes rise as the run goes on. */
+    double spread;       /* the standard deviation of its FLOPs in a round */
+    double start_flops;  /* of the calls that come only in the warm-up */
+    bool grows, shrinks; /* as the run goes on */
+    bool restarts;       /* Its sizes rise from points that the data sets anew, as prompts do. */
 
     LIST(struct product_share {
         const struct product *product;
@@ -36,6 +39,9 @@ struct nest;
 
 /* For a nest of a run whose lines are complete. */
 product_lines product_lines_of(const struct nest *nest, struct symbolizer *symbolizer);
+
+/* The next of the user's lines beyond a trace's own; or NULL. It tells a helper's uses apart. */
+const struct frame *product_caller(const struct trace *trace);
 
 double product_line_flops(const struct product_line *line);
 

@@ -22,10 +22,14 @@ static json_t *line_json(const struct product_line *line) {
             "aligned", !class->is_odd,
             "calls", json_count((uint64_t)ceil(class->calls)),
             "flops", class->flops));
-    json_object_update_new(object, json_pack("{so* so* so* so}",
+    json_object_update_new(object, json_pack("{so* so* so* so* so* so* so* so}",
         "part", *line->part ? json_text(line->part) : NULL,
+        "caller", *line->caller ? json_text(line->caller) : NULL,
+        "start_flops", line->start_flops ? json_real(line->start_flops) : NULL,
         "spread", line->spread ? json_real(line->spread) : NULL,
         "grows", line->grows ? json_true() : NULL,
+        "shrinks", line->shrinks ? json_true() : NULL,
+        "restarts", line->restarts ? json_true() : NULL,
         "kinds", classes));
     /* clang-format on */
     return object;
@@ -59,16 +63,19 @@ static const char *parse_class(struct product_line *line, json_t *object) {
 }
 
 static const char *parse_line(struct product_line *line, json_t *object) {
-    const char *part = "", *problem = loop_name_parse(&line->place, object);
-    int grows = false;
+    const char *part = "", *caller = "", *problem = loop_name_parse(&line->place, object);
+    int grows = false, shrinks = false, restarts = false;
     json_t *classes;
     json_error_t error;
-    if (problem || json_unpack_ex(object, &error, 0, "{s?s s?F s?b so}", "part", &part, "spread",
-                                  &line->spread, "grows", &grows, "kinds", &classes) != 0)
+    if (problem || json_unpack_ex(object, &error, 0, "{s?s s?s s?F s?F s?b s?b s?b so}", "part",
+                                  &part, "caller", &caller, "start_flops", &line->start_flops,
+                                  "spread", &line->spread, "grows", &grows, "shrinks", &shrinks,
+                                  "restarts", &restarts, "kinds", &classes) != 0)
         return problem ? problem : arena_string(error.text);
-    line->part = arena_string(part), line->grows = grows;
-    if (!json_is_array(classes) || line->spread < 0)
-        return "a line of products needs a list of \"kinds\", and no negative spread";
+    line->part = arena_string(part), line->caller = arena_string(caller);
+    line->grows = grows, line->shrinks = shrinks, line->restarts = restarts;
+    if (!json_is_array(classes) || line->spread < 0 || line->start_flops < 0)
+        return "a line of products needs a list of \"kinds\", and no negative amount";
     for (size_t i = 0; i < json_array_size(classes) && !problem; i++)
         problem = parse_class(line, json_array_get(classes, i));
     return problem;

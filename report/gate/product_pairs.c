@@ -1,10 +1,11 @@
 #include "gate/product_pairs.h"
 
-enum { BY_CODE = 1, BY_FUNCTION = 2, BY_PART = 4 };
+enum { BY_CODE = 1, BY_FUNCTION = 2, BY_PART = 4, BY_CALLER = 8 };
 
 static uint64_t key_of(const struct product_line *line, unsigned likeness) {
     uint64_t key = hash_text(likeness, likeness & BY_CODE ? line->place.code : "");
     key = hash_text(key, likeness & BY_FUNCTION ? line->place.function : "");
+    key = hash_text(key, likeness & BY_CALLER ? line->caller : "");
     return hash_text(key, likeness & BY_PART ? line->part : "");
 }
 
@@ -29,8 +30,12 @@ static void pair_by(product_pairs *pairs, struct product_pair *left, unsigned li
 }
 
 product_pairs product_pairs_of(product_lines old, product_lines now) {
-    static const unsigned likenesses[] = {BY_CODE | BY_FUNCTION | BY_PART, BY_CODE | BY_PART,
-                                          BY_FUNCTION | BY_PART, BY_PART, 0};
+    static const unsigned likenesses[] = {BY_CALLER | BY_CODE | BY_FUNCTION | BY_PART,
+                                          BY_CODE | BY_FUNCTION | BY_PART,
+                                          BY_CODE | BY_PART,
+                                          BY_FUNCTION | BY_PART,
+                                          BY_PART,
+                                          0};
     product_pairs pairs = {0};
     struct product_pair *left = NEW(struct product_pair);
     *left = (struct product_pair){old, now};

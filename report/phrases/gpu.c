@@ -195,7 +195,10 @@ static const char *products_text(const struct report *report, bool in_full) {
     return arena_format(
         "Products in cuBLAS do %s%s: %s/s%s. Fused attention, cuDNN and all other kernels are not "
         "counted.",
-        text_flops(use.flops), has_steps(report->gpu) ? " a step" : "",
+        text_flops(use.flops),
+        !has_steps(report->gpu) ? ""
+        : report->stalls.count  ? " a step on average, with the stalls"
+                                : " a step",
         text_flops(1e9 * use.flops_per_ns),
         use.peak_share
             ? arena_format(", %s of the device's peak for their types", text_share(use.peak_share))

@@ -4,10 +4,11 @@
 
 static void describe(struct finding *finding, const struct flaw *flaw, const char *kernel) {
     finding->headline = arena_format(
-        "every thread of %s makes an atomic update of the same %s", kernel,
+        "the threads of %s make atomic updates of the same %s", kernel,
         flaw->addresses > 1 ? arena_format("%u addresses", flaw->addresses) : "address");
     finding->evidence = flaw->doubt ? "that is a small part of the kernel's work"
-                                    : "the memory takes these updates one after the other";
+                                    : "the memory takes these updates one after the other, unless "
+                                      "a test on the data keeps most threads from them";
     finding->advice = "add up within the block first, with __shfl_down_sync() or cub::BlockReduce, "
                       "and let one thread of each block make the atomic. A sum of floats then "
                       "rounds differently.";
@@ -34,7 +35,8 @@ const struct rule contended_atomics = {
     .fires =
         "Most threads of a warp make an atomic on at most four addresses, which depend neither "
         "on the block nor on loaded data. It is a warning in a run whose GPU time is long "
-        "enough for that many, and otherwise a note. Atomics on a single integer are left "
+        "enough for that many, and a note where there is no time. Atomics on a single integer are "
+        "left "
         "out, since the assembler joins those of a warp.",
     .fix = "Reduce within the warp and the block, and make one atomic for each block.",
     .caveat = "A histogram whose data falls into few bins is as slow, and is not found. An atomic "

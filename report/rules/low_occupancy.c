@@ -61,7 +61,7 @@ static void describe(const struct analysed_run *run, struct finding *finding) {
         (most_threads(site) / 2 + occupancy.block_threads - 1) / occupancy.block_threads;
     finding->advice =
         has_small_blocks(occupancy)
-            ? "launch blocks of 128 or 256 threads, and as many times fewer."
+            ? "launch blocks of 128 or 256 threads, and shrink the grid by the same factor."
         : is_bound_by_registers(occupancy)
             ? arena_format("registers set the limit. Try __launch_bounds__(%u, %u), and keep it "
                            "only if it is faster: it may make the kernel spill.",

@@ -16,18 +16,23 @@ static bool is_named_plain(const char *kernel) {
     return contains_any(kernel, marks) && !kernel_uses_tensor_cores(kernel);
 }
 
-/* Tensor cores do nothing for a product that waits for memory or is over in a moment. One that
- * beats the peak of fp32 has them after all. */
-static bool could_gain(const struct analysed_run *run, const struct matmul *matmul) {
-    enum { LEAST_NS = 10 * 1000 };
+/* Tensor cores do nothing for a product that waits for memory. */
+static bool asks_for_plain(const struct analysed_run *run, const struct matmul *matmul) {
     const struct product *product = matmul->product;
     return matmul->type == MATH_FP32 && better_type(matmul->card) != MATH_FP32 &&
            !product_is_pedantic(product) && matmul_is_callers_own(run, matmul) &&
            !product_is_bound_by_memory(product, matmul->card, MATH_FP32) &&
-           matmul_call_ns(matmul) >= LEAST_NS &&
-           1.25 * matmul_call_ns(matmul) >= product_least_ns(product, matmul->card, MATH_FP32) &&
            (!(product->kind.flags & (PRODUCT_MODE_UNKNOWN | PRODUCT_TENSOR_ALGORITHM)) ||
             is_named_plain(kernel_name(run->symbolizer, matmul->site)));
+}
+
+/* Nor do they for one that is over in a moment. One that beats the peak of fp32 has them after all.
+ */
+static bool could_gain(const struct analysed_run *run, const struct matmul *matmul) {
+    enum { LEAST_NS = 10 * 1000 };
+    return matmul_call_ns(matmul) >= LEAST_NS && asks_for_plain(run, matmul) &&
+           1.25 * matmul_call_ns(matmul) >=
+               product_least_ns(matmul->product, matmul->card, MATH_FP32);
 }
 
 static const char *half_advice(const struct finding *finding, struct card card) {
@@ -57,7 +62,7 @@ static const char *tf32_advice(const struct finding *finding, const struct produ
 static void advise(struct finding *finding, struct card card, const char *tf32) {
     finding->advice =
         better_type(card) == MATH_TF32
-            ? arena_format("%s, which saves what is given here. To gain more, %s. Both change the "
+            ? arena_format("%s; the bound below is for that. To gain more, %s. Both change the "
                            "results: TF32 rounds the inputs to 10 bits, and bfloat16 to 7.",
                            tf32, half_advice(finding, card))
             : arena_format("%s; TF32 gains nothing on this GPU. That changes the results, since "
@@ -102,6 +107,53 @@ static struct finding *find_products(const struct analysed_run *run, charge_list
     return finding;
 }
 
+/* A graph is timed as a whole. Its products take at least as long as the peak of fp32 allows, and
+ * at most all of its time. */
+static struct finding *find_in_graphs(const struct analysed_run *run, charge_list busy) {
+    static const double LEAST_PART = 0.25;
+    struct account slow = {0};
+    const struct matmul *largest = NULL;
+    FOR_EACH (charge, busy) {
+        const struct site *site = charge->site;
+        const struct timeline *timeline = timelines_get(run->timelines, site->process);
+        double plain_ns = 0, better_ns = 0, ns = (double)timeline_site_gpu_ns(timeline, site);
+        const struct matmul *lead = NULL;
+        for (size_t i = 0; site->graph && ns && i < site->graph->products.count; i++) {
+            const struct product *product = site->graph->products.items[i];
+            matmul_list list = matmuls_at(run->matmuls, product->sites.items[0]);
+            FOR_EACH (matmul, list) {
+                if (matmul->product != product || matmul->timed_calls ||
+                    !asks_for_plain(run, matmul))
+                    continue;
+                plain_ns += product_least_ns(product, matmul->card, MATH_FP32);
+                better_ns += product_least_ns(product, matmul->card, better_type(matmul->card));
+                lead = !lead || product->flops > lead->product->flops ? matmul : lead;
+            }
+        }
+        double part = lead ? plain_ns * (double)site_work_calls(site) / ns : 0;
+        if (part < LEAST_PART || part > 1)
+            continue;
+        slow_work_add(&slow, charge, part, 1 - (1 - part * better_ns / plain_ns) / part);
+        largest = largest ? largest : lead;
+    }
+    struct finding *finding =
+        largest ? busy_finding_of(&no_tensor_cores, run, slow.charges,
+                                  largest->product->kind.flags & PRODUCT_TF32_FORBIDDEN)
+                : NULL;
+    if (!finding)
+        return NULL;
+    finding->headline = arena_format("products in plain fp32 inside a graph take at least %s",
+                                     busy_finding_share(run, finding));
+    finding->calls = 0;
+    FOR_EACH (site, finding->sites)
+        finding->calls += site_work_calls(site);
+    const struct trace *captured = trace_of(run->symbolizer, largest->site->stack);
+    busy_finding_explain(finding, arena_format("the largest was captured at %s",
+                                               wording_line(trace_location(captured))));
+    advise(finding, largest->card, tf32_advice(finding, largest->product));
+    return finding;
+}
+
 /* cuDNN's calls are not followed, so the names must tell. If any convolution has tensor cores,
  * they are allowed, and cuDNN has found the others no faster with them. */
 static struct finding *find_convolutions(const struct analysed_run *run, charge_list busy) {
@@ -137,7 +189,8 @@ static struct finding *find_convolutions(const struct analysed_run *run, charge_
 
 static finding_list find(const struct analysed_run *run) {
     charge_list busy = busy_charges_of(run);
-    struct finding *found[] = {find_products(run, busy), find_convolutions(run, busy)};
+    struct finding *found[] = {find_products(run, busy), find_in_graphs(run, busy),
+                               find_convolutions(run, busy)};
     finding_list findings = {0};
     for (size_t i = 0; i < COUNT_OF(found); i++)
         if (found[i])
@@ -153,6 +206,8 @@ const struct rule no_tensor_cores = {
         "and sixteen times in bfloat16, but cuBLAS and PyTorch use them only when asked.",
     .fires = "Products in fp32 that are bound by arithmetic, and not by memory, could save a "
              "twentieth of a step at the device's peak in TF32. From a tenth it is a warning. "
+             "Inside a graph that is timed as a whole, they must fill a quarter of it even at the "
+             "peak of fp32. "
              "Convolutions are told by the names of cuDNN's kernels, and their bound is all their "
              "time. Products in fp64, in a pedantic mode or inside cuSOLVER are left alone.",
     .fix = "Allow TF32, or compute in bfloat16 or float16.",

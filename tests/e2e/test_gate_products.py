@@ -123,3 +123,42 @@ def test_a_baseline_without_products_fails_none_and_says_so(tmp_path):
 def test_a_damaged_product_is_refused(wrong, tmp_path):
     baseline = edited(tmp_path, lambda s: s["loops"][0]["products"][0]["kinds"][0].update(wrong))
     assert_refused(cudaspy("check", "--baseline", baseline, run_of("")), "loops")
+
+
+def varied(scenario, **settings):
+    run = preload(build("varied_products.c", *SIMULATED, "-lm", "-O1"), scenario, **settings)
+    assert run.returncode == 0, run.stderr
+    return run.folder
+
+
+def varied_baseline(scenario, **settings):
+    path = (folder := varied(scenario, **settings)) / "baseline.json"
+    assert cudaspy("baseline", "-o", path, folder).returncode == 0
+    return path
+
+
+@pytest.mark.parametrize(
+    ("scenario", "changes"),
+    [
+        ("last_batch", [{"LAST": 37}, {"LAST": 37, "STEPS": 200}]),
+        ("evaluation", [{"STEPS": steps} for steps in (20, 101, 300, 1000)]),
+        ("sorted", [{"STEPS": steps} for steps in (10, 20, 200)]),
+        ("requests", [{"SEED": seed} for seed in range(3, 15)]),
+        ("long_tail", [{"SEED": seed} for seed in range(3, 23)]),
+        ("mixture", [{"SEED": seed, "STEPS": 20} for seed in range(3, 33)]),
+    ],
+)
+def test_the_same_code_passes_on_other_data(scenario, changes):
+    baseline = varied_baseline(scenario, SEED=2)
+    assert [change for change in changes if verdict(baseline, varied(scenario, **change))] == []
+
+
+@pytest.mark.parametrize(("scenario", "mark"), [("evaluation", "training"), ("mixture", "mixture")])
+def test_lost_alignment_shows_beside_fp32_in_the_same_helper_with_its_caller(scenario, mark):
+    baseline = varied_baseline(scenario, EVERY=20)
+    folder = varied(scenario, EVERY=20, WIDTH=1023)
+    done = cudaspy("check", "--format", "json", "--baseline", baseline, folder)
+    (finding,) = [f for f in json.loads(done.stdout)["findings"] if f["fails_gate"]]
+    assert "lost their alignment" in finding["message"]
+    callers = [place(caller["frame"]) for caller in finding["callers"]]
+    assert callers == [marked("varied_products.c", f"site: {mark}")]

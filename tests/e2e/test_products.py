@@ -1,6 +1,7 @@
 """The products of a run, and the rules about a GPU that is busy."""
 
 import functools
+import json
 import sys
 
 import pytest
@@ -238,3 +239,20 @@ def test_a_large_blocking_copy_needs_pinned_memory():
     finding = found(scenario("download", "pageable"))["pageable-async-copy"]
     assert place(finding["site"]) == at("download", "busy_kernels.c") and finding["saving_ns"]
     assert severities(scenario("download", "pinned")) == {}
+
+
+def test_fp32_inside_a_graph_is_found_though_its_kernels_have_no_time():
+    slow, fixed = model("type=fp32 graph=yes"), model("type=tf32 graph=yes")
+    finding = found(slow)["no-tensor-cores"]
+    assert "inside a graph take at least" in finding["message"]
+    assert "captured at " in finding["evidence"] and f":{at('head')[1]}" in finding["evidence"]
+    times = [run.report["graphs"][0]["gpu_ns"] for run in (slow, fixed)]
+    assert finding["saving_ns"] >= 0.9 * (times[0] - times[1]) and finding["calls"] == 20
+    assert "no-tensor-cores" not in found(fixed)
+
+
+def test_diff_sees_a_finding_about_work_go():
+    folders = model("type=fp32").folder, model().folder
+    assert "fixed: no-tensor-cores" in cudaspy("diff", *folders).stdout
+    fixed = json.loads(cudaspy("diff", "--format", "json", *folders).stdout)["fixed"]
+    assert "no-tensor-cores" in [entry["rule"] for entry in fixed]
