@@ -7,6 +7,7 @@ endif()
 
 option(BUILD_TESTING "Build the tests" ON)
 option(CUDASPY_DEMOS "Build the demos" ON)
+option(CUDASPY_REPORTER "Build the cudaspy command; without it, only the shim is built" ON)
 option(CUDASPY_QUICK "Use no CUDA toolkit, and keep only the quick tests" OFF)
 option(CUDASPY_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -22,12 +23,15 @@ if(CUDASPY_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>)
 endif()
 
+# The two are laid out as they are when installed, because each finds the other by a relative path.
 add_subdirectory(shim)
+set_target_properties(cudaspy_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(NOT CUDASPY_REPORTER)
+  return()
+endif()
+
 add_subdirectory(report)
 add_subdirectory(packaging)
-
-# Laid out as they are when installed, because each finds the other by a relative path.
-set_target_properties(cudaspy_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set_target_properties(cudaspy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python)
 foreach(package cudaspy pytest_cudaspy)

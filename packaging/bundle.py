@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-LINKED = ("libdw.so", "libelf.so", "libjansson.so", "libcapstone.so")
+LINKED = ("libdw.so", "libelf.so", "libjansson.so", "libcapstone.so", "libz.so")
 GLIBC = re.compile(r"(libc|libm|libdl|librt|libpthread|ld-linux-x86-64)\.so\.\d")
 # Version 3 of the LGPL is a supplement to this text, and requires a copy of it.
 GPL_3 = Path("/usr/share/common-licenses/GPL-3")

@@ -33,7 +33,7 @@ _cudaspy() {
     elif [[ $option == --format ]]; then
         local formats
         formats=$("$program" --help | sed -n 's/^Formats://p' | tr -d ,.)
-        [[ $verb == inspect ]] && formats=${formats/ perfetto/}
+        [[ $verb == inspect ]] && formats=${formats/ perfetto pprof/}
         [[ $verb == inspect ]] && formats=${formats/ html/} && formats=${formats/ folded/}
         _cudaspy_offer "$formats" "$word"
     elif [[ $option == --fail-on ]]; then

@@ -13,7 +13,7 @@ formats=($($program --help | sed -n 's/^Formats: //p' | tr -d ,.))
 case $verb in
 explain) formats=(text markdown) ;;
 diff) formats=(text json) ;;
-inspect) formats=(${formats:#(html|folded|perfetto)}) ;;
+inspect) formats=(${formats:#(html|folded|perfetto|pprof)}) ;;
 esac
 
 for line in ${(f)"$($program $verb --help 2>/dev/null)"}; do

@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(REPORT_LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf jansson capstone)
+pkg_check_modules(REPORT_LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf jansson capstone zlib)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c render/*/*.c arch/${CMAKE_SYSTEM_PROCESSOR}/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")

@@ -2,7 +2,8 @@
 
 from ._errors import BlindSpot, LimitExceeded
 from ._limit import limit
+from ._notebook import load_ipython_extension
 from ._profile import profile
 from ._region import region
 
-__all__ = ["BlindSpot", "LimitExceeded", "limit", "profile", "region"]
+__all__ = ["BlindSpot", "LimitExceeded", "limit", "load_ipython_extension", "profile", "region"]

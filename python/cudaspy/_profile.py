@@ -7,6 +7,7 @@ from contextlib import closing
 from types import TracebackType
 from typing import Any
 
+from ._peak import Peak
 from ._reporter import Snapshot, analyse
 from ._shim import KINDS
 from ._sight import Sight
@@ -32,6 +33,7 @@ class profile:
         self._report = None
         self._sight = Sight()
         self._start = Snapshot()
+        self._peak = Peak(0)  # which has the shim keep the block's own
         return self
 
     def __exit__(
@@ -42,6 +44,7 @@ class profile:
     ) -> None:
         start, self._start = self._start, None
         assert start
+        self._peak.end()
         with closing(start), closing(Snapshot()) as end:
             arguments = ("report", "--since", start.path, end.path)
             self._report = analyse(*arguments, snapshots=[start, end])

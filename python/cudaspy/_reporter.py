@@ -6,10 +6,15 @@ import json
 import os
 import subprocess
 import tempfile
-from typing import Any
+from collections.abc import Iterable
+from typing import IO, Any
 
 from ._installation import PACKAGE, installed
 from ._shim import shim
+
+
+def path_of(file: IO[bytes]) -> str:
+    return f"/proc/self/fd/{file.fileno()}"
 
 
 class Snapshot:
@@ -17,7 +22,7 @@ class Snapshot:
 
     def __init__(self) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
-        self.path = f"/proc/self/fd/{self.file.fileno()}"
+        self.path = path_of(self.file)
         if error := shim.cudaspy_write_snapshot(self.file.fileno()):
             self.file.close()
             raise OSError(error, f"cudaspy cannot copy its profile: {os.strerror(error)}")
@@ -37,16 +42,22 @@ def _environment() -> dict[str, str]:
     return {**kept, "CUDASPY_NOT_MINE": ":".join(not_mine)}
 
 
-def analyse(*arguments: str, snapshots: list[Snapshot]) -> dict[str, Any]:
-    """The JSON report. `snapshots` are those that the arguments name."""
+def render(form: str, *arguments: str, files: Iterable[IO[bytes]]) -> str:
+    """A report in that format. `files` are those that the arguments name."""
     done = subprocess.run(
-        [installed("bin/cudaspy"), *arguments, "--format", "json"],
+        [installed("bin/cudaspy"), *arguments, "--format", form],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         env=_environment(),
-        pass_fds=[snapshot.file.fileno() for snapshot in snapshots],
+        pass_fds=[file.fileno() for file in files],
     )
     if not done.stdout:
         raise OSError(f"the reporter ended with {done.returncode}: {os.fsdecode(done.stderr)}")
-    report: dict[str, Any] = json.loads(done.stdout)
+    return done.stdout.decode()
+
+
+def analyse(*arguments: str, snapshots: list[Snapshot]) -> dict[str, Any]:
+    """The JSON report."""
+    text = render("json", *arguments, files=[snapshot.file for snapshot in snapshots])
+    report: dict[str, Any] = json.loads(text)
     return report

@@ -35,6 +35,7 @@ struct report *analyse(const struct run *run, struct analysis_options options) {
     report->options = options;
     report->symbolizer = NEW(struct symbolizer);
     report->symbolizer->ownership.claims = options.claims;
+    report->symbolizer->cells = options.cells;
     report->is_simulated = run->flags & PROFILE_SIMULATED;
     report->span_ns = processes_span_ns(run_processes(run));
     FOR_EACH (api, run->apis) {

@@ -18,6 +18,7 @@ struct analysis_options {
     const struct suppressions *suppressions; /* NULL for none */
     const struct rule *const *rules;         /* NULL for all */
     struct code_claims claims;
+    const struct index *cells; /* see frames/cells.h; may be NULL */
     struct step_wish step;
     const struct inspection *inspection; /* of files, to go with an empty run; or NULL */
     bool has_baseline;

@@ -4,6 +4,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "frames/cells.h"
 
 static string_list paths_in_variable(const char *name) {
     string_list paths = {0};
@@ -47,6 +48,7 @@ struct analysis_options analysis_from_options(const struct options *options,
     const char *step = options->step ? options->step : getenv("CUDASPY_STEP");
     return (struct analysis_options){
         .suppressions = gate->suppressions,
+        .cells = options->cells ? cells_read(options->cells) : NULL,
         .has_baseline = gate->baseline != NULL,
         .step = step && *step    ? step_named(step)
                 : gate->baseline ? gate->baseline->steps

@@ -20,7 +20,7 @@ struct report *inspect_operands(const struct options *options, const struct gate
 
 int verb_inspect(const struct options *options) {
     renderer *render = renderer_named(options->format);
-    if (render == render_folded || render == render_html || render == render_perfetto)
+    if (render == render_folded || render == render_html || renderer_is_binary(render))
         fail("inspect has no format '%s', which shows the calls of a run", options->format);
     if (!options->operands.count)
         fail("inspect needs an executable, a library, a cubin or a PTX file");

@@ -30,6 +30,8 @@ static const struct flag {
      "only the calls after this earlier copy of the profile"},
     {"last", 0, TAKES_SINCE, "TIME", offsetof(struct options, last),
      "only the most recent calls, such as those of 30s or 5m"},
+    {"cells", 0, TAKES_SINCE, "FILE", offsetof(struct options, cells),
+     "take the text of Python code that is in no file from this JSON"},
     {"interval", 0, TAKES_REFRESH, "TIME", offsetof(struct options, interval),
      "how often to refresh, and how far to look back (default 1s)"},
     {"count", 0, TAKES_REFRESH, "N", offsetof(struct options, count),

@@ -29,7 +29,7 @@ enum option_set {
 
 struct options {
     const char *output, *format;
-    const char *since, *last;
+    const char *since, *last, *cells;
     const char *interval, *count;
     const char *fail_on, *baseline, *suppressions, *tolerance, *max_slowdown, *step;
     string_list mine, not_mine, limits;

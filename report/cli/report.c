@@ -17,8 +17,10 @@ struct report *report_on(struct run *run, const struct options *options, const s
 
 void write_report(const struct options *options, renderer *render, const struct report *report) {
     bool is_to_file = options->output && !output_is_standard(options->output);
-    if (render == render_perfetto && !is_to_file && isatty(STDOUT_FILENO))
-        fail("a Perfetto trace is not text; name a file for it, as in -o run.pftrace");
+    if (renderer_is_binary(render) && !is_to_file && isatty(STDOUT_FILENO))
+        fail("%s is not text; name a file for it, as in -o run.%s",
+             render == render_pprof ? "a pprof profile" : "a Perfetto trace",
+             render == render_pprof ? "pprof" : "pftrace");
     struct output *out = (render == render_perfetto ? output_begin_stream
                                                     : output_begin)(options->output, STDOUT_FILENO);
     out->shows_all = options->shows_all;

@@ -211,9 +211,11 @@ int verb_run(const struct options *options) {
     job->writes_file = names_a_report(options->output);
     if (job->writes_file)
         output_require_writable(options->output);
-    else if (job->render == render_perfetto) /* The command's own messages would spoil it. */
-        fail("run reports on standard error, which is no place for a trace; name a file for it, as "
-             "in -o run.pftrace");
+    else if (renderer_is_binary(job->render)) /* The command's own messages would spoil it. */
+        fail("run reports on standard error, which is no place for a trace or a profile; name a "
+             "file for it, as "
+             "in -o run.%s",
+             job->render == render_pprof ? "pprof" : "pftrace");
     runs_name(job->run.name, getpid());
     job->run.place = job_place_of(getenv);
     const char *wanted =

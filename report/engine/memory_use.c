@@ -22,8 +22,35 @@ static const char *pool_of(const struct trace *trace) {
     return NULL;
 }
 
+/* The user's next line outwards, if the trace's own calls CUDA from a function that is named for
+ * allocating. */
+static const struct frame *caller_of_wrapper(const struct trace *trace) {
+    const struct frame *end = trace->frames.items + trace->frames.count;
+    if (trace->site != trace->user || !trace->site->function || trace->site->is_python ||
+        !strcasestr(trace->site->function, "alloc"))
+        return NULL;
+    for (const struct frame *frame = trace->site + 1; frame < end; frame++)
+        if (frame->origin == ORIGIN_USER && frame->line &&
+            !(frame->function && strcasestr(frame->function, "alloc")))
+            return frame;
+    return NULL;
+}
+
+/* A program's own allocator stands for all its uses, so its caller is the line. */
+static const struct trace *trace_of_holder(struct symbolizer *symbolizer,
+                                           const struct holder *holder) {
+    const struct trace *trace = trace_of(symbolizer, holder->stack);
+    const struct frame *caller = caller_of_wrapper(trace);
+    if (!caller)
+        return trace;
+    struct trace *outer = memcpy(NEW(struct trace), trace, sizeof *trace);
+    outer->site = outer->user = caller;
+    outer->own = outer->unrefined = outer;
+    return outer;
+}
+
 struct held_line held_line_of(struct symbolizer *symbolizer, const struct holder *holder) {
-    const struct trace *trace = holder->stack ? trace_of(symbolizer, holder->stack) : NULL;
+    const struct trace *trace = holder->stack ? trace_of_holder(symbolizer, holder) : NULL;
     return (struct held_line){holder->space, trace,
                               .pool = trace && !holder->is_tensors ? pool_of(trace) : NULL};
 }
@@ -75,7 +102,7 @@ held_lines held_lines_at(struct symbolizer *symbolizer, const struct space *spac
 static void add_growing(struct grouping *grouping, const struct space *space,
                         const struct steps *steps) {
     FOR_EACH (holder, space->holders) {
-        struct trend trend = trend_of(holder, steps);
+        struct trend trend = trend_of(grouping->symbolizer, holder, steps);
         if (!trend.kind)
             continue;
         struct held_line *line = add_holder(grouping, holder, MOMENT_PEAK);

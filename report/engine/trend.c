@@ -3,8 +3,23 @@
 #include <math.h>
 
 #include "base/amounts.h"
+#include "engine/sequel.h"
 
-enum { QUARTERS = 4, FEWEST_PERIODS = 8, FEWEST_STEPS = 8 };
+enum { QUARTERS = 4, FEWEST_ALLOCATIONS = 8, FEWEST_STEPS = 8 };
+
+/* A holder's periods, from one of them to the last. */
+struct stretch {
+    const struct holder *holder;
+    const struct holder_period *first, *last;
+    size_t count;
+    uint64_t allocations;
+};
+
+static struct stretch stretch_from(const struct holder *holder, size_t first) {
+    size_t all = holder->history.count;
+    return (struct stretch){holder, &holder->history.items[first], &holder->history.items[all - 1],
+                            all - first, holder->allocations * (all - first) / all};
+}
 
 typedef uint64_t period_value(const struct holder_period *period);
 
@@ -20,41 +35,58 @@ static uint64_t top_bytes(const struct holder_period *period) {
     return period->most_bytes;
 }
 
-static size_t quarter_start(const struct holder *holder, size_t quarter) {
-    return holder->history.count * quarter / QUARTERS;
-}
-
 /* One fall anywhere, as when a list is emptied after an epoch, ends a rise. */
-static bool rises(const struct holder *holder, period_value *value) {
-    const struct holder_period *periods = holder->history.items;
-    size_t count = holder->history.count;
+static bool rises(struct stretch stretch, period_value *value) {
+    enum { FEWEST_PERIODS = 3 };
+    size_t parts = stretch.count < QUARTERS ? stretch.count : QUARTERS;
     uint64_t before = 0;
-    for (size_t quarter = 0; quarter < QUARTERS; quarter++) {
+    for (size_t part = 0; part < parts; part++) {
         uint64_t least = UINT64_MAX;
-        for (size_t i = quarter_start(holder, quarter); i < quarter_start(holder, quarter + 1); i++)
-            least = value(&periods[i]) < least ? value(&periods[i]) : least;
-        if (least == UINT64_MAX || (quarter && least <= before))
+        for (size_t i = stretch.count * part / parts; i < stretch.count * (part + 1) / parts; i++)
+            least = value(&stretch.first[i]) < least ? value(&stretch.first[i]) : least;
+        if (part && least <= before)
             return false;
         before = least;
     }
-    return value(&periods[count - 1]) > value(&periods[count - 3]);
+    return stretch.count >= FEWEST_PERIODS && value(stretch.last) > value(stretch.last - 2);
+}
+
+static bool piles_up(struct stretch stretch) {
+    return rises(stretch, floor_blocks) && rises(stretch, floor_bytes);
+}
+
+/* A leak may begin late. Unlike a list's last epoch, it then leaves all earlier levels far behind.
+ */
+static struct stretch latest_rise(const struct holder *holder) {
+    const struct holder_period *periods = holder->history.items;
+    size_t first = holder->history.count - 1;
+    while (first && periods[first - 1].floor.blocks < periods[first].floor.blocks)
+        first--;
+    uint64_t earlier_bytes = 0;
+    for (size_t i = 0; i < first; i++)
+        raise_to(&earlier_bytes, periods[i].most_bytes);
+    struct stretch late = stretch_from(holder, first);
+    bool is_new = late.last->floor.bytes > 2 * earlier_bytes &&
+                  late.last->floor.blocks >= late.first->floor.blocks + FEWEST_ALLOCATIONS;
+    return is_new && piles_up(late) ? late : stretch_from(holder, 0);
 }
 
 static double slope(const struct holder_period *from, const struct holder_period *to,
-                    period_value *value, uint64_t end_progress) {
+                    period_value *value) {
     return (double)less(value(to), value(from)) /
-           fmax(1, (double)less(end_progress, from->progress));
+           fmax(1, (double)less(to->progress, from->progress));
+}
+
+/* Its first periods may hold a warm-up, or the time before the leak. */
+static const struct holder_period *settled(struct stretch stretch) {
+    return stretch.first + (stretch.count + QUARTERS - 1) / QUARTERS;
 }
 
 /* A cache that is filled by chance takes in less and less. */
-static bool keeps_its_pace(const struct holder *holder, period_value *value) {
-    const struct holder_period *periods = holder->history.items;
-    const struct holder_period *first = &periods[quarter_start(holder, 1)],
-                               *middle =
-                                   &periods[(quarter_start(holder, 1) + holder->history.count) / 2],
-                               *last = &periods[holder->history.count - 1];
-    return slope(middle, last, value, last->progress) >=
-           0.6 * slope(first, middle, value, middle->progress);
+static bool keeps_its_pace(struct stretch stretch, period_value *value) {
+    const struct holder_period *first = settled(stretch),
+                               *middle = first + (stretch.last - first) / 2;
+    return slope(middle, stretch.last, value) >= 0.6 * slope(first, middle, value);
 }
 
 /* How many of the recent steps had begun by then. */
@@ -77,40 +109,48 @@ static bool is_freed_in_time(const struct holder *holder) {
     return holder->halved_progress && less(end, holder->halved_progress) > end / NOTABLE_DIVISOR;
 }
 
-static uint64_t launches_meanwhile(const struct holder *holder) {
-    return less(holder->last_progress, holder->history.items[0].progress);
+static uint64_t launches_in(struct stretch stretch) {
+    return less(stretch.holder->last_progress, stretch.first->progress);
 }
 
 /* Weights come with no launch, or with one or two that fill them. */
-static bool is_beside_work(const struct holder *holder) {
+static bool is_beside_work(struct stretch stretch) {
     enum { LAUNCHES_TO_A_BLOCK = 3 };
-    return launches_meanwhile(holder) >= LAUNCHES_TO_A_BLOCK * holder->allocations;
+    return launches_in(stretch) >= LAUNCHES_TO_A_BLOCK * stretch.allocations;
 }
 
-static bool lasts(const struct holder *holder, const struct steps *steps) {
-    enum { PAUSES = 3, LEAST_PART_DIVISOR = 10, SLIGHT_DIVISOR = 20 };
-    uint64_t span = launches_meanwhile(holder), end = holder->space->progress;
-    uint64_t after = less(end, holder->last_progress);
-    if (span < FEWEST_STEPS || span < end / LEAST_PART_DIVISOR)
+/* To the end of the run, or of its steps: something else may follow those, such as an evaluation.
+ */
+static bool lasts(struct stretch stretch, const struct steps *steps) {
+    enum { PAUSES = 3, LEAST_PART_DIVISOR = 10 };
+    const struct holder *holder = stretch.holder;
+    uint64_t span = launches_in(stretch), end = holder->space->progress;
+    if (span < end / LEAST_PART_DIVISOR)
         return false;
-    if (after <= PAUSES * span / holder->allocations)
+    if (less(end, holder->last_progress) <= PAUSES * span / stretch.allocations)
         return true;
-    if (!steps)
-        return after <= span / SLIGHT_DIVISOR;
-    /* Something else may follow the steps, such as a last evaluation. */
-    size_t begun = steps_begun(steps, holder->last_ns);
-    size_t covered = begun - steps_begun(steps, holder->history.items[0].start_ns);
-    return is_beside_work(holder) && covered >= FEWEST_STEPS &&
-           steps->recent.count - begun <= 1 + PAUSES * covered / holder->allocations;
+    size_t begun = steps ? steps_begun(steps, holder->last_ns) : 0;
+    size_t covered = steps ? begun - steps_begun(steps, stretch.first->start_ns) : 0;
+    return is_beside_work(stretch) && covered >= FEWEST_STEPS &&
+           steps->recent.count - begun <= 1 + PAUSES * covered / stretch.allocations;
 }
 
-/* The steps are counted where the ring has them, and otherwise judged by their usual length. */
-static double bytes_of_a_step(const struct holder *holder, const struct steps *steps) {
-    const struct holder_period *periods = holder->history.items;
-    const struct holder_period *last = &periods[holder->history.count - 1];
+/* For a pile that has stopped before the end. Another thread may only have outlasted its own. */
+static enum trend_kind kind_of_ended(struct symbolizer *symbolizer, struct stretch stretch) {
+    struct sequel sequel = sequel_of(symbolizer, stretch.holder, stretch.first->start_ns);
+    if (sequel.goes_on || sequel.own_launches < stretch.allocations)
+        return TREND_LEVEL;
+    return !sequel.has_new_work      ? TREND_PILES_UP
+           : is_beside_work(stretch) ? TREND_COLLECTED
+                                     : TREND_LEVEL;
+}
+
+/* The steps are counted where the ring has them, and otherwise judged by their usual length. A
+ * buffer that is freed again leaves nothing, however it grows. */
+static double bytes_of_a_step(struct stretch stretch, const struct steps *steps) {
+    const struct holder_period *last = stretch.last;
     size_t end = steps_begun(steps, last->start_ns);
-    for (const struct holder_period *from = &periods[quarter_start(holder, 1)]; from < last;
-         from++) {
+    for (const struct holder_period *from = settled(stretch); from < last; from++) {
         size_t begun = steps_begun(steps, from->start_ns);
         if (begun && end > begun)
             return (double)less(last->floor.bytes, from->floor.bytes) / (double)(end - begun);
@@ -118,34 +158,39 @@ static double bytes_of_a_step(const struct holder *holder, const struct steps *s
     const struct step *first = steps->recent.items, *latest = first + steps->recent.count - 1;
     double step_ns =
         (double)(latest->start_ns + latest->ns - first->start_ns) / (double)steps->recent.count;
-    const struct holder_period *from = &periods[quarter_start(holder, 1)];
+    const struct holder_period *from = settled(stretch);
     return !steps_are_all_recent(steps) && last->start_ns > from->start_ns
                ? (double)less(last->floor.bytes, from->floor.bytes) * step_ns /
                      (double)(last->start_ns - from->start_ns)
                : 0;
 }
 
-struct trend trend_of(const struct holder *holder, const struct steps *steps) {
-    if (holder->history.count < QUARTERS || !holder->stack)
+struct trend trend_of(struct symbolizer *symbolizer, const struct holder *holder,
+                      const struct steps *steps) {
+    if (!holder->history.count || !holder->stack)
         return (struct trend){0};
-    const struct holder_period *first = holder->history.items,
-                               *last = first + holder->history.count - 1;
-    bool piles_up = rises(holder, floor_blocks) && rises(holder, floor_bytes);
-    period_value *value = piles_up ? floor_bytes : top_bytes;
-    struct trend trend = {.has_piled_up = piles_up,
-                          .has_risen = piles_up || rises(holder, top_bytes),
-                          .is_beside_work = is_beside_work(holder)};
-    if (!trend.has_risen || holder->history.count < FEWEST_PERIODS ||
-        !keeps_its_pace(holder, value) || is_freed_in_time(holder) || !lasts(holder, steps))
+    struct stretch stretch = latest_rise(holder);
+    bool piles = piles_up(stretch), has_risen = piles || rises(stretch, top_bytes);
+    period_value *value = piles ? floor_bytes : top_bytes;
+    struct trend trend = {.has_piled_up = piles, .is_beside_work = is_beside_work(stretch)};
+    if (!has_risen || is_freed_in_time(holder) || !launches_in(stretch))
         return trend;
-    trend.kind = piles_up ? TREND_PILES_UP : TREND_SWELLS;
-    trend.bytes = less(holder->most_bytes, piles_up ? first->floor.bytes : first->most_bytes);
-    /* A buffer that is freed again leaves nothing, however it grows. */
-    trend.step_bytes = steps ? bytes_of_a_step(holder, steps) : 0;
-    trend.block_bytes = piles_up
-                            ? (double)less(last->floor.bytes, first->floor.bytes) /
-                                  fmax(1, (double)less(last->floor.blocks, first->floor.blocks))
-                            : 0;
+    bool is_lasting = lasts(stretch, steps);
+    trend.may_go_on = is_lasting || trend.is_beside_work;
+    if (stretch.allocations < FEWEST_ALLOCATIONS || launches_in(stretch) < FEWEST_STEPS ||
+        !keeps_its_pace(stretch, value))
+        return trend;
+    trend.kind = is_lasting ? (piles ? TREND_PILES_UP : TREND_SWELLS)
+                 : piles    ? kind_of_ended(symbolizer, stretch)
+                            : TREND_LEVEL;
+    trend.may_go_on |= trend.kind != TREND_LEVEL;
+    uint64_t kept_bytes = less(stretch.last->floor.bytes, stretch.first->floor.bytes);
+    trend.bytes = piles ? less(holder->most_bytes, stretch.first->floor.bytes) : kept_bytes;
+    trend.step_bytes = steps && is_lasting ? bytes_of_a_step(stretch, steps) : 0;
+    trend.block_bytes =
+        piles ? (double)kept_bytes /
+                    fmax(1, (double)less(stretch.last->floor.blocks, stretch.first->floor.blocks))
+              : 0;
     return trend;
 }
 
@@ -157,9 +202,15 @@ uint64_t holder_usual_bytes(const struct holder *holder) {
     return tops.count ? (uint64_t)tops.items[(tops.count - 1) / 2] : 0;
 }
 
-bool holder_varies(const struct holder *holder) {
-    for (size_t i = 1; i + 1 < holder->history.count; i++)
-        if (holder->history.items[i].most_bytes < holder->most_bytes - holder->most_bytes / 20)
-            return !rises(holder, floor_blocks);
-    return false;
+/* With fixed sizes, every step reaches the most. What is only ever added to does not vary. */
+bool holder_varies(const struct holder *holder, const struct steps *steps) {
+    enum { NEAR_DIVISOR = 50 };
+    size_t near = 0, falls = 0, chances = holder->history.count;
+    FOR_EACH (period, holder->history) {
+        near += period.most_bytes >= holder->most_bytes - holder->most_bytes / NEAR_DIVISOR;
+        falls += period_index &&
+                 period.floor.blocks <= holder->history.items[period_index - 1].floor.blocks;
+    }
+    chances = steps && steps->count < chances ? steps->count : chances;
+    return falls && 2 * near < chances;
 }

@@ -57,8 +57,9 @@ struct source *source_named(struct index *sources, const struct frame *frame) {
 
 static void read_source(struct source *source) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char *text = arena_allocate(source->bytes + 1);
-    file_read_start(source->path, text, source->bytes + 1);
+    char *text = source->text ? arena_string(source->text) : arena_allocate(source->bytes + 1);
+    if (!source->text)
+        file_read_start(source->path, text, source->bytes + 1);
     text += starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
     while (text) {
         LIST_ADD(source->lines, text);
@@ -78,8 +79,8 @@ bool source_is_newer(const struct frame *frame, const struct process *process) {
 
 struct source *source_of(const struct frame *frame, const struct process *process) {
     struct source *source = frame->source;
-    if (!source || !source->path || !frame->line || source->bytes > MAX_SOURCE_BYTES ||
-        source_is_newer(frame, process))
+    if (!source || !(source->path || source->text) || !frame->line ||
+        source->bytes > MAX_SOURCE_BYTES || source_is_newer(frame, process))
         return NULL;
     if (!source->lines.count)
         read_source(source);

@@ -6,6 +6,7 @@
 struct source {
     const char *name; /* normalised, and relative if it was recorded so */
     const char *path; /* absolute, with links followed; NULL if the file is not at hand */
+    const char *text; /* instead, for a cell */
     uint64_t modified_ns, bytes;
     string_list lines;    /* The first is line 1. Empty until source_of() has read it. */
     uint32_t *loop_lines; /* see frames/source_loops.c */

@@ -4,6 +4,7 @@
 #include "code/runtime_code.h"
 #include "code/tail_calls.h"
 #include "frames/backward.h"
+#include "frames/cells.h"
 #include "frames/origin.h"
 #include "frames/source.h"
 #include "symbols/lines.h"
@@ -19,7 +20,9 @@ struct builder {
 
 static void add_frame(const struct builder *builder, struct frame frame) {
     struct symbolizer *symbolizer = builder->symbolizer;
-    frame.source = frame.file ? source_named(&symbolizer->sources, &frame) : NULL;
+    frame.source = frame.is_python ? cells_find(symbolizer->cells, frame.file) : NULL;
+    if (!frame.source && frame.file)
+        frame.source = source_named(&symbolizer->sources, &frame);
     if (frame.is_python) /* Python keeps the ./ and ../ of the path by which it found a file. */
         frame.file = frame.source->name;
     frame.origin = origin_of(&symbolizer->ownership, &frame,

@@ -31,6 +31,7 @@ struct trace {
 struct symbolizer {
     struct images images;
     struct ownership ownership;
+    const struct index *cells; /* see frames/cells.h; may be NULL */
     struct index traces, calls, sources, node_names, kernel_names;
     struct name_census kernels; /* of those that have been named */
 };

@@ -1,5 +1,7 @@
 #include "gate/memory_change.h"
 
+#include <math.h>
+
 #include "base/amounts.h"
 #include "base/text.h"
 #include "engine/price.h"
@@ -43,7 +45,7 @@ static enum baseline_state state_of(const struct baseline *baseline, const struc
     if ((!held_line_leaks(line) && line->step_bytes < LEAST_STEP_BYTES) ||
         (old && !is_past(baseline, line->grown_bytes, old->most_bytes)))
         return BASELINE_KNOWN;
-    if (!old || !old->has_risen)
+    if (!old || !old->may_go_on)
         return BASELINE_NEW;
     return old->step_bytes && line->step_bytes > FAR_FASTER * (double)old->step_bytes &&
                    held_line_leaks(line)
@@ -51,35 +53,43 @@ static enum baseline_state state_of(const struct baseline *baseline, const struc
                : BASELINE_KNOWN;
 }
 
-/* A longer run meets larger inputs. So where sizes vary, the blocks count with their mean size. */
-static uint64_t usual_bytes(const struct holder *holder, bool varies) {
-    return varies && holder->allocations
-               ? holder->held[MOMENT_PEAK].blocks * (holder->allocated_bytes / holder->allocations)
-               : holder_usual_bytes(holder);
+/* A longer run meets larger inputs, and the more so the more they varied. So such a line has grown
+ * only if its mean has nearly doubled, or if it is far beyond all that its spread could explain. */
+static bool exceeds_chance(const struct held_line *line, const struct memory_line *before) {
+    double mean_bytes = 0,
+           spread = (double)before->most_bytes / fmax(1, (double)before->mean_bytes);
+    FOR_EACH (holder, line->holders)
+        mean_bytes += (double)holder->mean_bytes;
+    double workers = (double)before->workers;
+    return mean_bytes > 1.8 * workers * (double)before->mean_bytes ||
+           (double)line->held.bytes > 2 * spread * spread * workers * (double)before->most_bytes;
 }
 
-/* What no other data, length or GPU would have made smaller. A pool's size may follow the GPU's. */
-static uint64_t firm_bytes(const struct report *report, const struct held_line *line, bool varies) {
+/* What no other data, length or GPU would have made smaller. A pool's size may follow the GPU's,
+ * and what grows to the end has a rule of its own. `before` may be NULL. */
+static uint64_t firm_bytes(const struct report *report, const struct held_line *line,
+                           const struct memory_line *before) {
     const struct steps *steps = run_steps_get(&report->steps, line->space->process);
     uint64_t bytes = 0;
-    FOR_EACH (holder, line->holders) {
-        struct trend trend = trend_of(holder, steps);
-        uint64_t held = holder->held[MOMENT_PEAK].bytes, usual = usual_bytes(holder, varies);
-        if (!line->pool && !trend.kind)
-            bytes += trend.has_piled_up || held < usual ? held : usual;
-    }
-    return bytes;
+    FOR_EACH (holder, line->holders)
+        if (!line->pool && trend_of(report->symbolizer, holder, steps).kind < TREND_SWELLS)
+            bytes += holder->held[MOMENT_PEAK].bytes;
+    bool is_excused = before && (before->may_go_on || ((before->varies || before->workers > 1) &&
+                                                       !exceeds_chance(line, before)));
+    return is_excused && bytes > before->peak_bytes ? before->peak_bytes : bytes;
 }
 
 struct risen_line {
     const struct held_line *now;
     uint64_t before_bytes, gain_bytes;
     bool is_new;
+    bool is_beyond; /* all that it held in the baseline, and so not only at another moment's peak */
 };
 
 static int largest_gain_first(const void *left, const void *right) {
-    return ORDER(((const struct risen_line *)right)->gain_bytes,
-                 ((const struct risen_line *)left)->gain_bytes);
+    const struct risen_line *a = left, *b = right;
+    return a->is_beyond != b->is_beyond ? ORDER(b->is_beyond, a->is_beyond)
+                                        : ORDER(b->gain_bytes, a->gain_bytes);
 }
 
 static struct finding *finding_for(struct risen_line line) {
@@ -108,20 +118,21 @@ static void judge_peak(struct memory_change *growth, const struct report *report
         if (!line->trace)
             continue;
         const struct memory_line *before = line_before(old, now, memory_line_place(line));
-        uint64_t bytes = firm_bytes(report, line, before && before->varies),
+        uint64_t bytes = firm_bytes(report, line, before),
                  before_bytes = before ? before->peak_bytes : 0;
         if (bytes > before_bytes &&
             suppressions_match(report->options.suppressions, &step_growth, line->trace, NULL))
             bytes = before_bytes;
         firm += bytes;
         if (bytes > before_bytes)
-            LIST_ADD(risen, (struct risen_line){line, before_bytes, bytes - before_bytes, !before});
+            LIST_ADD(risen, (struct risen_line){line, before_bytes, bytes - before_bytes, !before,
+                                                !before || bytes > before->most_bytes});
     }
     if (!is_past(baseline, firm, old->peak_bytes) || firm < old->peak_bytes + LEAST_GAIN_BYTES)
         return;
     LIST_SORT(risen, largest_gain_first);
     FOR_EACH (line, risen)
-        if (line_index < MOST_NAMED &&
+        if (line_index < MOST_NAMED && line.is_beyond == risen.items[0].is_beyond &&
             line.gain_bytes >= risen.items[0].gain_bytes / SLIGHT_DIVISOR)
             LIST_ADD(growth->findings, finding_for(line));
     growth->summary = arena_format("memory peaks at %s, up from %s", text_bytes(now->peak_bytes),

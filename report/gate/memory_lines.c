@@ -14,11 +14,22 @@ static uint64_t place_key(struct loop_name place) {
     return hash_text(hash_text(hash_text(0, place.file), place.function), place.code);
 }
 
+/* The most threads that run the same code. Of very many, only some will run at once. */
+static uint64_t workers_in(const struct process *process) {
+    enum { MOST_AT_ONCE = 16 };
+    uint64_t workers = 1;
+    FOR_EACH (site, process->sites)
+        raise_to(&workers, site_work_calls(site) ? site->threads : 0);
+    return workers < MOST_AT_ONCE ? workers : MOST_AT_ONCE;
+}
+
 /* Of several devices and processes, the one with most at a line speaks for it. */
 static void add_space(struct memory_lines *all, struct index *by_place, const struct report *report,
                       const struct space *space) {
     struct memory_lines own = {0};
     struct index own_by_place = {0};
+    const struct steps *steps = run_steps_get(&report->steps, space->process);
+    uint64_t workers = workers_in(space->process);
     FOR_EACH (holder, space->holders) {
         if (!holder->stack || !holder->most_bytes)
             continue;
@@ -28,12 +39,14 @@ static void add_space(struct memory_lines *all, struct index *by_place, const st
         if (!line)
             LIST_ADD(own.lines,
                      line = index_put(&own_by_place, place_key(place), NEW(struct memory_line)));
-        struct trend trend = trend_of(holder, run_steps_get(&report->steps, space->process));
+        struct trend trend = trend_of(report->symbolizer, holder, steps);
         line->place = place;
         line->peak_bytes += holder->held[MOMENT_PEAK].bytes;
         line->most_bytes += holder->most_bytes;
-        line->has_risen |= trend.has_risen;
-        line->varies |= holder_varies(holder);
+        line->mean_bytes += holder->mean_bytes;
+        line->may_go_on |= trend.may_go_on;
+        line->varies |= holder_varies(holder, steps);
+        raise_to(&line->workers, !trend.has_piled_up && holder->allocations > 1 ? workers : 1);
         line->step_bytes += (uint64_t)llround(trend.step_bytes);
     }
     FOR_EACH (line, own.lines) {
@@ -42,8 +55,10 @@ static void add_space(struct memory_lines *all, struct index *by_place, const st
             LIST_ADD(all->lines, known = index_put(by_place, place_key(line->place), line));
         raise_to(&known->peak_bytes, line->peak_bytes);
         raise_to(&known->most_bytes, line->most_bytes);
+        raise_to(&known->mean_bytes, line->mean_bytes);
+        raise_to(&known->workers, line->workers);
         raise_to(&known->step_bytes, line->step_bytes);
-        known->has_risen |= line->has_risen;
+        known->may_go_on |= line->may_go_on;
         known->varies |= line->varies;
     }
 }
@@ -64,7 +79,7 @@ const struct memory_lines *memory_lines_of(const struct report *report) {
         add_space(&all, &by_place, report, space);
     }
     FOR_EACH (line, all.lines)
-        if (line->has_risen || line->most_bytes >= kept->peak_bytes / SLIGHT_DIVISOR)
+        if (line->may_go_on || line->most_bytes >= kept->peak_bytes / SLIGHT_DIVISOR)
             LIST_ADD(kept->lines, line);
     LIST_SORT(kept->lines, in_source_order);
     return kept;
@@ -75,28 +90,34 @@ json_t *memory_lines_json(const struct memory_lines *memory) {
     FOR_EACH (line, memory->lines) {
         json_t *object = loop_name_json(&line->place);
         json_object_update_new(
-            object, json_pack("{so so sb sb so}", "at_peak", json_count(line->peak_bytes), "most",
-                              json_count(line->most_bytes), "rises", line->has_risen, "varies",
-                              line->varies, "per_step", json_count(line->step_bytes)));
+            object,
+            json_pack("{so so so so sb sb so}", "at_peak", json_count(line->peak_bytes), "most",
+                      json_count(line->most_bytes), "mean", json_count(line->mean_bytes), "workers",
+                      json_count(line->workers), "rises", line->may_go_on, "varies", line->varies,
+                      "per_step", json_count(line->step_bytes)));
         json_array_append_new(lines, object);
     }
     return json_pack("{so so}", "peak_bytes", json_count(memory->peak_bytes), "lines", lines);
 }
 
 static const char *parse_line(struct memory_line *line, json_t *object) {
-    json_int_t peak, most, step;
-    int has_risen, varies;
+    json_int_t peak, most, mean, workers, step;
+    int may_go_on, varies;
     json_error_t error;
-    if (json_unpack_ex(object, &error, 0, "{sI sI sb sb sI}", "at_peak", &peak, "most", &most,
-                       "rises", &has_risen, "varies", &varies, "per_step", &step) != 0)
+    if (json_unpack_ex(object, &error, 0, "{sI sI sI sI sb sb sI}", "at_peak", &peak, "most", &most,
+                       "mean", &mean, "workers", &workers, "rises", &may_go_on, "varies", &varies,
+                       "per_step", &step) != 0)
         return arena_string(error.text);
     *line = (struct memory_line){.peak_bytes = (uint64_t)peak,
                                  .most_bytes = (uint64_t)most,
-                                 .has_risen = has_risen,
+                                 .mean_bytes = (uint64_t)mean,
+                                 .workers = (uint64_t)workers,
+                                 .may_go_on = may_go_on,
                                  .varies = varies,
                                  .step_bytes = (uint64_t)step};
-    return peak < 0 || most < 0 || step < 0 ? "an amount is negative"
-                                            : loop_name_parse(&line->place, object);
+    return peak < 0 || most < 0 || mean < 0 || workers < 0 || step < 0
+               ? "an amount is negative"
+               : loop_name_parse(&line->place, object);
 }
 
 const char *memory_lines_parse(struct memory_lines *memory, json_t *object) {

@@ -9,7 +9,9 @@ struct memory_line {
     struct loop_name place;
     uint64_t peak_bytes; /* at the peak of its device */
     uint64_t most_bytes; /* the sum of the most that each of its stacks ever held */
-    bool has_risen;      /* for a while at least, so that it may go on in another run */
+    uint64_t mean_bytes; /* likewise, of their means */
+    uint64_t workers;    /* threads whose blocks may overlap in time, as the scheduler has it */
+    bool may_go_on;      /* rising, in a longer run */
     bool varies;         /* from step to step */
     uint64_t step_bytes; /* if it rose to the end; or 0 */
 };

@@ -46,19 +46,21 @@ void *parse_holder(struct parser *parser, const struct holder_record *record) {
     if (!parser_require(parser, space && record->slot_shift < 64))
         return NULL;
     struct holder *holder = NEW(struct holder);
-    *holder =
-        (struct holder){space,
-                        parser_stack(parser, record->stack),
-                        record->is_tensors,
-                        .allocations = amount(parser, record->allocations),
-                        .last_ns = parser_moment_ns(parser, (double)record->last_start),
-                        .allocated_bytes = record->allocated_bytes,
-                        .last_progress = record->last_progress,
-                        .halved_progress = record->halved_progress,
-                        .most_bytes = amount(parser, record->most_bytes),
-                        .failures = record->failures,
-                        .failed_bytes = record->failed_bytes,
-                        .has_recovered = record->allocations > record->allocations_at_failure};
+    *holder = (struct holder){
+        space,
+        parser_stack(parser, record->stack),
+        record->is_tensors,
+        .allocations = amount(parser, record->allocations),
+        .last_ns = parser_moment_ns(parser, (double)record->last_start),
+        .mean_bytes = record->allocations
+                          ? amount(parser, record->summed_kib / record->allocations) << 10
+                          : 0,
+        .last_progress = record->last_progress,
+        .halved_progress = record->halved_progress,
+        .most_bytes = amount(parser, record->most_bytes),
+        .failures = record->failures,
+        .failed_bytes = record->failed_bytes,
+        .has_recovered = record->allocations > record->allocations_at_failure};
     holder->held[MOMENT_NOW] = holding_of(parser, record->live);
     for (size_t kind = 0; kind < MOMENT_KINDS; kind++)
         if (space->moments[kind].change)

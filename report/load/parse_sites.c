@@ -83,10 +83,12 @@ void *parse_site(struct parser *parser, const struct site_record *record) {
     raise_to(&site->max_ns, parser_ns(parser, (double)record->max_ticks));
     LIST_ADD(site->shares, share);
     LIST_ADD(site->latencies, (struct bin){share.first_ns, 1});
-    LIST_ADD(site->timeline,
-             (struct period){parser_moment_ns(parser, (double)record->first_start), 0, 1});
+    uint64_t first_ns = parser_moment_ns(parser, (double)record->first_start);
+    site->first_ns = site->timeline.count && site->first_ns < first_ns ? site->first_ns : first_ns;
+    LIST_ADD(site->timeline, (struct period){first_ns, 0, 1});
+    raise_to(&site->last_ns, parser_moment_ns(parser, (double)record->last_end));
     if (!(parser->process->flags & PROFILE_FINISHED))
-        raise_to(&parser->process->wall_ns, parser_moment_ns(parser, (double)record->last_end));
+        raise_to(&parser->process->wall_ns, site->last_ns);
     return site;
 }
 

@@ -156,17 +156,43 @@ static void cut_region(struct region_record *now, const struct region_record *ol
     }
 }
 
-/* Memory stays that of the whole run. Only its times move, and the chart cannot follow. */
-static void cut_space(struct space_record *now, struct cut cut) {
-    memset(now->levels, 0, sizeof now->levels);
-    for (size_t kind = 0; kind < MOMENT_KINDS; kind++)
-        now->moments[kind].start = less(now->moments[kind].start, cut.ticks);
+/* The Python package has the highest moment of its block kept as that above a limit. Without one,
+ * an earlier peak stays, with a start of 0. */
+static bool has_own_peak(const struct space_record *now, const struct space_record *old) {
+    return old && now->moments[MOMENT_PEAK].change <= old->changes &&
+           now->moments[MOMENT_LIMIT].change >= old->changes && now->moments[MOMENT_LIMIT].change;
 }
 
-static void cut_holder(struct holder_record *now, struct cut cut) {
+/* The chart cannot follow. */
+static void cut_space(struct space_record *now, const struct space_record *old, struct cut cut) {
+    memset(now->levels, 0, sizeof now->levels);
+    if (old && now->moments[MOMENT_FAILURE].change <= old->changes)
+        now->moments[MOMENT_FAILURE] = (struct moment){0};
+    bool has_own = has_own_peak(now, old);
+    if (has_own)
+        now->moments[MOMENT_PEAK] = now->moments[MOMENT_LIMIT];
+    for (size_t kind = 0; kind < MOMENT_KINDS; kind++)
+        now->moments[kind].start = less(now->moments[kind].start, cut.ticks) + has_own;
+}
+
+/* Its space has been cut already. */
+static void cut_holder(struct holder_record *now, const struct holder_record *old,
+                       const struct space_record *space, const struct space_record *old_space,
+                       struct cut cut) {
+    uint64_t launches = old_space ? old_space->launches : 0;
+    if (space && space->moments[MOMENT_PEAK].change == space->moments[MOMENT_LIMIT].change)
+        now->at_moment[MOMENT_PEAK] = now->at_moment[MOMENT_LIMIT];
+    if (old) {
+        SUBTRACT(failures);
+        now->allocations *= now->allocations != old->allocations; /* and so no history */
+    }
     now->last_start = less(now->last_start, cut.ticks);
-    for (size_t i = 0; i < HOLDER_SLOTS; i++)
+    now->last_progress = less(now->last_progress, launches);
+    now->halved_progress = less(now->halved_progress, launches);
+    for (size_t i = 0; i < HOLDER_SLOTS; i++) {
         now->slots[i].start = less(now->slots[i].start, cut.ticks);
+        now->slots[i].progress = less(now->slots[i].progress, launches);
+    }
 }
 
 /* NULL unless a whole record with this tag lies there, as this version writes it. */
@@ -204,9 +230,11 @@ static bool cut_record(struct profile_bytes *now, const struct profile_bytes *ea
     } else if (record->tag == RECORD_PRODUCT && old) {
         cut_product((void *)record, (const void *)old);
     } else if (record->tag == RECORD_SPACE) {
-        cut_space((void *)record, cut);
+        cut_space((void *)record, (const void *)old, cut);
     } else if (record->tag == RECORD_HOLDER) {
-        cut_holder((void *)record, cut);
+        record_ref space = ((const struct holder_record *)record)->space;
+        cut_holder((void *)record, (const void *)old, record_at(now, space, RECORD_SPACE),
+                   record_at(earlier, space, RECORD_SPACE), cut);
     } else if (record->tag == RECORD_REGION && old) {
         cut_region((void *)record, (const void *)old, cut);
     }

@@ -23,9 +23,9 @@ static uint64_t failures_in(const struct space *space) {
 
 const char *phrase_memory(const struct memory_use *memory, const struct run *run) {
     const struct space *space = memory->spaces.items[0];
-    const char *text =
-        arena_format("Memory peaked at %s%s%s", text_bytes(space_peak_bytes(space)),
-                     space_name(memory, run), run->recent.is_cut ? " in the whole run" : "");
+    const char *text = arena_format(
+        "Memory peaked at %s%s%s", text_bytes(space_peak_bytes(space)), space_name(memory, run),
+        run->recent.is_cut || !space->moments[MOMENT_PEAK].start ? " in the whole run" : "");
     if (space->most_reserved_bytes)
         text = arena_format("%s, with %s reserved by PyTorch", text,
                             text_bytes(space->most_reserved_bytes));

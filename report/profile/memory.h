@@ -19,7 +19,8 @@ struct holder {
     const struct stack *stack; /* may be NULL */
     bool is_tensors;
     struct holding held[MOMENT_NOW + 1];
-    uint64_t allocations, allocated_bytes, last_ns, last_progress, halved_progress, most_bytes;
+    uint64_t allocations, last_ns, last_progress, halved_progress;
+    uint64_t most_bytes, mean_bytes;    /* of what it held after an allocation */
     LIST(struct holder_period) history; /* The last may be shorter than the others. */
     uint64_t failures, failed_bytes;
     bool has_recovered; /* It has allocated since its latest failure. */

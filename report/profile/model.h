@@ -273,6 +273,7 @@ struct site {
     const struct round_maxima *rounds; /* of the first thread table that made calls; or NULL */
     uint32_t first_error;              /* the status of the first call that failed, and its start */
     uint64_t first_error_ns;
+    uint64_t first_ns, last_ns; /* its start and its end; they do not move with `skipped_ns` */
     uint64_t total_ns, max_ns;
     uint64_t amount_sum, amount_min, amount_max;
     struct launch_shape shape;

@@ -20,6 +20,7 @@ static const struct {
     {"html", render_html, "*.htm?(l)"},
     {"folded", render_folded, "*.folded"},
     {"perfetto", render_perfetto, "*.@(pftrace|perfetto?(-trace))"},
+    {"pprof", render_pprof, "*.@(pprof|pb.gz)"},
 };
 
 const char *renderer_names(void) {

@@ -196,6 +196,8 @@ static const char *advice_for(const struct site *failed, suspect_list suspects) 
         failed->first_error == STATUS_ASSERT
             ? "check the values that go into this line, such as an index or a label out of range."
             : "check this launch's pointers and bounds; compute-sanitizer finds the instruction.";
+    if (!suspects.count)
+        return "run it again with CUDA_LAUNCH_BLOCKING=1, or under compute-sanitizer.";
     return suspects.count == 1
                ? advice
                : arena_format("%s With CUDA_LAUNCH_BLOCKING=1, only the guilty launch is named.",

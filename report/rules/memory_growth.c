@@ -14,11 +14,14 @@ static uint64_t grown_bytes(const struct held_line *line) {
 static bool is_notable(const struct held_line *line) {
     enum { LEAST_BYTES = 1 << 20, PEAK_DIVISOR = 4 };
     return line->grown_bytes >= LEAST_BYTES &&
-           (line->trend == TREND_PILES_UP || line->step_bytes) &&
+
            line->grown_bytes >= space_peak_bytes(line->space) / PEAK_DIVISOR;
 }
 
 static const char *advice_for(const struct held_line *line) {
+    if (line->trend == TREND_COLLECTED)
+        return "nothing, if what follows needs all these results on the GPU. Otherwise a longer "
+               "loop will run out of memory: keep them on the host, or drop them.";
     if (line->trend == TREND_SWELLS)
         return "a cache of keys and values grows like this by design. If this is a result that is "
                "joined to the earlier ones, keep it on the host, or give it a bound.";
@@ -46,7 +49,7 @@ static const char *evidence_for(held_lines lines) {
 }
 
 /* The lines of the process that gains most speak for all. */
-static struct finding *finding_for(held_lines all) {
+static struct finding *finding_for(held_lines all, bool is_one_of_several) {
     const struct held_line *lead = all.items[0];
     held_lines lines = {0};
     uint64_t bytes = 0;
@@ -65,7 +68,7 @@ static struct finding *finding_for(held_lines all) {
     }
     const char *pace = step_bytes >= 1
                            ? arena_format("by %s a step", text_bytes((uint64_t)llround(step_bytes)))
-                           : "for as long as the program runs";
+                           : "throughout a loop";
     finding->held = lead;
     finding->line_count = lines.count;
     finding->headline =
@@ -75,6 +78,9 @@ static struct finding *finding_for(held_lines all) {
                      pace);
     finding->extent = arena_format("%s gained, of a peak of %s", text_bytes(bytes),
                                    text_bytes(space_peak_bytes(lead->space)));
+    if (is_one_of_several && finding->processes.count == 1)
+        finding->extent =
+            arena_format("%s, in %s", finding->extent, process_label(finding->process));
     finding->evidence = evidence_for(lines);
     finding->advice = advice_for(lead);
     finding_price(finding, held_line_leaks(lead) ? NATURE_FLAW : NATURE_INTENDED, (struct gain){0});
@@ -102,7 +108,7 @@ static finding_list find(const struct analysed_run *run) {
         LIST_ADD(*group, line);
     }
     FOR_EACH (group, groups)
-        LIST_ADD(findings, finding_for(*group));
+        LIST_ADD(findings, finding_for(*group, run->run->processes.count > 1));
     return findings;
 }
 
@@ -111,11 +117,10 @@ const struct rule memory_growth = {
     .summary = "The memory that a line holds rises with every step.",
     .why = "A list that keeps each step's output, a loss that is summed with its graph, or a "
            "cudaMalloc without its cudaFree ends a long run with an error far from the cause.",
-    .fires =
-        "The blocks from one stack have risen in number through all four quarters of its "
-        "allocations, at an even pace and up to the end of the steps. It is a warning from 2 KiB "
-        "a step. Slower growth, and blocks that only get larger, are a note once they are a "
-        "quarter of the peak. It needs no timing.",
+    .fires = "The blocks from one stack have risen in number at an even pace, for a tenth of the "
+             "run or more and up to the end of its steps or of their thread. It is a warning from "
+             "2 KiB a step. Slower growth, blocks that only get larger, and a loop that other work "
+             "follows are a note once they are a quarter of the peak.",
     .fix = "Keep a number or a copy on the host instead of the tensor, or free the block.",
     .caveat = "The line is where the memory was allocated, and not where the reference is kept. A "
               "cache that is still filling when the run ends looks the same.",

@@ -25,6 +25,13 @@ struct leaks {
     bool is_certain;
 };
 
+/* A leak that began just before the end has no trend yet. */
+static bool has_outgrown(const struct holder *holder) {
+    enum { MANY_BLOCKS = 16, FACTOR = 4 };
+    struct holding held = holder->held[MOMENT_FAILURE];
+    return held.blocks >= MANY_BLOCKS && held.bytes > FACTOR * holder_usual_bytes(holder);
+}
+
 /* The lines whose blocks were still piling up, if they are a good part of what was held. */
 static struct leaks leaks_among(const struct analysed_run *run, held_lines holders) {
     enum { NOTABLE_DIVISOR = 10 };
@@ -34,9 +41,11 @@ static struct leaks leaks_among(const struct analysed_run *run, held_lines holde
         uint64_t before = bytes;
         all_bytes += line->held.bytes;
         FOR_EACH (holder, line->holders) {
-            struct trend trend = trend_of(holder, run_steps_get(run->steps, line->space->process));
+            struct trend trend =
+                trend_of(run->symbolizer, holder, run_steps_get(run->steps, line->space->process));
             bool goes_on = trend.kind == TREND_PILES_UP;
-            if (goes_on || (trend.has_piled_up && holder == line->space->failed))
+            if (goes_on || has_outgrown(holder) ||
+                (trend.has_piled_up && holder == line->space->failed))
                 bytes += holder->held[MOMENT_FAILURE].bytes;
             leaks.is_certain |= goes_on && trend.is_beside_work;
         }

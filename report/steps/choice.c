@@ -96,12 +96,15 @@ static bool is_in_inner_loop(group_list groups, size_t rare) {
     return false;
 }
 
-/* Under a leak, a framework asks CUDA for more every few steps. */
-static bool is_growth_of_a_pool(const struct group *group) {
+/* Under a leak or while a cache fills, a framework's pool grows every few steps. That is no call of
+ * the program's. */
+static size_t own_members(const struct group *group) {
+    size_t count = 0;
     FOR_EACH (marker, group->members)
-        if (marker->site->api->class != CLASS_CREATE || marker->site->api->object != DEVICE_MEMORY)
-            return false;
-    return group->trace->site->origin != ORIGIN_USER;
+        count += marker->site->api->class != CLASS_CREATE ||
+                 marker->site->api->object != DEVICE_MEMORY ||
+                 group->trace->site->origin == ORIGIN_USER;
+    return count;
 }
 
 /* Logging or evaluating in every tenth step marks no steps of its own: a more frequent call is in
@@ -118,9 +121,7 @@ static bool comes_now_and_then(const struct group *rare, const struct group *fre
         are_one_loop(rare->loop, loops_find(frequent->trace, first->site->process).loop) &&
         !marker_times_in_round(frequent->members.items[0], first))
         return true;
-    if (are_one_loop(rare->loop, frequent->loop) && is_growth_of_a_pool(rare))
-        return true;
-    if (rare->members.count + !is_far_rarer > frequent->members.count)
+    if (own_members(rare) + !is_far_rarer > frequent->members.count)
         return false;
     return rare->loop ? are_one_loop(rare->loop, frequent->loop) : is_negligible && is_far_rarer;
 }

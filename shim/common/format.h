@@ -642,7 +642,8 @@ struct holder_record {
     record_ref stack; /* 0 for tensors that were not seen being allocated */
     struct holding live;
     uint64_t change; /* the space's `changes` after its own latest */
-    uint64_t allocations, allocated_bytes, last_start, last_progress;
+    uint64_t allocations, last_start, last_progress;
+    uint64_t summed_kib; /* what it held after each of those */
     uint64_t most_bytes;
     uint64_t halved_progress; /* when it fell to half of that; 0 if it has not */
     uint32_t slot_shift;      /* A slot has 2^shift allocations. */

@@ -12,6 +12,7 @@
 #include "intercept/instrument.h"
 #include "modules/modules.h"
 #include "process/profile.h"
+#include "record/blocks.h"
 #include "record/entries.h"
 #include "record/exact_time.h"
 #include "record/gpu_time.h"
@@ -85,7 +86,12 @@ uint64_t cudaspy_watch_memory(uint64_t limit_bytes) {
 /* Why memory may go uncounted, beyond the reasons for which allocations may; or NULL. */
 EXPORTED const char *cudaspy_memory_blind_spot(void);
 const char *cudaspy_memory_blind_spot(void) {
+    lock_acquire();
+    bool may_be_unseen = blocks_may_be_unseen();
+    lock_release();
     return !config.tracks_memory ? "CUDASPY_MEMORY=0 has switched the tracking of memory off"
+           : may_be_unseen ? "PyTorch has made no tensor since cudaspy was imported, so those that "
+                             "it holds are unknown; import cudaspy first"
            : store_header && store_header->flags & PROFILE_LOST_BLOCKS
                ? "some blocks of memory could not be followed"
                : NULL;

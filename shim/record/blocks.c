@@ -126,3 +126,10 @@ void blocks_confirm_pool(void) {
     if (!has_had_tensors)
         has_had_tensors = true;
 }
+
+bool blocks_may_be_unseen(void) {
+    for (size_t i = 0; !has_had_tensors && !is_uncached && i < module_count; i++)
+        if (modules[i]->reports_tensors && modules[i]->precedes_shim)
+            return true;
+    return false;
+}

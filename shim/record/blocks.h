@@ -10,3 +10,6 @@ void blocks_remove(uint64_t block);
 
 /* The calling thread's framework has handed out a tensor. Needs no lock. */
 void blocks_confirm_pool(void);
+
+/* Whether a framework came before the shim, and has not yet said how much it holds. */
+bool blocks_may_be_unseen(void);

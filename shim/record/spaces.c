@@ -80,7 +80,7 @@ static void add_to_history(struct holder_record *holder, uint64_t bytes, uint64_
     uint64_t index = holder->allocations >> holder->slot_shift;
     struct holder_slot *slot = &holder->slots[index % HOLDER_SLOTS];
     struct holding live = holder->live;
-    holder->allocated_bytes += bytes;
+    holder->summed_kib += (live.bytes + bytes) >> 10;
     holder->last_start = now;
     holder->last_progress = progress_of(space_of(holder));
     if (index << holder->slot_shift == holder->allocations++)

@@ -84,3 +84,24 @@ def test_markdown_keeps_names_as_text(profile):
     html = markdown_it.MarkdownIt().enable("table").render(render("markdown", profile))
     assert "<table>" in html and "&lt;i&gt;*c*%.c" in html
     assert not any(tag in html for tag in ["<b>", "<i>", "<em>", "<a "])
+
+
+@pytest.mark.parametrize(("count", "more"), [(10, None), (11, 2), (25, 16)])
+def test_github_is_told_how_many_annotations_it_will_not_show(tmp_path, count, more):
+    loop = "for (int i = 0; i < 20; i++) cudaGetDeviceProperties(&buffer, 0);"
+    functions = [f"NOINLINE void f{n}(void) {{ {loop} }}" for n in range(count)]
+    calls = "".join(f"f{n}();" for n in range(count))
+    lines = [
+        '#include "host.h"',
+        "properties_buffer buffer;",
+        *functions,
+        f"int main() {{{calls}}}",
+    ]
+    (tmp_path / "many.c").write_text("\n".join(lines))
+    run = preload(compile_to(tmp_path / "many", tmp_path / "many.c", *SIMULATED, "-O0"))
+    errors = [
+        line for line in render("github", run.folder).splitlines() if line.startswith("::error")
+    ]
+    assert [line for line in errors if "file=" not in line] == errors[9:10] * bool(more)
+    assert len(errors) == count + bool(more)
+    assert not more or f"::{more} more findings of this level fail the gate" in errors[9]

@@ -37,6 +37,8 @@ def failures(baseline, folder, *flags):
         ("train 50", "train 50 2", "step-growth", ["activations"]),
         ("train 50", "train 10 2", "step-growth", ["activations"]),
         ("uneven 50 1", "uneven_and_more 50 2", "step-growth", ["spike"]),
+        ("narrow 200", "narrow 200 1", "step-growth", ["narrow"]),
+        ("train 4", "train 50 2", "step-growth", ["activations"]),
         ("train 50", "spike 50", "step-growth", ["spike"]),
     ],
 )
@@ -55,6 +57,9 @@ def test_a_new_leak_or_a_higher_peak_fails_at_its_line(before, now, rule, marks)
         ("leak 6", "leak 500"),
         ("leak 500", "leak 20"),
         ("losses 20", "losses 5000"),
+        ("bounded_cache 60 400", "bounded_cache 1000 400"),
+        ("threads 3", "threads 300"),
+        *[(f"queue 50 {seed}", f"queue 1000 {seed + 10}") for seed in range(4)],
         ("generate 20", "generate 200"),
         ("filled_cache 200 40", "filled_cache 30 40"),
         *[(f"uneven 30 {seed}", f"uneven 2000 {seed + 10}") for seed in range(4)],
@@ -139,11 +144,25 @@ def test_the_message_has_the_lines_that_held_the_peak(script):
     assert holders == [("6", "8,388,608"), ("4", "4,194,304")]
 
 
+def test_a_profile_has_the_peak_of_its_own_block(script):
+    done = script("""
+        weights = torch.Tensor(4 * MIB)
+        torch.Tensor(90 * MIB)
+        for size in 3, 1:
+            with cudaspy.profile() as profile:
+                torch.Tensor(size * MIB)
+            memory = profile.report["memory"]
+            print(memory["peak_bytes"] // MIB, [h["bytes"] // MIB for h in memory["at_peak"]])
+    """)
+    assert done.stdout == "7 [4, 3]\n5 [4, 1]\n", done.stderr
+
+
 def test_tensors_from_before_the_import_count_too(script):
     start = "import torch\nweights = torch.Tensor(8 << 20)\nimport cudaspy\n"
     done = script("with cudaspy.limit(peak_bytes=10 * MIB): torch.Tensor(3 * MIB)", start=start)
     assert "LimitExceeded: 11,534,336 bytes" in done.stderr
     assert "an unknown place: 8,388,608 bytes" in done.stderr
+    assert "BlindSpot" in script("with cudaspy.limit(peak_bytes=MIB): pass", start=start).stderr
 
 
 def test_a_limit_on_memory_that_is_not_tracked_does_not_pass(script):

@@ -50,7 +50,7 @@ def test_wrong_usage_is_refused(tmp_path):
     assert_refused(cudaspy("inspect", tmp_path / "absent"), "absent", "No such file")
     assert_refused(cudaspy("inspect", tmp_path), "not a regular file")
     assert_refused(cudaspy("inspect", ROOT / "README.md"), "not an executable")
-    for name in ["folded", "html", "perfetto"]:
+    for name in ["folded", "html", "perfetto", "pprof"]:
         assert_refused(cudaspy("inspect", "--format", name, SAMPLE), f"no format '{name}'")
 
 

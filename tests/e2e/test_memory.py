@@ -134,6 +134,32 @@ def test_a_list_that_keeps_outputs_is_named_at_the_allocating_line(scenario, ste
     assert growth == pytest.approx(64 * KIB / every, rel=0.02 if every == 1 else 0.1)
 
 
+@pytest.mark.parametrize(
+    "settings", ["late_leak 1000 30", "late_leak 1000 70", "leak_in_a_thread 200"]
+)
+def test_a_leak_need_not_fill_the_run(settings):
+    (finding,) = of_rule(holding(*settings.split()), "memory-growth")
+    assert (finding["severity"], place(finding["user_site"])) == ("warning", line("output"))
+
+
+def test_results_that_are_collected_for_later_work_are_a_note():
+    (finding,) = of_rule(holding("collect_then_train", 300), "memory-growth")
+    assert (finding["severity"], place(finding["user_site"])) == ("note", line("output"))
+
+
+@pytest.mark.parametrize("steps", [1000, 20000])
+def test_a_late_leak_is_blamed_too(steps):
+    run = holding("late_leak", 10 * steps, 10, status=1, ROOM=60 * MIB)
+    (finding,) = of_rule(run, "out-of-memory")
+    assert re.search(f"piled up from \\S*{named('output')} ", finding["evidence"])
+
+
+def test_the_callers_of_a_wrapper_are_told_apart():
+    run = native("wrapped", "-O0")
+    assert set(held(run.report["memory"]["at_peak"])) == {native_line("once"), native_line("often")}
+    assert [place(f["site"]) for f in of_rule(run, "memory-growth")] == [native_line("often")]
+
+
 def test_all_the_lines_of_a_kept_graph_are_one_finding_and_each_can_be_silenced(tmp_path):
     run = holding("graphs")
     (finding,) = of_rule(run, "memory-growth")

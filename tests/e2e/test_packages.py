@@ -349,7 +349,7 @@ def test_completion_matches_the_help(offers):
         assert offers(f"{verb} --") - {"--help"} == long_options, verb
     assert offers("report --format ") == set(formats())
     assert offers("diff --format ") == {"text", "json"}
-    assert offers("inspect --format ") == set(formats()) - {"html", "folded", "perfetto"}
+    assert offers("inspect --format ") == set(formats()) - {"html", "folded", "perfetto", "pprof"}
     assert offers("run --limit step:sync=1 --lim") == {"--limit"}
     assert offers("run -o folder --fail-on ") == {"error", "warning", "note"}
     assert offers("explain pool") == {"pool-release"}

@@ -36,6 +36,20 @@ static void leak(void) {
     }
 }
 
+static NOINLINE void *device_alloc(size_t bytes) {
+    void *block;
+    REQUIRE(!cudaMalloc(&block, bytes));
+    return block;
+}
+
+static void wrapped(void) {
+    device_alloc(MIB); // site: once
+    for (int step = 0; step < STEPS; step++) {
+        device_alloc(MIB); // site: often
+        launch("work", NULL);
+    }
+}
+
 static void resets(void) {
     for (int step = 0; step < STEPS; step++) {
         void *scratch, *context;
@@ -121,6 +135,7 @@ static void sampled_as_finished(void) {
 int main(int count, char **words) {
     static const struct scenario scenarios[] = {{"kinds", kinds},
                                                 {"leak", leak},
+                                                {"wrapped", wrapped},
                                                 {"resets", resets},
                                                 {"aborts", aborts},
                                                 {"churn", churn},

@@ -43,6 +43,34 @@ def leak():
             kept.append(output)
 
 
+def late_leak():
+    for number in range(STEPS):
+        output = step()
+        if number >= STEPS * NUMBER // 100:
+            kept.append(output)
+
+
+def collect_then_train():
+    leak()
+    for _ in range(STEPS * 20):
+        for _ in range(LAYERS):
+            Tensor(KIB)
+        Tensor(KIB)
+
+
+def leak_in_a_thread():
+    worker = threading.Thread(target=leak)
+    worker.start()
+    beside(worker)
+
+
+def beside(worker):
+    left = STEPS * 100
+    while left:
+        Tensor(KIB)
+        left -= not worker.is_alive()
+
+
 def leak_then_evaluate():
     leak()
     for _ in range(STEPS * 4):
@@ -77,7 +105,7 @@ def filled_cache():
 
 
 def bounded_cache():
-    recent = collections.deque(maxlen=STEPS * 2 // 3)
+    recent = collections.deque(maxlen=NUMBER or STEPS * 2 // 3)
     for _ in range(STEPS):
         recent.append(step())
 
@@ -109,6 +137,22 @@ def uneven():
     chance = random.Random(NUMBER)
     for _ in range(STEPS):
         step(min(16, 1 + int(chance.lognormvariate(0.5, 0.6))))
+
+
+def queue():
+    chance = random.Random(NUMBER)
+    for _ in range(STEPS):
+        step()
+        kept.extend(Tensor(4 * MIB) for _ in range(chance.randrange(3)))
+        del kept[: chance.randrange(4)]
+
+
+def narrow():
+    chance = random.Random(1)
+    for number in range(STEPS):
+        step()
+        is_spike = NUMBER and number % 50 == 49
+        Tensor(200 * MIB if is_spike else chance.randrange(8 * MIB, 12 * MIB))  # site: narrow
 
 
 def one_deep_step():

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/index.h"
-#include "render/perfetto/protobuf.h"
+#include "render/protobuf.h"
 
 /* Packets that name their texts by number. Set the first two fields; `id` is not 0. */
 struct sequence {

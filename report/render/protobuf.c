@@ -1,4 +1,4 @@
-#include "render/perfetto/protobuf.h"
+#include "render/protobuf.h"
 
 #include <endian.h>
 #include <string.h>
