@@ -29,7 +29,7 @@ def load_ipython_extension(shell: Any) -> None:
     """For %load_ext cudaspy."""
 
     def cudaspy(line: str, cell: str) -> Any:
-        """Runs the cell, and shows what it did with the GPU. `%%cudaspy --all` shows every finding."""
+        """Runs the cell, and shows what it did with the GPU. With --all, it shows everything."""
         __tracebackhide__ = True
         if line.strip() not in ("", "--all"):
             usage_error = sys.modules["IPython.core.error"].UsageError

@@ -16,7 +16,10 @@ static const char *pool_of(const struct trace *trace) {
                  {"librmm", "RMM"},
                  {"libc10_cuda", "PyTorch"},
                  {"libonnxruntime", "ONNX Runtime"}};
-    for (size_t i = 0; !trace->site->is_python && i < COUNT_OF(pools); i++)
+    const struct image *image = trace->site->image;
+    /* What counts of an allocator that reports is a tensor, as where its cache is off. */
+    for (size_t i = 0;
+         image && !(image->binary->flags & MODULE_REPORTS_TENSORS) && i < COUNT_OF(pools); i++)
         if (trace->site->origin != ORIGIN_USER && strstr(trace->site->module, pools[i].part))
             return pools[i].name;
     return NULL;

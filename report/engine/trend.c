@@ -115,8 +115,7 @@ static uint64_t launches_in(struct stretch stretch) {
 
 /* Weights come with no launch, or with one or two that fill them. */
 static bool is_beside_work(struct stretch stretch) {
-    enum { LAUNCHES_TO_A_BLOCK = 3 };
-    return launches_in(stretch) >= LAUNCHES_TO_A_BLOCK * stretch.allocations;
+    return (double)launches_in(stretch) >= 2.5 * (double)stretch.allocations;
 }
 
 /* To the end of the run, or of its steps: something else may follow those, such as an evaluation.

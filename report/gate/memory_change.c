@@ -54,15 +54,19 @@ static enum baseline_state state_of(const struct baseline *baseline, const struc
 }
 
 /* A longer run meets larger inputs, and the more so the more they varied. So such a line has grown
- * only if its mean has nearly doubled, or if it is far beyond all that its spread could explain. */
+ * only if its mean and its most have nearly doubled, or if it is far beyond all that its spread
+ * could explain. */
 static bool exceeds_chance(const struct held_line *line, const struct memory_line *before) {
+    static const double FAR_MORE = 1.8;
     double mean_bytes = 0,
            spread = (double)before->most_bytes / fmax(1, (double)before->mean_bytes);
     FOR_EACH (holder, line->holders)
         mean_bytes += (double)holder->mean_bytes;
-    double workers = (double)before->workers;
-    return mean_bytes > 1.8 * workers * (double)before->mean_bytes ||
-           (double)line->held.bytes > 2 * spread * spread * workers * (double)before->most_bytes;
+    double most_bytes = (double)(before->workers * before->most_bytes),
+           held = (double)line->held.bytes;
+    return (mean_bytes > FAR_MORE * (double)(before->workers * before->mean_bytes) &&
+            held > FAR_MORE * most_bytes) ||
+           held > 2 * spread * spread * most_bytes;
 }
 
 /* What no other data, length or GPU would have made smaller. A pool's size may follow the GPU's,

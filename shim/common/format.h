@@ -203,6 +203,7 @@ enum module_flag {
     MODULE_DRIVER = 1 << 10,
     MODULE_PYTHON = 1 << 11,
     MODULE_SHIM = 1 << 12,
+    MODULE_REPORTS_TENSORS = 1 << 14, /* It holds PyTorch's allocator, whose reports are seen. */
 
     MODULE_UNSEEN_RUNTIME = MODULE_STRIPPED_RUNTIME | MODULE_ODD_PROLOGUE | MODULE_UNWRITABLE |
                             MODULE_UNREADABLE | MODULE_FOUND_LATE,

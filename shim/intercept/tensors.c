@@ -31,7 +31,8 @@ void *tensors_attach(struct module *module, const char *name, void *definition) 
         tensors_reporters[report] = definition;
     if (!definition || definition != tensors_reporters[report])
         return NULL;
-    module->reports_tensors |= report == REPORT_USAGE;
+    if (report == REPORT_USAGE)
+        module_mark(module, MODULE_REPORTS_TENSORS);
     return report == REPORT_USAGE ? hook_tensor_usage : hook_tensor_failure;
 }
 

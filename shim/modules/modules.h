@@ -25,7 +25,6 @@ struct module {
     bool is_started;      /* its _init has run */
     bool is_deep_bound;   /* prefers its own dependencies, as under RTLD_DEEPBIND */
     bool precedes_shim;   /* It ran before a late shim came. */
-    bool reports_tensors; /* It holds PyTorch's allocator, whose reports reach the shim. */
     bool is_listed;       /* scratch for modules_sync() */
     uint32_t visit;       /* scratch for searches */
 

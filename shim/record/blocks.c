@@ -97,7 +97,7 @@ void blocks_add(const struct observation *seen, record_ref site, uint64_t block)
     if (!bytes)
         return;
     const struct module *caller = module_at(seen->call->return_address);
-    if (caller && caller->reports_tensors && seen->api->object != POOL_MEMORY) {
+    if (caller && caller->flags & MODULE_REPORTS_TENSORS && seen->api->object != POOL_MEMORY) {
         if (api_id(seen->api) != API_cudaMalloc)
             return;
         settle_doubt();
@@ -129,7 +129,7 @@ void blocks_confirm_pool(void) {
 
 bool blocks_may_be_unseen(void) {
     for (size_t i = 0; !has_had_tensors && !is_uncached && i < module_count; i++)
-        if (modules[i]->reports_tensors && modules[i]->precedes_shim)
+        if (modules[i]->flags & MODULE_REPORTS_TENSORS && modules[i]->precedes_shim)
             return true;
     return false;
 }

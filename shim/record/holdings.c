@@ -11,7 +11,7 @@
 enum { MAX_DEVICES = 128, FIRST_LEVEL_SHIFT = 16, LEVEL_CHUNKS = 64 };
 
 /* A block's holder and size fit in one word. */
-enum { HOLDER_BITS = 22 };
+enum { HOLDER_BITS = 22, SIZE_BITS = 64 - HOLDER_BITS };
 _Static_assert(PROFILE_MAX_BYTES / RECORD_ALIGNMENT <= 1 << HOLDER_BITS, "every record fits");
 
 /* These need the shim's lock. */
@@ -124,6 +124,8 @@ static struct holder_record *unseen_holder(int32_t device) {
 /* The allocator's own sum is the truth. It differs where tensors came before the shim did. */
 static void reconcile(struct holder_record *unseen, struct pool_totals totals, uint64_t now) {
     struct space_record *space = space_of(unseen);
+    if ((totals.allocated_bytes | totals.reserved_bytes) >> SIZE_BITS) /* It keeps no sums. */
+        return;
     space_set_reserved(space, totals.reserved_bytes);
     uint64_t seen_bytes = space->tensor_bytes - unseen->live.bytes;
     if (UNLIKELY(totals.allocated_bytes != space->tensor_bytes) &&
@@ -162,7 +164,7 @@ void holdings_add(uint64_t block, struct holder_record *holder, uint64_t bytes,
         reconcile(unseen,
                   (struct pool_totals){totals->allocated_bytes - bytes, totals->reserved_bytes},
                   now);
-    if (holder != unseen &&
+    if (holder != unseen && !(bytes >> SIZE_BITS) &&
         map_put(&blocks, key, bytes << HOLDER_BITS | store_ref(holder) / RECORD_ALIGNMENT))
         space_add(holder, bytes, now);
     else if (unseen)

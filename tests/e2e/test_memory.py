@@ -8,7 +8,7 @@ import pytest
 from harness import HOSTS, SIMULATED, build, cudaspy, marked, place, preload, unharmed
 from tensors import KIB, MIB, holding, line, packages
 
-EXPANDABLE, UNCACHED = 1, 2
+EXPANDABLE, UNCACHED, WITHOUT_SUMS = 1, 2, 3
 
 
 def native(scenario, *flags, **variables):
@@ -39,12 +39,18 @@ def test_the_peak_is_the_allocators_own_and_its_pool_is_not_added(mode):
     assert memory["peak_bytes"] == peak == 18 * MIB + 68 * KIB
     assert memory["reserved_bytes"] == (None if mode == UNCACHED else reserved)
     assert memory["growth_bytes_per_step"] == 0
+    assert not any(holder["pool"] for holder in memory["at_peak"])
     assert list(held(memory["at_peak"]).items()) == [
         (line("weights"), (12 * MIB, 12)),
         (line("activations"), (6 * MIB, 12)),
         (line("output"), (64 * KIB, 1)),
         (line("gradient"), (4 * KIB, 1)),
     ]
+
+
+def test_an_allocator_that_reports_no_sums_is_still_followed():
+    run = holding("train", MODE=WITHOUT_SUMS)
+    assert run.report["memory"]["peak_bytes"] == int(run.stdout.split()[0])
 
 
 def test_the_frameworks_own_profiler_hears_all_that_it_did():
@@ -86,6 +92,10 @@ def test_threads_may_free_each_others_tensors():
     assert memory["peak_bytes"] == int(run.stdout.split()[0])
     assert sum(holder["bytes"] for holder in memory["at_peak"]) == memory["peak_bytes"]
     assert all(holder["user_site"] for holder in memory["at_peak"])
+
+
+def test_threads_that_reuse_each_others_addresses_hold_one_block_each():
+    assert native("threads").report["memory"]["peak_bytes"] in (1000, 2000, 3000, 4000)
 
 
 def test_a_forked_child_does_not_know_the_lines_of_what_it_has_inherited():

@@ -25,6 +25,7 @@ from harness import (
     preload,
     tool,
 )
+from tensors import holding
 
 pytestmark = pytest.mark.needs("clang")
 
@@ -45,7 +46,9 @@ def clang(*arguments):
 
 
 def pkg_config(option):
-    return execute("pkg-config", option, "libdw", "libelf", "jansson", "capstone").stdout.split()
+    return execute(
+        "pkg-config", option, "libdw", "libelf", "jansson", "capstone", "zlib"
+    ).stdout.split()
 
 
 @functools.cache
@@ -76,7 +79,7 @@ def reporter_programs():
 def sanitized_shim(name, *flags):
     objects = []
     for source in [*ROOT.glob("shim/*/*.c"), *ROOT.glob(f"shim/{ARCH}/*.[cS]")]:
-        objects.append(f"{name}-{source.stem}{source.suffix}.o")
+        objects.append(f"{name}-{source.parent.name}-{source.name}.o")
         is_bare = source.name in BEFORE_START or (
             source.name in IN_HANDLER and "-fsanitize=thread" in flags
         )
@@ -96,9 +99,13 @@ def test_reporter_under_asan_and_ubsan(tmp_path):
         preload(build("loops.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
     for scenario in ["runtime", "built", "inherited"]:
         preload(build("graphs.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
+    for scenario in ["kinds", "wrapped", "aborts", "named_assertion"]:
+        preload(build("holding.c", *SIMULATED), scenario, CUDASPY_OUTPUT=folder)
+    holding("graphs", 500, status=1, ROOM=80 << 20, CUDASPY_OUTPUT=folder)
+    preload(build("model.c", *SIMULATED), "type=fp32", "graph=yes", CUDASPY_OUTPUT=folder)
     shutil.copy(SAMPLES / "version-1.cudaspy", folder)
     commands = [["baseline", "-o", tmp_path / "b", folder], ["diff", folder, folder]]
-    for name in "text json html markdown sarif junit github folded perfetto".split():
+    for name in "text json html markdown sarif junit github folded perfetto pprof".split():
         commands.append(["check", "--all", "--baseline", tmp_path / "b", "--format", name, folder])
     commands.append(["inspect", "--all", SAMPLES / "kernels.ptx"])
     for command in commands:
@@ -125,6 +132,11 @@ def test_shim_under_sanitizers(sanitizer):
         )
         assert (run.returncode, run.stderr) == (0, "")
         assert run.report.calls["cudaDeviceGetAttribute"] == int(run.stdout)
+    program = build("holding.c", *SIMULATED, *flags, compiler="clang")
+    for scenario in ["kinds", "resets", "threads", "named_assertion"]:
+        command = ["setarch", "-R", "env", f"LD_PRELOAD={shim}", program, scenario]
+        run = preload(*command, LD_PRELOAD="", ASAN_OPTIONS="detect_leaks=0")
+        assert run.returncode == 0 and "Sanitizer" not in run.stderr, run.stderr
 
 
 def test_python_walk_under_ubsan():
@@ -146,6 +158,8 @@ def test_fuzzer(tmp_path, parser):
         "analysis": [
             *preload(build("everything.c", *SIMULATED), "12").profiles,
             *preload(build("everything.c", *SIMULATED), "12", **exact).profiles,
+            *holding("graphs", 500, status=1, ROOM=30 << 20).profiles,
+            *preload(build("holding.c", *SIMULATED), "named_assertion").profiles,
         ],
         "symbols": [plugin("interposer.c", "-g0")],
         "suppressions": [SAMPLES / "suppressions-1.txt"],

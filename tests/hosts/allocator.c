@@ -34,7 +34,7 @@ void report_failure(int64_t bytes, size_t allocated, size_t reserved, struct dev
 #else
 
 enum { TYPE_HOST, TYPE_CUDA, DEVICES = 2, ROUNDING = 512, PAGE_BYTES = 2 << 20 };
-enum mode { CACHING, EXPANDABLE, UNCACHED };
+enum mode { CACHING, EXPANDABLE, UNCACHED, WITHOUT_SUMS };
 
 struct block {
     void *address;
@@ -86,6 +86,8 @@ struct block *tensor_new(size_t bytes, int device) {
         allocator_peaks[device] = allocated[device];
     if (!block)
         report_failure((int64_t)bytes, allocated[device], allocator_reserved[device], where);
+    else if (allocator_mode == WITHOUT_SUMS)
+        report_usage(block->address, (int64_t)bytes, 0, 0, where);
     else if (allocator_mode != UNCACHED)
         report_usage(block->address, (int64_t)bytes, allocated[device], allocator_reserved[device],
                      where);

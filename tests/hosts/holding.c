@@ -1,4 +1,6 @@
 /* Holds memory from each of CUDA's own allocators, and crashes kernels: holding SCENARIO. */
+#include <pthread.h>
+
 #include "host.h"
 
 enum { MIB = 1 << 20, STEPS = 50 };
@@ -60,6 +62,24 @@ static void resets(void) {
         cuMemAlloc_v2(&scratch, 2 * MIB);
         cuCtxDestroy_v2(context);
     }
+}
+
+static void *allocate_and_free(void *unused) {
+    for (int step = 0; step < 100 * STEPS; step++) {
+        void *scratch;
+        cudaMalloc(&scratch, 1000);
+        cudaFree(scratch);
+    }
+    return unused;
+}
+
+static void threads(void) {
+    pthread_t all[4];
+    standin_set_slowness(0);
+    for (int i = 0; i < 4; i++)
+        REQUIRE(!pthread_create(&all[i], NULL, allocate_and_free, NULL));
+    for (int i = 0; i < 4; i++)
+        pthread_join(all[i], NULL);
 }
 
 static void aborts(void) {
@@ -137,6 +157,7 @@ int main(int count, char **words) {
                                                 {"leak", leak},
                                                 {"wrapped", wrapped},
                                                 {"resets", resets},
+                                                {"threads", threads},
                                                 {"aborts", aborts},
                                                 {"churn", churn},
                                                 {"illegal_access", illegal_access},
