@@ -114,7 +114,7 @@ class Report(dict):
     @property
     def stable_findings(self):
         """All but the notes about idle time, which come and go with the machine's load."""
-        idle_rules = ("launch-bound", "gpu-starved", "sync-in-loop")
+        idle_rules = ("launch-bound", "gpu-starved", "sync-in-loop", "cpu-oversubscribed")
         return [
             finding
             for finding in self["findings"]

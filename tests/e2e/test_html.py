@@ -344,3 +344,8 @@ def test_a_large_run_stays_small_and_loses_no_call(open_report, tmp_path):
     assert "3,000 calls" in tip_at(page, page.locator(".box").first)
     page.fill("#flame-search", "[lighter stacks]")
     expect(page.locator("#flame-status")).to_contain_text("Matches")
+
+
+def test_the_cells_of_a_row_stand_side_by_side(open_report, profile):
+    cells = open_report(profile).locator("#apis tbody tr").first.locator("td").all()
+    assert len(cells) > 4 and len({cell.bounding_box()["y"] for cell in cells}) == 1

@@ -8,12 +8,12 @@ pytestmark = pytest.mark.needs("chromium", "playwright")
 
 def test_the_chart_rises_with_a_leak(open_report):
     page = open_report(holding("graphs", 200).folder)
-    heights = page.locator("#memory .column .held").evaluate_all(
+    heights = page.locator("#memory .stretch .held").evaluate_all(
         "bars => bars.map((bar) => parseFloat(bar.style.height))"
     )
     assert heights[0] < 15 and max(heights) > 95 and len(heights) > 10
     assert "The peak was 293 MiB" in page.inner_text("#memory")
-    page.locator("#memory .column:has(.held)").last.hover()
+    page.locator("#memory .stretch:has(.held)").last.hover()
     assert "MiB reserved" in page.inner_text("#tip")
 
 

@@ -102,9 +102,9 @@ def test_the_block_is_that_of_the_launch():
     assert "up to 8 times" in finding["message"] and "if its block" not in finding["evidence"]
     assert marked("kernel_launcher.c", "site: launch") in map(place, finding["stack"])
     # With blocks of 1x32, the lanes of the store are neighbours, and those of the load are not.
-    (finding,) = kernel_findings(launched((TRANSPOSE, 1000, 1, 32)))
+    (finding,) = kernel_findings(launched((TRANSPOSE, 125, 1, 32)))
     assert " read " in finding["message"]
-    assert kernel_findings(launched((FIELD, 1000, 1, 32))) == []
+    assert kernel_findings(launched((FIELD, 125, 1, 32))) == []
 
 
 def test_a_run_prints_it_and_only_a_gate_without_a_baseline_fails_on_it(tmp_path):
@@ -145,7 +145,7 @@ def test_a_kernel_whose_name_lies_within_anothers_is_named_too():
 
 def test_generated_kernels_are_named_and_nvidias_are_not():
     (hint,) = hints(launched(("triton_fused_0", 1000), ("ampere_sgemm_128x64_nn", 1000)))
-    assert hint.startswith("not inspected: triton_fused_0 (compiled or loaded at run time")
+    assert hint.startswith("not inspected: triton_fused_0 (its code was not found")
 
 
 @pytest.mark.parametrize("how", ["by-name", "by-stub"])

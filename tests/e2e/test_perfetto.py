@@ -237,7 +237,7 @@ def test_memory_is_a_counter_for_each_device(open_trace):
         """SELECT name, unit, CAST(MAX(value) AS INT) AS most FROM counter
            JOIN counter_track ON counter_track.id = track_id GROUP BY name ORDER BY name"""
     )
-    assert [tuple(row.values()) for row in peaks] == [
+    assert peaks == [
         ("Memory held on device 0", "bytes", int(run.stdout.split()[0])),
         ("Memory held on device 1", "bytes", 40 * MIB),
     ]

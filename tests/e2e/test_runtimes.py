@@ -179,6 +179,8 @@ def test_table_has_every_abi_name_of_its_apis():
     real = set().union(*map(exported, libraries))
     spellings = {n for n in real if re.sub(r"^__|(_v\d|_ptds|_ptsz)+$", "", n) in apis}
     assert len(spellings) > 400
-    assert spellings - api_table().keys() == set()
+    # The API from before cuBLAS 4 has these names for functions with other parameters.
+    legacy = {f"cublas{kind}{product}" for kind in "SDCZ" for product in ("gemm", "gemv")}
+    assert spellings - api_table().keys() == legacy & real
     real |= exported(next(tool("cuda-newest").glob("nvidia/*/lib/libcudart.so.*")))
     assert {name for name in api_table().keys() - real if re.match("_*cuda", name)} == set()

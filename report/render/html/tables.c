@@ -16,8 +16,8 @@ json_t *html_text_number(struct html_texts *texts, const char *text) {
 }
 
 json_t *html_tables(struct html_texts *texts, table_list tables) {
-    static const char *const styles[] = {"number", "name",   "prose", "prose",
-                                         "mark",   "number", "share"};
+    static const char *const styles[] = {"amount", "name",   "prose", "prose",
+                                         "mark",   "amount", "share"};
     json_t *array = json_array();
     FOR_EACH (table, tables) {
         json_t *columns = json_array(), *flat = json_array();

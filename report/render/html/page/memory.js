@@ -8,7 +8,7 @@ function levelColumn({ held, reserved }, slot, { slot_ns: slotNs }, topBytes) {
     if (bar) bar.style.height = percent(bytes / topBytes);
     return bar;
   });
-  const column = element("div", { className: "column" }, bars);
+  const column = element("div", { className: "stretch" }, bars);
   const lines = [`up to ${size(held)} held`, reserved && `${size(reserved)} reserved`];
   const title = `${duration(slot * slotNs)} to ${duration((slot + 1) * slotNs)}`;
   column.onpointermove = ({ clientX, clientY }) => showTip(clientX, clientY, title, ...lines);
