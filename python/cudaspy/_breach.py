@@ -26,7 +26,8 @@ def describe_peak(peak_bytes: int, most: int) -> str:
     with closing(Snapshot()) as snapshot:
         memory = analyse("report", snapshot.path, snapshots=[snapshot])["memory"]
     moments = [device["at_limit"] for device in memory["devices"] if device["at_limit"]]
-    moment = max(moments, key=lambda moment: moment["bytes"], default={"bytes": 0, "holders": []})
+    unknown: dict[str, Any] = {"bytes": 0, "holders": []}
+    moment = max(moments, key=lambda moment: moment["bytes"]) if moments else unknown
     lines = [f"{peak_bytes:,} bytes of memory at the peak, but the limit is {most:,}:"]
     if moments and moment["bytes"] != peak_bytes:
         lines.append(f"  (these are the holders at a moment with {moment['bytes']:,} bytes)")

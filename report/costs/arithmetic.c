@@ -83,6 +83,7 @@ enum arithmetic arithmetic_used(const struct product *product, struct card card,
 /* FLOPs of one multiprocessor in a cycle, worked out from NVIDIA's data sheets. The first row that
  * fits counts. A GeForce card has half the rate where it adds up in fp32, as frameworks do. */
 /* clang-format off */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best */
 static const struct rates {
     uint32_t capability;
     const char *name; /* a part of it; NULL for any */

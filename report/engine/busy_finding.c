@@ -195,9 +195,11 @@ struct finding *busy_finding_of(const struct rule *rule, const struct analysed_r
     if (share_of(run, slow, REMOVED_NS) < NOTE_FROM)
         return NULL;
     charge_list open = {0}, suppressed = {0};
-    FOR_EACH (charge, slow)
-        LIST_ADD(*(suppressions_match_site(run, rule, charge->site, NULL) ? &suppressed : &open),
-                 charge);
+    FOR_EACH (charge, slow) {
+        charge_list *list =
+            suppressions_match_site(run, rule, charge->site, NULL) ? &suppressed : &open;
+        LIST_ADD(*list, charge);
+    }
     struct finding *finding = finding_of(rule, run, open, may_be_meant);
     if (!finding) /* The engine drops this one, and notes that the suppression was of use. */
         return finding_of(rule, run, suppressed, may_be_meant);

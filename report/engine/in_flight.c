@@ -18,16 +18,15 @@ static uint64_t *stream_ns(struct finished *finished, const struct call *call) {
 /* The calls come latest first. */
 static void learn(struct finished *finished, const struct call *call) {
     uint64_t event_key = hash_mix(0, call->subject);
+    bool is_record = call->site->api->effect == EFFECT_RECORD_EVENT;
     if (call_waits(call) == WAITS_FOR_DEVICE)
         raise_to(&finished->device_ns, call->start_ns);
     else if (call_waits(call) == WAITS_FOR_EVENT)
         *index_number(&finished->events, event_key) = true;
-    else if (call_waits(call) == WAITS_FOR_STREAM && call->stream)
+    else if (call->stream && (call_waits(call) == WAITS_FOR_STREAM ||
+                              (is_record && *index_number(&finished->events, event_key))))
         raise_to(stream_ns(finished, call), call->start_ns);
-    else if (call->site->api->effect == EFFECT_RECORD_EVENT && call->stream &&
-             *index_number(&finished->events, event_key))
-        raise_to(stream_ns(finished, call), call->start_ns);
-    if (call->site->api->effect == EFFECT_RECORD_EVENT) /* A wait is for the latest record. */
+    if (is_record) /* A wait is for the latest record. */
         *index_number(&finished->events, event_key) = false;
     uint64_t start_ns = call->start_ns + call->site->process->skipped_ns;
     if (call->stream && index_get(&finished->samples, hash_mix((uintptr_t)call->site, start_ns)))

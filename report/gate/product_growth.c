@@ -106,7 +106,7 @@ static bool judge_types(struct judge *judge, const struct product_pair *pair) {
     for (unsigned rank = 0; rank < MATH_TYPES; rank++) {
         struct amount now = amount_of(pair->now, is_as_slow, rank),
                       faster = amount_of(pair->old, is_faster, rank);
-        if (!faster.largest ||
+        if (!faster.largest || !now.largest ||
             !has_spread(judge, pair, amount_of(pair->old, is_as_slow, rank), now))
             continue;
         const char *from = arithmetic_names[faster.largest->type],

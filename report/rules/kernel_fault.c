@@ -1,7 +1,5 @@
-#include <ctype.h>
-#include <stdlib.h>
-
 #include "common/files.h"
+#include "engine/assertion.h"
 #include "engine/in_flight.h"
 #include "engine/price.h"
 #include "engine/wording.h"
@@ -39,65 +37,14 @@ static const struct site *first_to_fail(const struct process *process) {
     return first;
 }
 
-/* The driver prints "FILE:LINE: FUNCTION: block: […], thread: […] Assertion `TEST` failed." */
-struct assertion {
-    const char *file, *function, *test; /* NULL if there is none */
-    unsigned long line;
-};
-
-static struct assertion assertion_in(const char *text) {
-    const char *block = strstr(text, ": block: ["), *start = block;
-    const char *test = block ? strstr(block, "Assertion `") : NULL;
-    if (!test)
-        return (struct assertion){0};
-    while (start > text && start[-1] != '\n')
-        start--;
-    const char *colon = start;
-    while (colon < block && !(*colon == ':' && isdigit((unsigned char)colon[1])))
-        colon++;
-    char *rest = NULL;
-    unsigned long line = strtoul(colon + 1, &rest, 10);
-    test += strlen("Assertion `");
-    return (struct assertion){arena_copy(start, (size_t)(colon - start)),
-                              rest < block ? arena_copy(rest + 1, (size_t)(block - rest - 1)) : "",
-                              arena_copy(test, strcspn(test, "`\n")), line};
-}
-
-static bool is_in_name(char letter) {
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
-static bool has_word(const char *text, const char *word) {
-    for (const char *at = text; *word && (at = strstr(at, word)); at++)
-        if ((at == text || !is_in_name(at[-1])) && !is_in_name(at[strlen(word)]))
-            return true;
-    return false;
-}
-
-static const char *letters_of(const char *text, size_t length) {
-    char *letters = arena_copy(text, length), *end = letters;
-    for (const char *at = letters; *at; at++)
-        if (isalpha((unsigned char)*at))
-            *end++ = (char)tolower((unsigned char)*at);
-    *end = '\0';
-    return letters;
-}
-
 enum suspicion { IN_FLIGHT, OF_USER, LIKE_FILE, NAMED };
 
-/* An assertion in a lambda names no kernel. Kernels are often called after their file, though, as
- * those of ScatterGatherKernel.cu are. */
 static enum suspicion suspicion_of(struct assertion assertion, const char *kernel,
                                    const struct trace *trace) {
-    if (assertion.test && kernel) {
-        if (has_word(assertion.function, name_unqualified(kernel)))
-            return NAMED;
-        const char *file = path_basename(assertion.file), *suffix = strstr(file, "Kernel");
-        const char *stem = letters_of(file, suffix ? (size_t)(suffix - file) : strcspn(file, "."));
-        if (*stem && strstr(letters_of(kernel, strlen(kernel)), stem))
-            return LIKE_FILE;
-    }
-    return trace->site->origin == ORIGIN_USER ? OF_USER : IN_FLIGHT;
+    return kernel && assertion_names(assertion, kernel)      ? NAMED
+           : kernel && assertion_suggests(assertion, kernel) ? LIKE_FILE
+           : trace->site->origin == ORIGIN_USER              ? OF_USER
+                                                             : IN_FLIGHT;
 }
 
 struct suspect {
@@ -125,8 +72,8 @@ static enum suspicion suspicion_of_launch(struct symbolizer *symbolizer, const s
         struct graph_member node = site->graph->nodes.items[i];
         const char *name =
             node.kernel ? kernel_name_at(symbolizer, node.kernel, node.site->stack) : NULL;
-        most = suspicion_of(assertion, name, trace) > most ? suspicion_of(assertion, name, trace)
-                                                           : most;
+        enum suspicion own = suspicion_of(assertion, name, trace);
+        most = own > most ? own : most;
     }
     return most;
 }

@@ -35,8 +35,7 @@ static const char *advice_for(const struct held_line *line) {
                       : "free each block once it has served, or allocate it once before the loop.";
 }
 
-static const char *evidence_for(held_lines lines) {
-    const struct held_line *lead = lines.items[0];
+static const char *evidence_for(const struct held_line *lead, held_lines lines) {
     const char *text = lines.count > 1 ? arena_format("what stays comes from %s",
                                                       held_lines_text(lines, grown_bytes))
                                        : NULL;
@@ -81,7 +80,7 @@ static struct finding *finding_for(held_lines all, bool is_one_of_several) {
     if (is_one_of_several && finding->processes.count == 1)
         finding->extent =
             arena_format("%s, in %s", finding->extent, process_label(finding->process));
-    finding->evidence = evidence_for(lines);
+    finding->evidence = evidence_for(lead, lines);
     finding->advice = advice_for(lead);
     finding_price(finding, held_line_leaks(lead) ? NATURE_FLAW : NATURE_INTENDED, (struct gain){0});
     return finding;

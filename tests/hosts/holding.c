@@ -3,7 +3,8 @@
 
 #include "host.h"
 
-enum { MIB = 1 << 20, STEPS = 50 };
+enum { STEPS = 50 };
+static const size_t MIB = 1 << 20;
 
 static void launch(const char *name, void *stream) {
     cuLaunchKernel(standin_kernel(name), 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
@@ -115,7 +116,7 @@ static void crash(int status, const char *function, const char *file) {
     LAUNCH("before_stream_sync", first);
     LAUNCH("before_event", second);
     cudaEventRecord(event, second);
-    standin_set_kernel_ns(1000 * 1000 * 1000);
+    standin_set_kernel_ns(1000000000);
     LAUNCH("scatter_gather_kernel", second); // site: after event
     LAUNCH("gather", third);                 // site: other stream
     cudaEventSynchronize(event);
@@ -146,7 +147,7 @@ static void sampled_as_finished(void) {
     standin_set_kernel_ns(1000);
     for (int i = 0; i < 2000; i++) {
         launch("early", NULL);
-        standin_spend_ns(20 * 1000);
+        standin_spend_ns(20000);
     }
     standin_fault(700, NULL, NULL);
     cudaDeviceSynchronize();

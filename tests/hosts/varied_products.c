@@ -8,7 +8,8 @@
 static int handle, steps, width;
 
 static int setting(const char *name, int otherwise) {
-    return getenv(name) ? (int)strtol(getenv(name), NULL, 10) : otherwise;
+    const char *text = getenv(name);
+    return text ? (int)strtol(text, NULL, 10) : otherwise;
 }
 
 static NOINLINE void linear(int type, int rows) {

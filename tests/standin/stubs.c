@@ -89,8 +89,6 @@ int cudaMallocFromPoolAsync(void **pointer, size_t bytes, void *pool, void *stre
     return (*pointer = calloc(1, bytes)) ? 0 : OUT_OF_MEMORY;
 }
 
-// NOLINTEND(misc-unused-parameters)
-
 int cudaDeviceReset(void) {
     return 0;
 }
@@ -108,3 +106,4 @@ int cudaMallocArray(void **array, const int channel_bits[5], size_t width, size_
 int cudaFreeArray(void *array) {
     return simulation_destroy(array, US);
 }
+// NOLINTEND(misc-unused-parameters)
