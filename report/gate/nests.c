@@ -216,10 +216,12 @@ struct nests nests_of(const struct report *report) {
     nests.knows_products = run_has_all_products(report->run);
     FOR_EACH (nest, nests.of_loops) {
         variation_settle(nest);
-        nest->products = product_lines_of(nest, report->symbolizer);
+        if (nests.knows_products)
+            nest->products = product_lines_of(nest, report->symbolizer);
         LIST_SORT(nest->lines, lines_in_review_order);
     }
-    nests.rest->products = product_lines_of(nests.rest, report->symbolizer);
+    if (nests.knows_products)
+        nests.rest->products = product_lines_of(nests.rest, report->symbolizer);
     LIST_SORT(nests.rest->lines, lines_in_review_order);
     LIST_SORT(nests.of_loops, nests_in_review_order);
     return nests;

@@ -113,6 +113,16 @@ def edited(tmp_path, change):
     return tmp_path / "b.json"
 
 
+def test_a_run_that_lacks_some_products_passes_its_own_baseline(tmp_path):
+    profiles = [*run_of("").glob("*.cudaspy"), HOSTS.parent / "samples/version-1.cudaspy"]
+    assert cudaspy("baseline", "-o", tmp_path / "b.json", *profiles).returncode == 0
+    done = cudaspy("check", "--baseline", tmp_path / "b.json", *profiles)
+    assert done.returncode == 0 and "products, so they are not judged" in " ".join(
+        done.stdout.split()
+    )
+    assert cudaspy("check", "--baseline", baseline_of(""), *profiles).returncode == 3
+
+
 def test_a_baseline_without_products_fails_none_and_says_so(tmp_path):
     baseline = edited(tmp_path, lambda stored: stored.pop("products_outside_loops"))
     done = cudaspy("check", "--baseline", baseline, run_of("head=fp32"))
