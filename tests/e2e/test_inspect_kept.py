@@ -80,7 +80,8 @@ def test_one_image_is_kept_once_and_a_large_one_is_said_to_be_left_out(tmp_path)
 def test_a_kernel_in_a_graph_is_inspected_without_a_time_of_its_own():
     report = report_of("graph", "by_column", code("ptx", "-lineinfo"))
     assert flaws(report) == [("uncoalesced-access", "note", STRIDE)]
-    assert "--exact" in report["findings"][0]["evidence"]
+    (finding,) = (f for f in report["findings"] if f["kernel"])
+    assert "--exact" in finding["evidence"]
 
 
 @pytest.mark.parametrize(
