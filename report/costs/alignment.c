@@ -29,6 +29,17 @@ uint64_t odd_size_padded(struct odd_size size) {
     return (size.value + multiple - 1) / multiple * multiple;
 }
 
+const char *odd_sizes_padding_text(odd_sizes sizes) {
+    const char *text = NULL;
+    struct index named = {0};
+    FOR_EACH (size, sizes)
+        if (size.value && index_add(&named, hash_mix(0, size.value)))
+            text = text_join(text, " and ",
+                             arena_format("%s to %s", text_count(size.value),
+                                          text_count(odd_size_padded(size))));
+    return text;
+}
+
 const char *product_shape_text(const struct product *product) {
     const uint64_t *sizes = product->sizes;
     return arena_format(

@@ -80,8 +80,8 @@ struct finding {
     uint64_t total_ns;    /* with the calls that follow these up, such as the frees */
     uint64_t start_up_ns; /* of that, what first calls took beyond the usual */
     uint64_t work_ns;     /* for a finding about work that is slow: its GPU time in the whole run */
-    const char *extent;   /* for one that is not about time: what stands in place of its cost */
     double work_share;    /* and its share of the usual step */
+    const char *extent;   /* for one that is not about time: what stands in place of its cost */
 
     /* These are set by finding_price(), like the severity. */
     enum nature nature;

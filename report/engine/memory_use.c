@@ -150,11 +150,10 @@ struct memory_use memory_use_of(const struct run *run, struct symbolizer *symbol
     return use;
 }
 
-/* Programs keep each step's loss on purpose, and PyTorch rounds that up to 512 bytes. */
 bool held_line_leaks(const struct held_line *line) {
-    enum { LEAST_STEP_BYTES = 2 << 10, LEAST_BYTES = 64 << 10 };
+    enum { LEAST_BYTES = 64 << 10 };
     return line->trend == TREND_PILES_UP && line->grown_bytes >= LEAST_BYTES &&
-           (line->step_bytes ? line->step_bytes : line->block_bytes) >= LEAST_STEP_BYTES;
+           (line->step_bytes ? line->step_bytes : line->block_bytes) >= LEAK_STEP_BYTES;
 }
 
 const char *held_lines_text(held_lines lines, uint64_t (*bytes)(const struct held_line *)) {

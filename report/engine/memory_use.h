@@ -43,6 +43,10 @@ struct memory_use {
 struct memory_use memory_use_of(const struct run *run, struct symbolizer *symbolizer,
                                 const struct run_steps *steps);
 
+/* The least that a leak adds in a step. Programs keep each step's loss on purpose, and PyTorch
+ * rounds that up to 512 bytes. */
+enum { LEAK_STEP_BYTES = 2 << 10 };
+
 /* Whether it piles up fast enough to end a long run. */
 bool held_line_leaks(const struct held_line *line);
 

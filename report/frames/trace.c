@@ -230,3 +230,11 @@ const char *kernel_name_at(struct symbolizer *symbolizer, const struct kernel *k
             return kernel_of_stub(&frame);
     return "(unnamed kernel)";
 }
+
+const struct frame *trace_caller(const struct trace *trace) {
+    const struct frame *end = trace->frames.items + trace->frames.count;
+    for (const struct frame *frame = trace_location(trace) + 1; frame < end; frame++)
+        if (frame->origin == ORIGIN_USER && frame->line)
+            return frame;
+    return NULL;
+}

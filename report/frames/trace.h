@@ -43,6 +43,9 @@ static inline const struct frame *trace_location(const struct trace *trace) {
     return trace->user && (trace->user->line || !trace->site->line) ? trace->user : trace->site;
 }
 
+/* The next of the user's lines beyond that; or NULL. It tells a helper's uses apart. */
+const struct frame *trace_caller(const struct trace *trace);
+
 /* Equal for traces with one location, and one part of that. */
 static inline uint64_t trace_line_hash(const struct trace *trace) {
     return frame_hash(trace_location(trace)) + (trace->part ? hash_text(0, trace->part) : 0);

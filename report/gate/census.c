@@ -56,10 +56,7 @@ static void find_loops(struct taker *taker, struct census_call *call,
 }
 
 static void find_caller(struct census_call *call, const struct process *process) {
-    const struct frame *frame = trace_location(call->trace),
-                       *end = call->trace->frames.items + call->trace->frames.count;
-    while (++frame < end && !call->caller)
-        call->caller = frame->origin == ORIGIN_USER && frame->line ? frame : NULL;
+    call->caller = trace_caller(call->trace);
     call->around_caller = call->caller ? source_around(call->caller, process) : "";
     if (call->caller && !*call->around_caller)
         call->around_caller = loop_name_of(call->caller, process)->function;

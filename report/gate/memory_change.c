@@ -40,9 +40,9 @@ static const struct memory_line *line_before(const struct memory_lines *old,
  * holds more of what already grew. */
 static enum baseline_state state_of(const struct baseline *baseline, const struct memory_lines *now,
                                     const struct held_line *line) {
-    enum { FAR_FASTER = 2, LEAST_STEP_BYTES = 2 << 10 };
+    enum { FAR_FASTER = 2 };
     const struct memory_line *old = line_before(baseline->memory, now, memory_line_place(line));
-    if ((!held_line_leaks(line) && line->step_bytes < LEAST_STEP_BYTES) ||
+    if ((!held_line_leaks(line) && line->step_bytes < LEAK_STEP_BYTES) ||
         (old && !is_past(baseline, line->grown_bytes, old->most_bytes)))
         return BASELINE_KNOWN;
     if (!old || !old->may_go_on)

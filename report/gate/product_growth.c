@@ -62,16 +62,15 @@ static struct amount amount_of(product_lines lines, class_test *test, unsigned r
 static struct finding *product_finding(struct judge *judge, const struct rule *rule,
                                        site_list sites) {
     struct analysed_run run = report_analysed_run(judge->report);
-    const struct frame *line = trace_location(trace_of(run.symbolizer, sites.items[0]->stack));
+    const struct trace *trace = trace_of(run.symbolizer, sites.items[0]->stack);
+    const struct frame *line = trace_location(trace), *caller = trace_caller(trace);
     if (suppressions_match_site(&run, rule, sites.items[0], NULL) ||
         !index_add(&judge->growth->named, hash_mix((uintptr_t)rule, frame_hash(line))))
         return NULL;
     struct finding *finding = line_finding(judge->report, rule, sites);
     finding->baseline_state = BASELINE_GROWN;
-    const struct trace *trace = trace_of(run.symbolizer, sites.items[0]->stack);
-    if (!finding->callers.count && product_caller(trace))
-        LIST_ADD(finding->callers,
-                 (struct caller){product_caller(trace), finding->calls, finding->total_ns});
+    if (!finding->callers.count && caller)
+        LIST_ADD(finding->callers, (struct caller){caller, finding->calls, finding->total_ns});
     LIST_ADD(judge->growth->findings, finding);
     return finding;
 }
@@ -146,14 +145,7 @@ static void judge_alignment(struct judge *judge, const struct product_pair *pair
     if (!finding)
         return;
     const struct product *product = now.largest->largest;
-    odd_sizes sizes = product_odd_sizes(product);
-    const char *padding = NULL;
-    struct index named = {0};
-    FOR_EACH (size, sizes)
-        if (size.value && index_add(&named, hash_mix(0, size.value)))
-            padding = text_join(padding, " and ",
-                                arena_format("%s to %s", text_count(size.value),
-                                             text_count(odd_size_padded(size))));
+    const char *padding = odd_sizes_padding_text(product_odd_sizes(product));
     finding->headline = "the products at this line have lost their alignment";
     finding->evidence = arena_format("the largest is %s in %s", product_shape_text(product),
                                      arithmetic_names[now.largest->type]);

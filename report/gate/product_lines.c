@@ -25,14 +25,6 @@ struct product_class *product_line_class(struct product_line *line, enum arithme
     return class;
 }
 
-const struct frame *product_caller(const struct trace *trace) {
-    const struct frame *end = trace->frames.items + trace->frames.count;
-    for (const struct frame *frame = trace_location(trace) + 1; frame < end; frame++)
-        if (frame->origin == ORIGIN_USER && frame->line)
-            return frame;
-    return NULL;
-}
-
 struct builder {
     product_lines lines;
     struct index by_key;
@@ -46,7 +38,7 @@ static struct product_line *line_for(struct builder *builder, const struct produ
     const char *part = trace->backward_node                            ? trace->backward_node
                        : trace->python && trace->python != trace->user ? trace->python->module
                                                                        : "";
-    const struct frame *caller = product_caller(trace);
+    const struct frame *caller = trace_caller(trace);
     uint64_t key =
         hash_text(frame_hash(trace_location(trace)) + (caller ? frame_hash(caller) : 0), part);
     struct product_line *line = index_get(&builder->by_key, key);

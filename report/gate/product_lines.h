@@ -40,9 +40,6 @@ struct nest;
 /* For a nest of a run whose lines are complete. */
 product_lines product_lines_of(const struct nest *nest, struct symbolizer *symbolizer);
 
-/* The next of the user's lines beyond a trace's own; or NULL. It tells a helper's uses apart. */
-const struct frame *product_caller(const struct trace *trace);
-
 double product_line_flops(const struct product_line *line);
 
 /* The line's class of that kind, which is added if it is new. */

@@ -1,4 +1,5 @@
 /* Reads who held the GPU's memory. */
+#include "base/amounts.h"
 #include "load/parser.h"
 
 /* 256 TiB. It keeps sums far from overflowing. */
@@ -90,8 +91,8 @@ static int earliest_first(const void *left, const void *right) {
 static void add_levels(struct parser *parser) {
     uint64_t lost_until = 0;
     FOR_EACH (chunk, parser->chunks)
-        if (chunk.record.head.tag == RECORD_LEVELS && chunk.record.lost_until > lost_until)
-            lost_until = chunk.record.lost_until;
+        if (chunk.record.head.tag == RECORD_LEVELS)
+            raise_to(&lost_until, chunk.record.lost_until);
     FOR_EACH (chunk, parser->chunks) {
         for (size_t i = 0; chunk.record.head.tag == RECORD_LEVELS && i < chunk.record.count; i++) {
             struct level_entry entry;
@@ -109,12 +110,11 @@ void parse_memory_finish(struct parser *parser) {
     uint64_t launches = 0;
     FOR_EACH (site, parser->process->sites)
         if (count_kinds_of(site->api, 0) & 1U << COUNT_LAUNCH)
-            launches += site->calls - (site->captured < site->calls ? site->captured : site->calls);
+            launches += less(site->calls, site->captured);
     FOR_EACH (space, parser->process->spaces) {
         space->progress = launches;
         FOR_EACH (holder, space->holders)
-            if (holder->last_progress > space->progress)
-                space->progress = holder->last_progress;
+            raise_to(&space->progress, holder->last_progress);
     }
     add_levels(parser);
 }

@@ -207,10 +207,12 @@ static const char *products_text(const struct report *report, bool in_full) {
 
 string_list phrase_overview_remarks(const struct report *report, frame_namer *name, bool in_full) {
     string_list remarks = report->gpu ? phrase_gpu_remarks(report->gpu, in_full) : (string_list){0};
-    if (report->gpu && products_text(report, in_full))
-        LIST_ADD(remarks, products_text(report, in_full));
-    if (report->gpu && phases_text(report))
-        LIST_ADD(remarks, phases_text(report));
+    const char *products = report->gpu ? products_text(report, in_full) : NULL,
+               *phases = report->gpu ? phases_text(report) : NULL;
+    if (products)
+        LIST_ADD(remarks, products);
+    if (phases)
+        LIST_ADD(remarks, phases);
     if (report->steps.of_loop.count)
         LIST_ADD(remarks, steps_text(report, name));
     return remarks;

@@ -36,8 +36,7 @@ const struct rule contended_atomics = {
         "Most threads of a warp make an atomic on at most four addresses, which depend neither "
         "on the block nor on loaded data. It is a warning in a run whose GPU time is long "
         "enough for that many, and a note where there is no time. Atomics on a single integer are "
-        "left "
-        "out, since the assembler joins those of a warp.",
+        "left out, since the assembler joins those of a warp.",
     .fix = "Reduce within the warp and the block, and make one atomic for each block.",
     .caveat = "A histogram whose data falls into few bins is as slow, and is not found. An atomic "
               "that few threads reach, in a kernel that is long for other reasons, is harmless.",

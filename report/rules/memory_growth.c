@@ -28,8 +28,7 @@ static const char *advice_for(const struct held_line *line) {
     if (line->holders.items[0]->is_tensors)
         return "find what keeps these tensors, such as a list or a running sum, and keep "
                "x.detach().cpu() or x.item() instead. A tensor that needs a gradient keeps all "
-               "that "
-               "it was computed from, so run inference under torch.no_grad().";
+               "that it was computed from, so run inference under torch.no_grad().";
     return line->pool ? "find what keeps each step's arrays, such as a list, and drop them or copy "
                         "them to the host."
                       : "free each block once it has served, or allocate it once before the loop.";

@@ -64,16 +64,11 @@ static const char *padding_advice(const struct finding *finding, odd_sizes sizes
             "for rounding.",
             (unsigned)odd_size_padded((struct odd_size){1, sizes.items[0].multiple}),
             finding_framework(finding) == PYTORCH ? " (a tokenizer takes pad_to_multiple_of)" : "");
-    const char *list = NULL;
-    FOR_EACH (size, sizes)
-        list = text_join(
-            list, " and ",
-            arena_format("%s to %s", text_count(size.value), text_count(odd_size_padded(size))));
     return arena_format(
         "pad %s, where the layer or the matrix is made. With zeroes in the padding, "
         "and the added outputs left out of any softmax, the results stay the same, "
         "but for rounding.",
-        list);
+        odd_sizes_padding_text(sizes));
 }
 
 static void describe(const struct analysed_run *run, struct finding *finding,

@@ -70,6 +70,13 @@ static void advise(struct finding *finding, struct card card, const char *tf32) 
                            half_advice(finding, card));
 }
 
+/* Only a note where the user has forbidden TF32. */
+static struct finding *finding_for(const struct analysed_run *run, charge_list slow,
+                                   const struct matmul *largest) {
+    return busy_finding_of(&no_tensor_cores, run, slow,
+                           largest->product->kind.flags & PRODUCT_TF32_FORBIDDEN);
+}
+
 static struct finding *find_products(const struct analysed_run *run, charge_list busy) {
     struct account slow = {0};
     const struct matmul *largest = NULL;
@@ -88,10 +95,7 @@ static struct finding *find_products(const struct analysed_run *run, charge_list
             largest = !largest || matmul->gpu_ns > largest->gpu_ns ? matmul : largest;
         }
     }
-    struct finding *finding =
-        largest ? busy_finding_of(&no_tensor_cores, run, slow.charges,
-                                  largest->product->kind.flags & PRODUCT_TF32_FORBIDDEN)
-                : NULL;
+    struct finding *finding = largest ? finding_for(run, slow.charges, largest) : NULL;
     if (!finding)
         return NULL;
     enum arithmetic better = better_type(largest->card);
@@ -136,10 +140,7 @@ static struct finding *find_in_graphs(const struct analysed_run *run, charge_lis
         slow_work_add(&slow, charge, part, 1 - (1 - part * better_ns / plain_ns) / part);
         largest = largest ? largest : lead;
     }
-    struct finding *finding =
-        largest ? busy_finding_of(&no_tensor_cores, run, slow.charges,
-                                  largest->product->kind.flags & PRODUCT_TF32_FORBIDDEN)
-                : NULL;
+    struct finding *finding = largest ? finding_for(run, slow.charges, largest) : NULL;
     if (!finding)
         return NULL;
     finding->headline = arena_format("products in plain fp32 inside a graph take at least %s",

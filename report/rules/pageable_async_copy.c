@@ -164,11 +164,11 @@ const struct rule pageable_async_copy = {
     .why =
         "The GPU can only reach pinned memory. For any other, the driver copies through a buffer "
         "of its own while the caller waits, and nothing overlaps.",
-    .fires = "cudaMemcpyAsync repeats on pageable memory. A blocking copy, such as cudaMemcpy, is "
-             "flagged "
-             "where it moves 1 MiB or more in several steps that run kernels, at under 15 GB/s, "
-             "and pinning gains 2% in the replay; from 5% it is an error. The saving is an upper "
-             "bound, for the full speed of the device's bus.",
+    .fires =
+        "cudaMemcpyAsync repeats on pageable memory. A blocking copy, such as cudaMemcpy, is "
+        "flagged where it moves 1 MiB or more in several steps that run kernels, at under 15 GB/s, "
+        "and pinning gains 2% in the replay; from 5% it is an error. The saving is an upper "
+        "bound, for the full speed of the device's bus.",
     .fix = "Copy from or to a pinned buffer that is allocated once.",
     .caveat = "The buffer must be left alone until the copy has ended. Pinned memory cannot be "
               "swapped out.",

@@ -91,8 +91,9 @@ static const char *rate_text(const struct ledger *ledger, const struct total *bu
 static struct cell class_cell(const struct view *view, const void *row, unsigned which) {
     (void)which;
     struct symbolizer *symbolizer = view->ledger->symbolizer;
-    if (rate_text(view->ledger, row))
-        return cell_of_text(rate_text(view->ledger, row));
+    const char *rate = rate_text(view->ledger, row);
+    if (rate)
+        return cell_of_text(rate);
     total_list parts =
         totals_of(symbolizer, ((const struct total *)row)->charges, KEYS(by_class), COST_USUAL_NS);
     const char *name = parts.count ? work_class(symbolizer, parts.items[0]->lead) : "other";

@@ -204,6 +204,19 @@ def assert_refused(done, *words):
     assert all(str(word) in done.stderr for word in words), done.stderr
 
 
+def write_baseline(folder):
+    path = folder / "baseline.json"
+    assert cudaspy("baseline", "-o", path, folder).returncode == 0
+    return path
+
+
+def failing_findings(baseline, folder, *flags):
+    done = cudaspy("check", "--format", "json", "--baseline", baseline, *flags, folder)
+    failing = [f for f in json.loads(done.stdout)["findings"] if f["fails_gate"]]
+    assert done.returncode == bool(failing), done.stdout[-600:]
+    return failing
+
+
 def after_mounting(arguments, *command):
     """The command, behind a mount that only it sees."""
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]

@@ -7,22 +7,29 @@ import sys
 import textwrap
 
 import pytest
-from harness import BUILD, SIMULATED, assert_refused, build, cudaspy, execute, place, preload
+from harness import (
+    BUILD,
+    SIMULATED,
+    assert_refused,
+    build,
+    cudaspy,
+    execute,
+    failing_findings,
+    place,
+    preload,
+    write_baseline,
+)
 from tensors import MIB, holding, line, packages
 
 
 @functools.cache
 def baseline_of(settings):
-    path = (folder := holding(*settings.split()).folder) / "baseline.json"
-    assert cudaspy("baseline", "-o", path, folder).returncode == 0
-    return path
+    return write_baseline(holding(*settings.split()).folder)
 
 
 def failures(baseline, folder, *flags):
     """Those about memory."""
-    done = cudaspy("check", "--format", "json", "--baseline", baseline, *flags, folder)
-    failing = [f for f in json.loads(done.stdout)["findings"] if f["fails_gate"]]
-    assert done.returncode == bool(failing), done.stdout[-600:]
+    failing = failing_findings(baseline, folder, *flags)
     return {(f["rule"], place(f["user_site"])) for f in failing if not f["api"]}
 
 

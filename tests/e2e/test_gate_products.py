@@ -4,7 +4,18 @@ import functools
 import json
 
 import pytest
-from harness import HOSTS, SIMULATED, assert_refused, build, cudaspy, marked, place, preload
+from harness import (
+    HOSTS,
+    SIMULATED,
+    assert_refused,
+    build,
+    cudaspy,
+    failing_findings,
+    marked,
+    place,
+    preload,
+    write_baseline,
+)
 
 SMALL = "length=256 vocabulary=4096 width=256 gelu_ns=1"
 
@@ -18,15 +29,11 @@ def run_of(settings, source="model.c"):
 
 @functools.cache
 def baseline_of(settings):
-    path = (folder := run_of(settings)) / "baseline.json"
-    assert cudaspy("baseline", "-o", path, folder).returncode == 0
-    return path
+    return write_baseline(run_of(settings))
 
 
 def verdict(baseline, folder, *flags):
-    done = cudaspy("check", "--format", "json", "--baseline", baseline, *flags, folder)
-    failing = [f for f in json.loads(done.stdout)["findings"] if f["fails_gate"]]
-    assert done.returncode == bool(failing), done.stdout[-600:]
+    failing = failing_findings(baseline, folder, *flags)
     return {(f["rule"], place(f["site"])[1]) for f in failing}
 
 
