@@ -62,10 +62,9 @@ static record_ref find_holder(const struct call_frame *call, int32_t device) {
     blocks_confirm_pool();
     if (!thread || !thread_enter(thread))
         return 0;
-    uint64_t fingerprint = python_fingerprint(&thread->python);
+    uint64_t fingerprint = backward_is_on_worker(call) ? 0 : python_fingerprint(&thread->python);
     record_ref stack = 0;
-    if (!fingerprint || backward_is_on_worker(call)) {
-        fingerprint = 0;
+    if (!fingerprint) {
         thread_leave(thread);
         stack = long_path_stack(call);
         thread_enter(thread);
