@@ -92,7 +92,11 @@ const char *wording_sizes(const struct finding *finding) {
 }
 
 const struct frame *trace_callee(const struct trace *trace) {
-    return trace->user && trace->user > trace->frames.items ? trace->user - 1 : NULL;
+    const struct frame *callee = NULL;
+    for (const struct frame *frame = trace->frames.items;
+         trace->user && frame < trace->user && frame->origin != ORIGIN_USER; frame++)
+        callee = frame;
+    return callee;
 }
 
 static bool calls_any(const struct finding *finding, const char *const functions[]) {

@@ -20,7 +20,7 @@ const char *wording_sizes(const struct finding *finding);   /* 1 KiB to 4 MiB; N
 /* train.py:12, or without a line the function or the module. */
 const char *wording_line(const struct frame *frame);
 
-/* The frame that the user's line has called, or NULL. */
+/* The frame that the user's code has called, beneath any wrapper of theirs; or NULL. */
 const struct frame *trace_callee(const struct trace *trace);
 
 /* As print() and an f-string do. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/amounts.h"
 #include "base/text.h"
 #include "common/files.h"
 #include "frames/backward.h"
@@ -61,21 +62,43 @@ static uint64_t function_hash(const struct frame *frame) {
                      frame->function ? frame->function : "");
 }
 
+static bool begins_before_end_of(site_list one, site_list other) {
+    uint64_t end_ns = 0;
+    FOR_EACH (site, other)
+        raise_to(&end_ns, site->last_ns);
+    FOR_EACH (site, one)
+        if (site->first_ns < end_ns)
+            return true;
+    return false;
+}
+
+/* A warm-up does not take turns with the loop that follows it. */
+static bool take_turns(site_groups callers) {
+    const site_list *busiest = NULL;
+    FOR_EACH (own, callers)
+        busiest = !busiest || sites_calls(*own) > sites_calls(*busiest) ? own : busiest;
+    FOR_EACH (own, callers)
+        if (own != busiest && begins_before_end_of(*own, *busiest) &&
+            begins_before_end_of(*busiest, *own))
+            return true;
+    return false;
+}
+
 /* A line is a wrapper's if its callers choose the kernel. So is the only line of its function that
- * launches, if that has several callers or says so by its name. A warm-up is too rare to count. */
+ * launches, if several callers take turns at it, or its name says so. Rare callers do not count. */
 static bool is_wrapper(struct symbolizer *symbolizer, site_list sites, bool is_only_line) {
     enum { RARE_DIVISOR = 16 };
     site_groups callers = sites_group(sites, caller_hash, symbolizer);
     bool has_one_caller = callers.count == 1; /* which may be a wrapper in its turn */
     if (has_one_caller)
         callers = sites_group(sites, all_callers_hash, symbolizer);
-    uint64_t least_calls = sites_calls(sites) / callers.count / RARE_DIVISOR, count = 0,
-             most_callers = 0;
+    uint64_t least_calls = sites_calls(sites) / callers.count / RARE_DIVISOR, most_callers = 0;
+    site_groups regular = {0};
     struct index seen = {0}, callers_by_kernel = {0};
     FOR_EACH (own, callers) {
         if (sites_calls(*own) <= least_calls + 2)
             continue;
-        count++;
+        LIST_ADD(regular, own);
         FOR_EACH (site, *own) {
             uint64_t kernel = hash_mix(0, (uintptr_t)site->kernel),
                      *number = index_number(&callers_by_kernel, kernel);
@@ -84,7 +107,8 @@ static bool is_wrapper(struct symbolizer *symbolizer, site_list sites, bool is_o
         }
     }
     bool says_so = is_named_for_launching(trace_of(symbolizer, sites.items[0]->stack)->user);
-    return most_callers < count || (is_only_line && ((count > 1 && !has_one_caller) || says_so));
+    return most_callers < regular.count ||
+           (is_only_line && (says_so || (!has_one_caller && take_turns(regular))));
 }
 
 /* Returns the launches that have moved outwards. `lines` counts the lines of each function that

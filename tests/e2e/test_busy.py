@@ -212,6 +212,38 @@ down(%d)
         assert any("end early" in hint for hint in hints) == is_cut
 
 
+def test_a_step_that_is_also_called_to_warm_up_is_no_wrapper(python):
+    report = python("""import torch.cuda as cuda
+def step(): cuda.run(b"stencil")
+for _ in range(10): step()
+for _ in range(50): step()
+cuda.wait()
+""").report
+    assert [entry["user_site"]["line"] for entry in report["gpu"]["busy"]] == [2]
+
+
+def test_one_kernels_wrapper_gives_way_to_callers_that_take_turns(python):
+    report = python("""import torch.cuda as cuda
+def smooth(): cuda.run(b"stencil")
+for _ in range(30):
+    smooth()
+    smooth()
+cuda.wait()
+""").report
+    assert {entry["user_site"]["line"] for entry in report["gpu"]["busy"]} == {4, 5}
+
+
+def test_a_kernel_behind_a_wrapper_is_still_the_users(python, tmp_path):
+    (tmp_path / "site-packages/numba.py").write_text(CUDA)
+    report = python("""import numba
+def launch(): numba.run(b"stencil")
+for _ in range(100): launch()
+numba.wait()
+""").report
+    assert [entry["user_site"]["line"] for entry in report["gpu"]["busy"]] == [3]
+    assert any("ncu --set full -k stencil" in hint for hint in report["coverage"]["hints"])
+
+
 def test_a_wrapper_of_a_wrapper_gives_way_too(python):
     report = python("""import torch.cuda as cuda
 def inner(name): cuda.run(name)
