@@ -36,6 +36,21 @@ static size_t shared_frames(const struct trace *one, const struct trace *other) 
     return same;
 }
 
+/* A call may come only in the first round of an inner loop, as the cast of a model's input does. A
+ * companion outside that loop shows which one they share. */
+static const struct frame *loop_around_both(const struct group *group, const struct trace *other,
+                                            const struct process *process) {
+    size_t same = shared_frames(other, group->trace);
+    if (!group->loop || same == other->frames.count)
+        return group->loop;
+    const struct frame *parting = &other->frames.items[other->frames.count - 1 - same];
+    if (!frames_share_function(parting, group->loop) || parting->line == group->loop->line ||
+        loops_hold(group->loop, other, process))
+        return group->loop;
+    const struct frame *outer = loops_from(other, parting, process);
+    return outer && loops_hold(outer, group->trace, process) ? outer : group->loop;
+}
+
 /* The loop lies around the point at which the members' stacks part. Those of other threads part at
  * once, and say nothing. */
 static void find_loop(struct group *group, struct symbolizer *symbolizer) {
@@ -58,6 +73,8 @@ static void find_loop(struct group *group, struct symbolizer *symbolizer) {
             from = last - same;
     }
     group->loop = loops_from(group->trace, from, process);
+    FOR_EACH (trace, traces)
+        group->loop = loop_around_both(group, trace, process);
 }
 
 /* Two loops in a row may well go round equally often, as those over a model's layers do. */

@@ -281,6 +281,22 @@ for step in range(100):
     assert (steps["count"], steps["loop"]["line"]) == (100, 2)
 
 
+def test_a_call_in_the_first_layer_alone_does_not_make_logging_the_step(python):
+    steps = python("""import torch.cuda as cuda
+def step():
+    for layer in range(3):
+        if not layer:
+            cuda.run(b"cast")
+    cuda.run(b"loss")
+    cuda.run(b"update")
+for count in range(60):
+    step()
+    if count % 4 == 3:
+        cuda.wait()
+""").report["steps"]
+    assert (steps["count"], steps["loop"]["line"]) == (60, 8)
+
+
 def test_long_work_after_the_last_step_is_mentioned(python):
     run = python("""import ctypes, torch.cuda as cuda
 for _ in range(100):
