@@ -140,7 +140,7 @@ void tables_add_overview(table_list *tables, const struct view *view,
         {"share", COLUMN_BAR, share_cell, false},
         {"line", COLUMN_NAME, line_cell, 0},
         {"operator or kernel", COLUMN_NAME, doing_cell, 0},
-        {"class", COLUMN_NAME, class_cell, 0},
+        {"class", COLUMN_WORDS, class_cell, 0},
         {0}};
     if (!gpu)
         return;

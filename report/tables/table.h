@@ -23,6 +23,7 @@ struct cell {
 enum column_style {
     COLUMN_NUMBER,
     COLUMN_NAME,    /* It is shortened where room is scarce. */
+    COLUMN_WORDS,   /* a few, which are shown whole or not at all */
     COLUMN_PROSE,   /* the last one, which is wrapped instead */
     COLUMN_BENEATH, /* In a terminal, it has a line of its own. */
     COLUMN_MARK,    /* A row that has one stands out. */

@@ -72,3 +72,10 @@ def test_top_fits_and_keeps_its_last_table(tmp_path, columns):
             process.kill()
     assert [line for line in lines if len(line) > columns and ".cudaspy" not in line] == []
     assert any("GPU work" in line for line in lines)
+
+
+def test_a_rate_is_never_cut_short():
+    folder = preload(build("model.c", *SIMULATED), "type=tf32", "attention=plain").folder
+    lines = [line for width in range(80, 92) for line in lines_in_terminal(width, "report", folder)]
+    rates = [line for line in lines if "tf32 matmul" in line]
+    assert rates and all(line.endswith("/s") for line in rates)
