@@ -94,8 +94,9 @@ static void add_to_fix(struct fix *fix, struct index *left, const struct total *
     }
 }
 
-static struct gain gain_of_work(const struct analysed_run *run, charge_list slow) {
-    struct fix fix = {.edit = EDIT_SHORTER, .is_ideal = true};
+static struct gain gain_of_work(const struct rule *rule, const struct analysed_run *run,
+                                charge_list slow) {
+    struct fix fix = {.edit = EDIT_SHORTER | rule->spared_on_host, .is_ideal = true};
     struct index left = {0};
     total_list processes = totals_of(NULL, slow, KEYS(by_process), COST_USUAL_NS);
     FOR_EACH (process, processes)
@@ -181,7 +182,7 @@ static struct finding *finding_of(const struct rule *rule, const struct analysed
     finding->evidence = other_lines(run, lines);
     finding->work_share = slow_work_share(run, slow);
     count_work(run, finding, held);
-    struct gain gain = gain_of_work(run, slow);
+    struct gain gain = gain_of_work(rule, run, slow);
     finding_price(finding,
                   may_be_meant || gain.share < WARNING_FROM ? NATURE_INTENDED : NATURE_FLAW, gain);
     return gain.share >= NOTE_FROM && finding->work_ns &&

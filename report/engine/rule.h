@@ -19,6 +19,7 @@ struct rule {
     enum blame blame;
     unsigned
         idle_causes; /* A bit for each enum idle_cause, all of whose time at a line it is about. */
+    unsigned spared_on_host; /* enum edit, for a fix of slow work that also removes its launches */
     bool is_note_when_cheap;
     bool is_found_by_counts; /* Whether a call that repeats often is flagged depends on no clock. */
 

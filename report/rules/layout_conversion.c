@@ -1,6 +1,7 @@
 #include "engine/busy_finding.h"
 #include "engine/wording.h"
 #include "rules/rules.h"
+#include "timeline/replay.h"
 
 static const char *name_of(const struct analysed_run *run, const struct charge *charge) {
     return charge->kernel ? kernel_name_at(run->symbolizer, charge->kernel, charge->site->stack)
@@ -75,5 +76,6 @@ const struct rule layout_conversion = {
     .caveat = "view() fails on such a tensor where reshape() works, and an operator that lacks a "
               "kernel for the layout converts it back.",
     .blame = BLAME_USER,
+    .spared_on_host = EDIT_NO_HOST_TIME,
     .find = find,
 };

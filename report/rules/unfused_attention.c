@@ -2,6 +2,7 @@
 #include "engine/busy_finding.h"
 #include "engine/wording.h"
 #include "rules/rules.h"
+#include "timeline/replay.h"
 
 /* A fused kernel still does the products, or under a causal mask half of them. It may have tensor
  * cores where these have none. */
@@ -94,10 +95,11 @@ const struct rule unfused_attention = {
              "for at least 64 queries and keys and a head of at most 256. All from the first "
              "product to the last counts, in the backward pass too. It must save a twentieth of a "
              "step, and a tenth for a warning. The bound leaves half of the products, at the "
-             "device's peak.",
+             "device's peak, and none of the host's time for those launches.",
     .fix = "Use a fused kernel, such as PyTorch's scaled_dot_product_attention.",
     .caveat = "A fused kernel does not return the weights, and takes no other change to the scores "
               "than a scale, a mask and a bias; FlexAttention takes more.",
     .blame = BLAME_USER,
+    .spared_on_host = EDIT_NO_HOST_TIME | EDIT_NO_SHORT_GAP,
     .find = find,
 };

@@ -151,6 +151,12 @@ def work_ns(run):
     return sum(kernel["gpu_ns"] for kernel in run.report["kernels"])
 
 
+def test_the_bound_for_attention_holds_the_hosts_time_for_the_launches_that_go():
+    run = model("attention=plain length=512 vocabulary=1024 slowness=20 steps=200")
+    finding = found(run)["unfused-attention"]
+    assert finding["saving_ns"] > 0.5 * finding["total_ns"]
+
+
 def test_sizes_that_follow_the_data_get_no_single_size_to_pad():
     finding = found(model("attention=plain lengths=random length=2048 vocabulary=64 steps=60"))
     assert "multiple of 8" in finding["misaligned-matmul"]["advice"]

@@ -92,6 +92,7 @@ static void *captured(int length) {
 int main(int count, char **arguments) {
     settings = arguments + (count > 0);
     offset = number("offset", 0);
+    standin_set_slowness(number("slowness", 1));
     if (!is("device", "unknown"))
         standin_describe_device();
     REQUIRE(!cudaStreamCreate(&stream));
