@@ -16,8 +16,10 @@ json_t *html_text_number(struct html_texts *texts, const char *text) {
 }
 
 json_t *html_tables(struct html_texts *texts, table_list tables) {
-    static const char *const styles[] = {"amount", "name",   "prose", "prose",
-                                         "mark",   "amount", "share"};
+    static const char *const styles[] = {
+        [COLUMN_NUMBER] = "amount", [COLUMN_NAME] = "name",     [COLUMN_WORDS] = "name",
+        [COLUMN_PROSE] = "prose",   [COLUMN_BENEATH] = "prose", [COLUMN_MARK] = "mark",
+        [COLUMN_DETAIL] = "amount", [COLUMN_BAR] = "share"};
     json_t *array = json_array();
     FOR_EACH (table, tables) {
         json_t *columns = json_array(), *flat = json_array();
