@@ -156,8 +156,7 @@ static bool is_beside_more_than_filling(struct stretch stretch) {
 }
 
 /* For a pile that has stopped before the end. Another thread may only have outlasted its own. */
-static enum trend_kind kind_of_ended(struct symbolizer *symbolizer, struct stretch stretch) {
-    struct sequel sequel = sequel_of(symbolizer, stretch.holder, stretch.first->start_ns);
+static enum trend_kind kind_of_ended(struct sequel sequel, struct stretch stretch) {
     if (sequel.goes_on || sequel.own_launches < stretch.allocations)
         return TREND_LEVEL;
     return !sequel.has_new_work                   ? TREND_PILES_UP
@@ -200,8 +199,11 @@ struct trend trend_of(struct symbolizer *symbolizer, const struct holder *holder
     if (stretch.allocations < FEWEST_ALLOCATIONS || launches_in(stretch) < FEWEST_STEPS ||
         !keeps_its_pace(stretch, value))
         return trend;
+    struct sequel sequel = sequel_of(symbolizer, holder, stretch.first->start_ns);
+    if (sequel.is_one_pass)
+        return trend;
     trend.kind = is_lasting ? (piles ? TREND_PILES_UP : TREND_SWELLS)
-                 : piles    ? kind_of_ended(symbolizer, stretch)
+                 : piles    ? kind_of_ended(sequel, stretch)
                             : TREND_LEVEL;
     trend.may_go_on |= trend.kind != TREND_LEVEL;
     uint64_t kept_bytes = less(stretch.last->floor.bytes, stretch.first->floor.bytes);

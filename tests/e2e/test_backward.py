@@ -81,12 +81,36 @@ class Recompute:
     def backward(cls):
         cls.kept.append(Tensor(1 << 20))
 """
+ADAM = """
+import tensors, torch
+
+def step(parameters, states=[]):
+    for _ in range(parameters):
+        states.append(tensors.Tensor(1 << 20))
+        for name in b"lerp", b"sqrt", b"divide":
+            torch.launch(name)
+"""
 
 
-def test_tensors_of_a_dependency_in_a_backward_pass_stand_at_its_caller(packages, train):
+@pytest.fixture(scope="module")
+def with_tensors(packages):
     for library in tensors.packages().glob("*.so"):
         (packages / library.name).symlink_to(library)
     (packages / "tensors.py").write_text(tensors.MODULE + RECOMPUTE)
+    (packages / "torch/optim").mkdir()
+    (packages / "torch/optim/adam.py").write_text(ADAM)
+
+
+@pytest.mark.parametrize("scenario", ["keeping_gradients", "keeping_states"])
+@pytest.mark.parametrize(("steps", "due"), [(1, []), (30, ["warning"])])
+def test_what_a_single_step_leaves_with_each_parameter_is_no_leak(
+    with_tensors, train, scenario, steps, due
+):
+    findings = train(scenario, str(steps)).report["findings"]
+    assert [f["severity"] for f in findings if f["rule"] == "memory-growth"] == due
+
+
+def test_tensors_of_a_dependency_in_a_backward_pass_stand_at_its_caller(with_tensors, train):
     holders = train("recomputing").report["memory"]["at_peak"]
     assert {place(h["user_site"]): h["blocks"] for h in holders} == {
         at("recomputes once"): 1,

@@ -79,6 +79,22 @@ def recomputing():
     torch.backward(b"pp", Recompute)  # site: recomputes twice
 
 
+def keeping_gradients():
+    from tensors import Recompute
+
+    for _ in range(STEPS):
+        torch.launch(b"forward")
+        torch.backward(b"aaap" * (60 // STEPS), Recompute)
+
+
+def keeping_states():
+    from torch.optim import adam
+
+    for _ in range(STEPS):
+        torch.launch(b"forward")
+        adam.step(60 // STEPS)
+
+
 def recovering():
     torch.launch(b"forward")
     for _ in range(STEPS):
