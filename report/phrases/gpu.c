@@ -151,10 +151,12 @@ string_list phrase_gpu_remarks(const struct gpu_summary *gpu, bool in_full) {
 static const char *steps_text(const struct report *report, frame_namer *name) {
     const struct run_steps *steps = &report->steps;
     const char *counts = NULL;
-    for (size_t measure = 0; measure < MEASURES; measure++)
-        if (steps->per_step[measure].median || measure <= COUNT_SYNC)
-            counts = text_join(counts, ", ",
-                               measure_text(measure, (double)steps->per_step[measure].median));
+    for (size_t measure = 0; measure < MEASURES; measure++) {
+        struct measure_summary each = steps->per_step[measure];
+        if (each.median || measure <= COUNT_SYNC)
+            counts = text_join(
+                counts, ", ", measure_text(measure, each.median ? (double)each.median : each.mean));
+    }
     if (report->gpu && has_steps(report->gpu))
         return arena_format("A step has %s.", counts);
     const struct steps *lead = steps->of_loop.items[0];
