@@ -339,9 +339,46 @@ static struct step_choice with_whole_rounds(struct step_choice choice, group_lis
     return has_rarer ? outermost_of(rivals) : choice;
 }
 
+/* A backward pass repeats its nodes for each layer, whatever loop it is called from. */
+static marker_list without_backward_passes(marker_list all) {
+    marker_list kept = {0};
+    FOR_EACH (marker, all)
+        if (!site_is_in_backward_pass(marker->site))
+            LIST_ADD(kept, marker);
+    return kept;
+}
+
+static struct step_choice inferred_from(marker_list all, struct symbolizer *symbolizer) {
+    struct step_choice choice = outermost_of(even_groups(all, symbolizer, MANY_ROUNDS));
+    if (choice.marker && !choice.loop)
+        return choice;
+    group_list groups = even_groups(all, symbolizer, FEW_ROUNDS);
+    return choice.marker ? with_whole_rounds(choice, groups) : outermost_of(groups);
+}
+
+/* In a short training run, only the loops over layers and parameters go round often. */
+static struct step_choice with_whole_training_steps(struct step_choice choice, marker_list all,
+                                                    struct symbolizer *symbolizer) {
+    if (choice.marker && choice.marker->holds_backward)
+        return choice;
+    marker_list training = {0};
+    FOR_EACH (marker, all)
+        if (marker->cuts_evenly && marker->rounds < MANY_ROUNDS && marker->holds_backward)
+            LIST_ADD(training, marker);
+    struct step_choice outer = inferred_from(training, symbolizer);
+    outer = outer.marker ? outer : outermost_of(groups_of(training, symbolizer));
+    if (!choice.marker)
+        return outer;
+    const struct site *inner = choice.marker->site;
+    return outer.loop && !are_one_loop(outer.loop, choice.loop) &&
+                   loops_hold(outer.loop, trace_of(symbolizer, inner->stack), inner->process)
+               ? outer
+               : choice;
+}
+
 struct step_choice step_choose(const struct process *process, struct symbolizer *symbolizer,
                                struct step_wish wish) {
-    marker_list all = markers_of(process);
+    marker_list all = without_backward_passes(markers_of(process));
     struct step_choice choice = {0};
     FOR_EACH (marker, all)
         if (wish.lead && marker_key(marker->site) == marker_key(wish.lead->marker))
@@ -352,12 +389,9 @@ struct step_choice step_choose(const struct process *process, struct symbolizer 
         choice = outermost_of(those_in_loop(even_groups(all, symbolizer, 2), wish.loop));
     if (choice.marker || wish.is_binding)
         return choice;
-    all = without_side_threads(those_of_all_ranks(all, wish.shared));
-    choice = outermost_of(even_groups(all, symbolizer, MANY_ROUNDS));
-    if (choice.marker && !choice.loop)
-        return choice;
-    group_list groups = even_groups(all, symbolizer, FEW_ROUNDS);
-    return choice.marker ? with_whole_rounds(choice, groups) : outermost_of(groups);
+    all = those_of_all_ranks(all, wish.shared);
+    choice = inferred_from(without_side_threads(all), symbolizer);
+    return with_whole_training_steps(choice, all, symbolizer);
 }
 
 struct step_choice step_choose_as_uncut(const struct process *process,

@@ -14,6 +14,22 @@ static const uint64_t *work_before(const struct process *process) {
     return work;
 }
 
+/* For each call, how many before it were in a backward pass. */
+static const uint32_t *backward_before(const struct process *process) {
+    uint32_t *counts = NEW_ARRAY(uint32_t, process->calls.count + 1);
+    FOR_EACH (call, process->calls)
+        counts[call_index + 1] = counts[call_index] + site_is_in_backward_pass(call.site);
+    return counts;
+}
+
+static bool holds_backward(const struct marker *marker, const uint32_t backward[]) {
+    const size_t *calls = marker->calls.items, rounds = marker->calls.count - 1;
+    size_t holding = 0;
+    for (size_t i = 0; i < rounds; i++)
+        holding += backward[calls[i + 1]] > backward[calls[i]];
+    return 2 * holding > rounds;
+}
+
 /* Whether a call is in the ring whatever its time was, and keeps pace with the work. */
 static bool can_mark(const struct call *call, bool is_on_feeder) {
     enum api_class class = call->site->api->class;
@@ -63,6 +79,7 @@ static void weigh_threads(struct marker *marker, const uint64_t work_by_thread[]
 
 marker_list markers_of(const struct process *process) {
     const uint64_t *work = work_before(process);
+    const uint32_t *backward = backward_before(process);
     uint64_t last_thread = 0;
     FOR_EACH (call, process->calls)
         raise_to(&last_thread, call.thread);
@@ -99,6 +116,7 @@ marker_list markers_of(const struct process *process) {
                                     0.5);
         struct arena_mark mark = arena_mark();
         marker->cuts_evenly = cuts_evenly(marker, work, work[process->calls.count]);
+        marker->holds_backward = holds_backward(marker, backward);
         weigh_threads(marker, work_by_thread, work[process->calls.count], first_thread);
         arena_release(mark);
         LIST_ADD(markers, marker);

@@ -13,6 +13,7 @@ struct marker {
     bool is_on_first_thread; /* the one that made the process's first CUDA call */
     double thread_share;     /* of all work, that of the threads that make it */
     bool cuts_evenly;        /* It cuts much of the work into pieces that are mostly alike. */
+    bool holds_backward;     /* PyTorch's autograd threads make calls in most of its rounds. */
 };
 
 typedef LIST(struct marker *) marker_list;
@@ -33,6 +34,10 @@ bool markers_alternate(const struct marker *one, const struct marker *other);
 
 /* Whether one or another of them comes in every round of `frequent`. */
 bool markers_fill_rounds(marker_list rare, const struct marker *frequent);
+
+static inline bool site_is_in_backward_pass(const struct site *site) {
+    return site->stack && site->stack->caller;
+}
 
 /* How often `frequent` comes in each round of `rare`; 0 unless that is the same in all. */
 size_t marker_times_in_round(const struct marker *frequent, const struct marker *rare);

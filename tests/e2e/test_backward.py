@@ -1,6 +1,7 @@
 """Calls on PyTorch's autograd threads get their node and the line that called backward()."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -15,6 +16,7 @@ from harness import (
     marked,
     place,
     preload,
+    read_report,
     unharmed,
 )
 
@@ -116,6 +118,23 @@ def test_tensors_of_a_dependency_in_a_backward_pass_stand_at_its_caller(with_ten
         at("recomputes once"): 1,
         at("recomputes twice"): 2,
     }
+
+
+@pytest.mark.parametrize("forward_launches", [0, 5])
+@pytest.mark.parametrize("count", [2, 3, 9])
+def test_a_short_training_run_has_its_own_steps_and_not_its_layers(train, count, forward_launches):
+    run = train("layered", str(count), str(forward_launches))
+    loop, launches = marked("backward.py", "loop: layered"), 12 * (forward_launches + 3) + 2
+    for wish in [], ["--step", "{}:{}".format(*loop)]:
+        steps = read_report(*wish, run.folder)["steps"]
+        assert (steps["count"], place(steps["loop"])) == (count, loop)
+        assert steps["per_step"]["launch"] == launches
+
+
+def test_a_sync_that_only_some_steps_have_is_not_given_as_none(train):
+    assert re.search(
+        r"0\.[45]\d syncs", cudaspy("report", train("layered", "41", "0").folder).stdout
+    )
 
 
 def calls_by_place(run):

@@ -1,4 +1,4 @@
-"""Trains with the imitation of PyTorch in test_backward.py: backward.py SCENARIO [STEPS]."""
+"""Trains with the imitation of PyTorch in test_backward.py: backward.py SCENARIO [STEPS...]."""
 
 import ctypes
 import functools
@@ -79,6 +79,19 @@ def recomputing():
     torch.backward(b"pp", Recompute)  # site: recomputes twice
 
 
+def layered(forward_launches):
+    for step in range(STEPS):  # loop: layered
+        for _ in range(12):
+            for _ in range(int(forward_launches)):
+                torch.launch(b"linear")
+            torch.launch(b"norm")
+        torch.launch(b"loss")
+        torch.backward(b"a+" * 12)
+        torch.launch(b"update")
+        if step % 2:
+            torch.cuda.cudaDeviceSynchronize()
+
+
 def keeping_gradients():
     from tensors import Recompute
 
@@ -129,4 +142,4 @@ def overlapping():
 
 
 torch.cuda.cudaFree(None)
-globals()[sys.argv[1]]()
+globals()[sys.argv[1]](*sys.argv[3:])
