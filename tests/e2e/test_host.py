@@ -167,7 +167,7 @@ def test_short_gaps_are_the_hosts_and_not_the_launches():
 
 def test_work_that_hides_behind_the_gpus_is_not_blamed():
     run = native("hidden")
-    assert time_at(run, in_c("exposed")) > 10 * time_at(run, in_c("hidden"))
+    assert time_at(run, in_c("exposed")) > 10 * (time_at(run, in_c("hidden")) - int(run.stdout))
     assert in_c("exposed") in [place(f["site"]) for f in run.report["findings"]]
 
 

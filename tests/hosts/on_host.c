@@ -69,14 +69,20 @@ static void short_gaps(void) {
     }
 }
 
+/* Prints for how long the hidden work outlasted the GPU's, as it does if it loses its core. */
 static void hidden(void) {
+    enum { KERNEL_NS = 40 * MS };
+    long overrun_ns = 0;
     FOR_SECONDS(1.5) {
-        standin_set_kernel_ns(40 * (uint64_t)MS);
+        standin_set_kernel_ns(KERNEL_NS);
         launch();
+        long done_ns = now_ns() + KERNEL_NS;
         SPIN(15000); // site: hidden
+        overrun_ns += now_ns() > done_ns ? now_ns() - done_ns : 0;
         cudaDeviceSynchronize();
         SPIN(15000); // site: exposed
     }
+    printf("%ld\n", overrun_ns);
 }
 
 static void *drain_slowly(void *file) {
