@@ -9,8 +9,7 @@ struct sequel {
     uint64_t own_launches;
     bool goes_on;      /* Those went on without it, as they do once a cache is full. */
     bool has_new_work; /* Launches from new places followed. */
-    bool is_one_pass;  /* Nothing but one backward pass, or one step of an optimiser, ran meanwhile.
-                        */
+    bool is_one_pass;  /* Only one backward pass, or one step of an optimiser, ran meanwhile. */
 };
 
 /* The holder has been allocating since `start_ns`. */
