@@ -152,7 +152,7 @@ def work_ns(run):
 
 
 def test_the_bound_for_attention_holds_the_hosts_time_for_the_launches_that_go():
-    run = model("attention=plain length=512 vocabulary=1024 slowness=20 steps=200")
+    run = model("attention=plain length=1024 width=64 vocabulary=64 slowness=20 steps=200")
     finding = found(run)["unfused-attention"]
     assert finding["saving_ns"] > 0.5 * finding["total_ns"]
 
