@@ -19,7 +19,7 @@ static const struct binary *unhooked_engine(struct symbolizer *symbolizer,
                                             const struct process *process) {
     enum { OUTERMOST_FRAMES = 8 };
     FOR_EACH (site, process->sites)
-        if (site->stack->caller)
+        if (site_is_in_backward_pass(site))
             return NULL;
     FOR_EACH (site, process->sites) {
         size_t count = site->stack->frames.count;

@@ -148,7 +148,8 @@ static void see_through_wrappers(struct symbolizer *symbolizer, site_list sites)
     site_list launches = {0};
     FOR_EACH (site, sites) {
         const struct trace *trace = trace_of(symbolizer, site->stack);
-        if (site->api->class == CLASS_LAUNCH && !site->stack->caller && !trace_is_pytorchs(trace))
+        if (site->api->class == CLASS_LAUNCH && !site_is_in_backward_pass(site) &&
+            !trace_is_pytorchs(trace))
             LIST_ADD(launches, site);
     }
     struct index lines = {0}, seen = {0};

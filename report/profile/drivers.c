@@ -98,8 +98,8 @@ static const struct stack *python_part(const struct stack *whole) {
 void drivers_find(struct process *process) {
     struct index ballots = {0}, known = {0};
     FOR_EACH (site, process->sites)
-        if (process->host_samples.count && !site->stack->has_python && !site->stack->caller &&
-            has_jax(&known, site->stack))
+        if (process->host_samples.count && !site->stack->has_python &&
+            !site_is_in_backward_pass(site) && has_jax(&known, site->stack))
             index_put(&ballots, hash_mix(0, (uintptr_t)site), NEW(struct ballot));
     if (ballots.map.count)
         hold_votes(process, &ballots, &known);

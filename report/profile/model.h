@@ -288,6 +288,11 @@ struct site {
     LIST(struct period) timeline;
 };
 
+/* On one of PyTorch's autograd threads, with a known caller. */
+static inline bool site_is_in_backward_pass(const struct site *site) {
+    return site->stack && site->stack->caller;
+}
+
 /* Its calls that gave a GPU work, and so neither failed nor were captured. */
 static inline uint64_t site_work_calls(const struct site *site) {
     uint64_t idle_calls = site->errors + site->captured;

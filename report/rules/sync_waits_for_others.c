@@ -58,7 +58,7 @@ static struct index excesses_of(const struct timeline *timeline) {
         struct lane *lane = &lanes[call->thread];
         if (call_occupies_gpu(call))
             raise_to(&lane->done_ns, schedule->placed[i].gpu.end_ns), lane->latest = call;
-        lane->awaits_itself |= call_waits(call) && !call->site->stack->caller;
+        lane->awaits_itself |= call_waits(call) && !site_is_in_backward_pass(call->site);
         if (i >= timeline->first_call && waits_for_device(call->site))
             note_wait(&excesses, lanes, schedule->thread_count, call);
     }

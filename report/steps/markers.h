@@ -35,10 +35,6 @@ bool markers_alternate(const struct marker *one, const struct marker *other);
 /* Whether one or another of them comes in every round of `frequent`. */
 bool markers_fill_rounds(marker_list rare, const struct marker *frequent);
 
-static inline bool site_is_in_backward_pass(const struct site *site) {
-    return site->stack && site->stack->caller;
-}
-
 /* How often `frequent` comes in each round of `rare`; 0 unless that is the same in all. */
 size_t marker_times_in_round(const struct marker *frequent, const struct marker *rare);
 
