@@ -70,8 +70,8 @@ const struct rule layout_conversion = {
     .why = "Convolutions on tensor cores need the channels last. For any other layout, cuDNN "
            "copies the input before each one and the output after it.",
     .fires = "The converting kernels take 4% of a step. The bound on the saving is their time, "
-             "with that of the batch norms and pools in NCHW. It is a warning from a tenth of a "
-             "step, and only in half precision.",
+             "with that of the batch norms and pools in NCHW, and the host's time in those "
+             "launches. It is a warning from a tenth of a step, and only in half precision.",
     .fix = "Keep the model and its input in NHWC, which PyTorch calls channels_last.",
     .caveat = "view() fails on such a tensor where reshape() works, and an operator that lacks a "
               "kernel for the layout converts it back.",

@@ -1,4 +1,4 @@
-"""Trains with the imitation of PyTorch in test_backward.py: backward.py SCENARIO [STEPS...]."""
+"""Trains with the imitation of PyTorch in test_backward.py: SCENARIO [STEPS [ARGUMENT]]."""
 
 import ctypes
 import functools
